@@ -1,0 +1,1 @@
+//! Microbenchmarks and the side-by-side run against peers.

@@ -1,0 +1,1 @@
+//! A generational heap with thread-local allocation buffers.

@@ -1,0 +1,1 @@
+//! Native memory tracking for any Rust program, with HotSpot's reports.

@@ -1,0 +1,10 @@
+//! `vm jcmd`.
+
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn main(_args: Args) -> anyhow::Result<ExitCode> {
+    anyhow::bail!("`vm jcmd` is not implemented")
+}

@@ -1,0 +1,9 @@
+//! The subcommands of the `vm` binary. This library exists for the binary, its tests and its fuzz
+//! targets, and is not a stable interface.
+#![doc(hidden)]
+#![allow(missing_docs)]
+
+pub mod java;
+pub mod jcmd;
+pub mod memory;
+pub mod trace;

@@ -1,0 +1,28 @@
+//! Writing a file so that a failure leaves the earlier one intact.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+
+/// Replaces `path` with what `fill` writes, or leaves it untouched. Errors name the path.
+///
+/// A device or a pipe, such as `/dev/stdout`, is written in place: renaming would replace the node.
+pub fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let buffered = |file: &mut dyn Write| {
+        let mut writer = BufWriter::new(file);
+        fill(&mut writer)?;
+        writer.flush()
+    };
+    let written = if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        File::create(path).and_then(|mut file| buffered(&mut file))
+    } else {
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        AtomicWriteFile::open(target).and_then(|mut file| {
+            buffered(&mut file)?;
+            file.commit()
+        })
+    };
+    written.map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))
+}

@@ -14,8 +14,10 @@ impl std::fmt::Display for Error {
 }
 impl std::error::Error for Error {}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+#[cfg_attr(feature = "json", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Level {
+    #[default]
     Unknown,
     Off,
     Summary,
@@ -107,5 +109,15 @@ impl Arena {
     }
     pub fn alloc_slice_fill_copy<T: Copy>(&self, len: usize, value: T) -> &mut [T] {
         self.0.alloc_slice_fill_copy(len, value)
+    }
+}
+impl Error {
+    pub(crate) fn new(text: impl Into<String>) -> Error {
+        Error(text.into())
+    }
+}
+impl crate::Snapshot {
+    pub fn take() -> Self {
+        Self::default()
     }
 }

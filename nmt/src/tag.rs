@@ -65,6 +65,10 @@ impl Tag {
         }) as u8)
     }
 
+    pub(crate) fn built_in() -> impl Iterator<Item = Tag> {
+        (0..BUILT_IN.len() as u8).map(Tag)
+    }
+
     /// The name that reports print.
     pub fn name(self) -> &'static str {
         let index = usize::from(self.0);

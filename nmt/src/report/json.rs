@@ -1,0 +1,110 @@
+//! The versioned JSON documents. Every amount is in exact bytes.
+
+use super::changes::{Change, Changes, SiteChange, blocks};
+use crate::Error;
+use crate::snapshot::{Footprint, Snapshot};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+/// Raised only when a field changes its meaning or goes away.
+const VERSION: u32 = 1;
+const SNAPSHOT: &str = "nmt-snapshot";
+
+#[derive(Serialize)]
+struct Document<T> {
+    format: String,
+    version: u32,
+    #[serde(flatten)]
+    body: T,
+}
+
+/// One line of JSON: `body`'s fields after the name and version of the format.
+pub(crate) fn document(format: &str, body: impl Serialize) -> String {
+    let document = Document { format: format.to_owned(), version: VERSION, body };
+    serde_json::to_string(&document).expect("plain data has a JSON form") + "\n"
+}
+
+#[derive(Serialize)]
+struct WithTotal<'a> {
+    total: Footprint,
+    #[serde(flatten)]
+    snapshot: &'a Snapshot,
+}
+
+impl Snapshot {
+    /// This snapshot as one line of versioned JSON, with its newline.
+    pub fn to_json(&self) -> String {
+        document(SNAPSHOT, WithTotal { total: self.total(), snapshot: self })
+    }
+
+    /// Reads what [`Snapshot::to_json`] of this or an earlier release wrote.
+    pub fn from_json(text: &str) -> Result<Snapshot, Error> {
+        #[derive(Deserialize)]
+        struct Heading {
+            format: String,
+            version: u32,
+            #[serde(rename = "tags")]
+            rows: Option<serde::de::IgnoredAny>,
+        }
+        let damaged = |error| Error::new(format!("not a native memory snapshot: {error}"));
+        let text = text.trim_start_matches('\u{feff}');
+        let Heading { format, version, rows } = serde_json::from_str(text).map_err(damaged)?;
+        if format != SNAPSHOT {
+            Err(Error::new(format!(
+                "not a native memory snapshot: its format is {format:?}, not {SNAPSHOT:?}"
+            )))
+        } else if version > VERSION {
+            Err(Error::new(format!(
+                "the snapshot has version {version}, and this release reads up to {VERSION}"
+            )))
+        } else if rows.is_none() {
+            Err(Error::new("not a native memory snapshot: missing field `tags`"))
+        } else {
+            serde_json::from_str(text).map_err(damaged)
+        }
+    }
+
+    /// What changed since `baseline`, as one line of versioned JSON.
+    pub fn diff_json(&self, baseline: &Snapshot) -> String {
+        let both = |figure: &dyn Fn(&Snapshot) -> u64| change(figure(baseline), figure(self));
+        let mut names: Vec<&str> = blocks(baseline, self).iter().map(|block| block.name).collect();
+        names.push(crate::Tag::THREAD_STACK.name());
+        let tags = names.into_iter().filter_map(|name| {
+            let rows = [baseline.tag(name), self.tag(name)];
+            let [old, new] = rows.map(|row| row.cloned().unwrap_or_default());
+            rows.iter().any(Option::is_some).then(|| {
+                json!({
+                    "name": name,
+                    "malloc": {"bytes": change(old.malloc.bytes, new.malloc.bytes), "count": change(old.malloc.count, new.malloc.count)},
+                    "arena": {"bytes": change(old.arena.bytes, new.arena.bytes), "count": change(old.arena.count, new.arena.count)},
+                    "mmap": {"reserved": change(old.mmap.reserved, new.mmap.reserved), "committed": change(old.mmap.committed, new.mmap.committed)},
+                })
+            })
+        });
+        let changes = Changes::between(baseline, self);
+        let body = json!({
+            "total": {"reserved": both(&|it| it.total().reserved), "committed": both(&|it| it.total().committed)},
+            "overhead": both(&|it| it.overhead),
+            "threads": both(&|it| it.threads),
+            "instance_classes": both(&|it| it.instance_classes),
+            "array_classes": both(&|it| it.array_classes),
+            "tags": tags.collect::<Value>(),
+            "malloc_sites": sites(&changes.malloc_sites, ["bytes", "count"]),
+            "mapping_sites": sites(&changes.mapping_sites, ["reserved", "committed"]),
+        });
+        document("nmt-diff", body)
+    }
+}
+
+fn change(before: u64, now: u64) -> Value {
+    let delta = Change { before, now }.delta().clamp(i64::MIN.into(), i64::MAX.into()) as i64;
+    json!({"baseline": before, "now": now, "delta": delta})
+}
+
+fn sites(sites: &[SiteChange<'_>], [first, second]: [&str; 2]) -> Value {
+    let site = |site: &SiteChange<'_>| {
+        let [one, two] = site.figures.map(|figure| change(figure.before, figure.now));
+        json!({"tag": site.tag, "stack": site.stack, first: one, second: two})
+    };
+    sites.iter().map(site).collect()
+}

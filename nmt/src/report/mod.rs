@@ -1,0 +1,53 @@
+//! Reports: pure functions from snapshots to text, JSON and profiles.
+
+mod changes;
+mod detail;
+mod diff;
+mod folded;
+#[cfg(feature = "json")]
+pub(crate) mod json;
+#[cfg(feature = "pprof")]
+mod pprof;
+#[cfg(feature = "prometheus")]
+mod prometheus;
+mod scale;
+mod summary;
+
+pub use scale::Scale;
+
+use crate::{Level, Snapshot};
+use std::fmt;
+
+/// The indent of the lines under a tag's heading.
+const INDENT: &str = "                            ";
+
+impl Snapshot {
+    /// HotSpot 25's `summary` report.
+    pub fn summary_text(&self, scale: Scale) -> String {
+        fmt::from_fn(|out| summary::write(out, self, scale)).to_string()
+    }
+
+    /// HotSpot 25's `detail` report if this snapshot has detail, and its `summary` otherwise.
+    pub fn to_text(&self, scale: Scale) -> String {
+        let report = fmt::from_fn(|out| {
+            summary::write(out, self, scale)?;
+            if self.level == Level::Detail { detail::write(out, self, scale) } else { Ok(()) }
+        });
+        report.to_string()
+    }
+
+    /// HotSpot 25's `detail.diff` report if both snapshots have detail, and its `summary.diff`
+    /// otherwise. Sites come largest growth first.
+    pub fn diff_text(&self, baseline: &Snapshot, scale: Scale) -> String {
+        fmt::from_fn(|out| diff::write(out, baseline, self, scale)).to_string()
+    }
+}
+
+/// The lines that open a summary and a diff.
+fn write_opening(out: &mut fmt::Formatter<'_>, scale: Scale) -> fmt::Result {
+    writeln!(out, "\nNative Memory Tracking:\n")?;
+    if scale != Scale::Bytes {
+        writeln!(out, "(Omitting categories weighting less than 1{})\n", scale.unit())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! The classes that the VM itself creates or looks inside.
+//!
+//! A module may declare any of them, with more members than are listed here; the loader adds the rest.
+//! The VM allocates them without running a constructor or an initialiser.
+
+use super::builtin::{Portable, portable};
+use super::{Base, Class, ClassId, ClassKind, Field, Method, MethodKind, Module};
+
+macro_rules! core_classes {
+    ($($variant:ident in $package:literal $(: $superclass:ident)?,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum CoreClass {
+            $($variant,)*
+        }
+
+        impl CoreClass {
+            pub const ALL: &[CoreClass] = &[$(CoreClass::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(CoreClass::$variant => concat!($package, ".", stringify!($variant)),)* }
+            }
+
+            pub fn simple_name(self) -> &'static str {
+                match self { $(CoreClass::$variant => stringify!($variant),)* }
+            }
+
+            pub fn superclass(self) -> Option<CoreClass> {
+                match self { $(CoreClass::$variant => None$(.or(Some(CoreClass::$superclass)))?,)* }
+            }
+        }
+    };
+}
+
+core_classes! {
+    Object in "java.lang",
+    String in "java.lang": Object,
+    Runnable in "java.lang": Object,
+    Buffer in "vm": Object,
+    Throwable in "java.lang": Object,
+    Exception in "java.lang": Throwable,
+    RuntimeException in "java.lang": Exception,
+    ArithmeticException in "java.lang": RuntimeException,
+    ArrayStoreException in "java.lang": RuntimeException,
+    ClassCastException in "java.lang": RuntimeException,
+    IllegalArgumentException in "java.lang": RuntimeException,
+    IllegalMonitorStateException in "java.lang": RuntimeException,
+    IndexOutOfBoundsException in "java.lang": RuntimeException,
+    ArrayIndexOutOfBoundsException in "java.lang": IndexOutOfBoundsException,
+    NegativeArraySizeException in "java.lang": RuntimeException,
+    NullPointerException in "java.lang": RuntimeException,
+    Error in "java.lang": Throwable,
+    LinkageError in "java.lang": Error,
+    ExceptionInInitializerError in "java.lang": LinkageError,
+    NoClassDefFoundError in "java.lang": LinkageError,
+    IncompatibleClassChangeError in "java.lang": LinkageError,
+    AbstractMethodError in "java.lang": IncompatibleClassChangeError,
+    VirtualMachineError in "java.lang": Error,
+    OutOfMemoryError in "java.lang": VirtualMachineError,
+    StackOverflowError in "java.lang": VirtualMachineError,
+}
+
+impl CoreClass {
+    /// The method of `Runnable` that a new thread calls.
+    pub const RUN: &str = "run";
+
+    /// The instance fields that the VM reads and writes.
+    ///
+    /// A string's `value` is Latin-1 if `coder` is 0 and little-endian UTF-16 if it is 1; the VM uses
+    /// Latin-1 whenever it can. A `backtrace` is what the built-in of that name gives.
+    pub(super) fn fields(self) -> &'static [(&'static str, Portable)] {
+        match self {
+            CoreClass::String => &[("value", portable!([byte])), ("coder", portable!(byte))],
+            CoreClass::Throwable => &[
+                ("detailMessage", portable!(String)),
+                ("cause", portable!(Throwable)),
+                ("backtrace", portable!([int])),
+            ],
+            _ => &[],
+        }
+    }
+
+    pub fn field_names(self) -> impl Iterator<Item = &'static str> {
+        self.fields().iter().map(|(name, _)| *name)
+    }
+}
+
+impl Module {
+    /// The id of a core class, which is appended with all that it needs if the module lacks it.
+    pub fn declare_core(&mut self, core: CoreClass) -> ClassId {
+        if let Some(declared) = self.find_class(core.name()) {
+            return declared;
+        }
+        let superclass = core.superclass().map(|superclass| self.declare_core(superclass));
+        let id = ClassId(self.classes.len() as u16);
+        self.classes.push(Class { name: core.name().into(), superclass, library: true, ..Class::default() });
+        for &(name, ty) in core.fields() {
+            let class = match ty {
+                Portable::Core(class, _) => self.declare_core(class),
+                Portable::Primitive(..) => id,
+            };
+            let field = Field { name: name.into(), ty: ty.resolve(|_| class), ..Field::default() };
+            self.classes[id.index()].fields.push(field);
+        }
+        if core == CoreClass::Runnable {
+            let class = &mut self.classes[id.index()];
+            class.kind = ClassKind::Interface;
+            class.methods.push(Method {
+                name: CoreClass::RUN.into(),
+                kind: MethodKind::Virtual,
+                ..Method::default()
+            });
+        }
+        id
+    }
+}

@@ -1,0 +1,8 @@
+package vm;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Target;
+
+/** Marks a member of a patch that only stands for the target's own. */
+@Target({ElementType.FIELD, ElementType.METHOD, ElementType.CONSTRUCTOR})
+public @interface Alias {}

@@ -1,0 +1,56 @@
+//! Records in the layout of `dmtracedump -o`.
+
+use std::io::{self, Write};
+
+use rustc_hash::FxHashMap;
+
+use crate::trace::dump::Listing;
+use crate::trace::files::Input;
+use crate::trace::reader::{Action, Key, MethodId, MethodIndex, Record, Records, ThreadId};
+
+/// A thread starts this far in, which leaves room for a few exits that have no entry.
+const FIRST_DEPTH: i64 = 2;
+const MAX_DOTS: i64 = 10_000;
+
+#[derive(Default)]
+pub struct Dotted {
+    /// Each thread's depth, and the method that its previous record entered.
+    threads: FxHashMap<ThreadId, (i64, Option<MethodId>)>,
+}
+
+impl Listing for Dotted {
+    fn begin(&mut self, out: &mut dyn Write, key: &Key, records: &Records<Input>) -> io::Result<()> {
+        writeln!(out, "VERSION: {}\nThreads ({}):", records.version(), key.threads().len())?;
+        for id in key.threads() {
+            writeln!(out, "{:2} {}", id.0, key.thread_name(id))?;
+        }
+        writeln!(out, "Trace (threadID action usecs class.method signature):")
+    }
+
+    fn record(&mut self, out: &mut dyn Write, key: &Key, record: Record) -> io::Result<()> {
+        let (depth, entered) = self.threads.entry(record.thread).or_insert((FIRST_DEPTH, None));
+        let is_entry = record.action == Action::Enter;
+        let shown_depth = *depth + i64::from(is_entry);
+        let mismatch = if !is_entry && entered.is_some_and(|id| id != record.method) { '!' } else { ' ' };
+        *depth += if is_entry { 1 } else { -1 };
+        *entered = is_entry.then_some(record.method);
+
+        let action = match record.action {
+            Action::Enter => "ent",
+            Action::Exit => "xit",
+            Action::Unwind => "unr",
+            Action::Reserved => "???",
+        };
+        let out_of_range = match shown_depth {
+            ..0 => '-',
+            0..=MAX_DOTS => ' ',
+            _ => '+',
+        };
+        let dots = ".".repeat(shown_depth.clamp(0, MAX_DOTS) as usize);
+        write!(out, "{:2} {action}{mismatch} {:8}{out_of_range}{dots}", record.thread.0, record.time)?;
+        match key.index_of(record.method) {
+            MethodIndex::UNKNOWN => writeln!(out, "???.??? methodId: {:#x}", record.method.0),
+            index => writeln!(out, "{}", key.method(index).label()),
+        }
+    }
+}

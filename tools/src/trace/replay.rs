@@ -1,0 +1,125 @@
+//! Runs every record of a trace through its thread's stack.
+
+use std::io::{BufRead, Seek};
+
+use anyhow::{Result, ensure};
+
+use super::grouping::Groups;
+use super::reader::{self, Action, Clock, Key, Record, ThreadId};
+pub use super::stack::Detail;
+use super::stack::{Names, Stack};
+use super::timeline::Timeline;
+
+pub struct Thread {
+    pub id: ThreadId,
+    pub stack: Stack,
+    timeline: Timeline,
+}
+
+/// All that is kept of a trace once its records have been read.
+pub struct Replay {
+    pub key: Key,
+    pub groups: Groups,
+    pub clock: Option<Clock>,
+    pub records: u64,
+    /// The threads that have records, busiest first.
+    pub threads: Vec<Thread>,
+    pub warnings: Vec<String>,
+}
+
+impl Replay {
+    pub fn new(input: impl BufRead + Seek, clock: Option<Clock>, detail: Detail) -> Result<Self> {
+        let (key, mut records) = reader::open(input, clock)?;
+        let groups = Groups::new(&key);
+        let names = Names { key: &key, groups: &groups };
+        let mut threads: Vec<Option<Box<Thread>>> = Vec::new();
+        let (mut steps_back, mut first_step_back) = (0_u64, None);
+
+        while let Some(record) = records.next_record()? {
+            let thread = match threads.get_mut(usize::from(record.thread.0)) {
+                Some(Some(thread)) => thread,
+                _ => add_thread(&mut threads, record, detail, names),
+            };
+            match thread.timeline.advance(record.time) {
+                Some(gap) => thread.stack.pass_time(gap),
+                None => {
+                    steps_back += 1;
+                    first_step_back.get_or_insert(record.offset);
+                }
+            }
+            let outcome = match record.action {
+                Action::Enter => thread.stack.enter(record.method, names),
+                Action::Exit | Action::Unwind | Action::Reserved => thread.stack.exit(record.method, names),
+            };
+            if let Err(error) = outcome {
+                let error = error.context(format!("offset {}: thread {}", record.offset, record.thread.0));
+                return Err(records.likely_cause_of_damage().into_iter().fold(error, anyhow::Error::context));
+            }
+        }
+
+        let mut threads: Vec<Thread> = threads.into_iter().flatten().map(|thread| *thread).collect();
+        threads.iter_mut().for_each(|thread| thread.stack.finish());
+        threads.sort_by_key(|thread| std::cmp::Reverse(thread.stack.total()));
+
+        let mut warnings = Vec::from_iter(records.truncation(&key));
+        if let Some(offset) = first_step_back {
+            warnings.push(format!(
+                "offset {offset}: the clock steps back; such steps ({steps_back} in all) count as no time"
+            ));
+        }
+        Ok(Self { clock: records.clock(), records: records.count(), key, groups, threads, warnings })
+    }
+
+    /// Drops every thread that `wanted` does not name. An empty list keeps them all.
+    pub fn keep_threads(&mut self, wanted: &[String]) -> Result<()> {
+        let filter = ThreadFilter(wanted);
+        filter.check(&self.key, self.threads.iter().map(|thread| thread.id))?;
+        self.threads.retain(|thread| filter.keeps(&self.key, thread.id));
+        Ok(())
+    }
+
+    /// A thread's id and name, as a heading.
+    pub fn thread_label(&self, thread: &Thread) -> String {
+        format!("{} {}", thread.id.0, self.key.thread_name(thread.id))
+    }
+}
+
+#[cold]
+fn add_thread<'a>(
+    threads: &'a mut Vec<Option<Box<Thread>>>,
+    first: Record,
+    detail: Detail,
+    names: Names,
+) -> &'a mut Box<Thread> {
+    let place = usize::from(first.thread.0);
+    threads.resize_with(threads.len().max(place + 1), || None);
+    let (stack, timeline) = (Stack::new(detail, names), Timeline::new(first.time, names.key));
+    threads[place].insert(Box::new(Thread { id: first.thread, stack, timeline }))
+}
+
+/// The threads asked for, each by id or by name.
+#[derive(Clone, Copy)]
+pub struct ThreadFilter<'a>(pub &'a [String]);
+
+impl ThreadFilter<'_> {
+    pub fn keeps(self, key: &Key, id: ThreadId) -> bool {
+        self.0.is_empty() || self.0.iter().any(|wanted| Self::names(wanted, key, id))
+    }
+
+    /// Fails if a thread asked for is neither in the key nor among those `recorded`.
+    pub fn check(self, key: &Key, recorded: impl Iterator<Item = ThreadId>) -> Result<()> {
+        let present: Vec<_> = recorded.chain(key.threads()).collect();
+        for wanted in self.0 {
+            ensure!(
+                present.iter().any(|&id| Self::names(wanted, key, id)),
+                "no thread has the id or name {wanted:?}; `vm trace profile --threads` lists them"
+            );
+        }
+        Ok(())
+    }
+
+    fn names(wanted: &str, key: &Key, id: ThreadId) -> bool {
+        wanted.parse().is_ok_and(|number: u32| number as u16 == id.0)
+            || key.thread_name(id).eq_ignore_ascii_case(wanted)
+    }
+}

@@ -2,10 +2,10 @@
 
 use std::io::{BufRead, Seek};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::grouping::Groups;
-use super::reader::{self, Action, Clock, Key, Record, ThreadId};
+use super::reader::{self, Action, Clock, Key, MethodIndex, Record, ThreadId};
 pub use super::stack::Detail;
 use super::stack::{Names, Stack};
 use super::timeline::Timeline;
@@ -34,11 +34,15 @@ impl Replay {
         let names = Names { key: &key, groups: &groups };
         let mut threads: Vec<Option<Box<Thread>>> = Vec::new();
         let (mut steps_back, mut first_step_back) = (0_u64, None);
+        let mut first_unlisted = None;
 
         while let Some(record) = records.next_record()? {
             let thread = match threads.get_mut(usize::from(record.thread.0)) {
                 Some(Some(thread)) => thread,
-                _ => add_thread(&mut threads, record, detail, names),
+                _ => {
+                    check_thread(&key, record, &mut first_unlisted)?;
+                    add_thread(&mut threads, record, detail, names)
+                }
             };
             match thread.timeline.advance(record.time) {
                 Some(gap) => thread.stack.pass_time(gap),
@@ -51,10 +55,7 @@ impl Replay {
                 Action::Enter => thread.stack.enter(record.method, names),
                 Action::Exit | Action::Unwind | Action::Reserved => thread.stack.exit(record.method, names),
             };
-            if let Err(error) = outcome {
-                let error = error.context(format!("offset {}: thread {}", record.offset, record.thread.0));
-                return Err(records.likely_cause_of_damage().into_iter().fold(error, anyhow::Error::context));
-            }
+            outcome.with_context(|| format!("offset {}: thread {}", record.offset, record.thread.0))?;
         }
 
         let mut threads: Vec<Thread> = threads.into_iter().flatten().map(|thread| *thread).collect();
@@ -62,6 +63,9 @@ impl Replay {
         threads.sort_by_key(|thread| std::cmp::Reverse(thread.stack.total()));
 
         let mut warnings = Vec::from_iter(records.truncation(&key));
+        if let Some(Record { offset, thread, .. }) = first_unlisted {
+            warnings.push(format!("offset {offset}: thread {} is not in the key", thread.0));
+        }
         if let Some(offset) = first_step_back {
             warnings.push(format!(
                 "offset {offset}: the clock steps back; such steps ({steps_back} in all) count as no time"
@@ -82,6 +86,22 @@ impl Replay {
     pub fn thread_label(&self, thread: &Thread) -> String {
         format!("{} {}", thread.id.0, self.key.thread_name(thread.id))
     }
+}
+
+/// Healthy traces omit the odd method or thread from their key. Stray or shifted bytes miss both.
+#[cold]
+fn check_thread(key: &Key, first: Record, first_unlisted: &mut Option<Record>) -> Result<()> {
+    let Record { offset, thread, method, .. } = first;
+    if !key.lists_thread(thread) {
+        ensure!(
+            key.index_of(method) != MethodIndex::UNKNOWN,
+            "offset {offset}: damaged record: neither thread {} nor method {:#x} is in the key",
+            thread.0,
+            method.0
+        );
+        first_unlisted.get_or_insert(first);
+    }
+    Ok(())
 }
 
 #[cold]

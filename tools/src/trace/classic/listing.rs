@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::trace::dump::Listing;
 use crate::trace::files::Input;
-use crate::trace::reader::{Action, Key, MethodId, MethodIndex, Record, Records, ThreadId};
+use crate::trace::reader::{Action, Key, MethodIndex, Record, Records, ThreadId};
 
 /// A thread starts this far in, which leaves room for a few exits that have no entry.
 const FIRST_DEPTH: i64 = 2;
@@ -14,8 +14,7 @@ const MAX_DOTS: i64 = 10_000;
 
 #[derive(Default)]
 pub struct Dotted {
-    /// Each thread's depth, and the method that its previous record entered.
-    threads: FxHashMap<ThreadId, (i64, Option<MethodId>)>,
+    depths: FxHashMap<ThreadId, i64>,
 }
 
 impl Listing for Dotted {
@@ -28,12 +27,10 @@ impl Listing for Dotted {
     }
 
     fn record(&mut self, out: &mut dyn Write, key: &Key, record: Record) -> io::Result<()> {
-        let (depth, entered) = self.threads.entry(record.thread).or_insert((FIRST_DEPTH, None));
+        let depth = self.depths.entry(record.thread).or_insert(FIRST_DEPTH);
         let is_entry = record.action == Action::Enter;
         let shown_depth = *depth + i64::from(is_entry);
-        let mismatch = if !is_entry && entered.is_some_and(|id| id != record.method) { '!' } else { ' ' };
         *depth += if is_entry { 1 } else { -1 };
-        *entered = is_entry.then_some(record.method);
 
         let action = match record.action {
             Action::Enter => "ent",
@@ -47,7 +44,7 @@ impl Listing for Dotted {
             _ => '+',
         };
         let dots = ".".repeat(shown_depth.clamp(0, MAX_DOTS) as usize);
-        write!(out, "{:2} {action}{mismatch} {:8}{out_of_range}{dots}", record.thread.0, record.time)?;
+        write!(out, "{:2} {action}  {:8}{out_of_range}{dots}", record.thread.0, record.time)?;
         match key.index_of(record.method) {
             MethodIndex::UNKNOWN => writeln!(out, "???.??? methodId: {:#x}", record.method.0),
             index => writeln!(out, "{}", key.method(index).label()),

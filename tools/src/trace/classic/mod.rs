@@ -91,6 +91,5 @@ fn draw(png: &Path, profile: &Profile, flags: &Flags) -> Result<()> {
 
 fn node_label(profile: &Profile, rank: usize) -> String {
     let (name, times) = (profile.rows[rank].leader.short_label(), profile.rows[rank].times);
-    let calls = times.calls + times.recursive_calls;
-    format!("[{rank}] {name} ({}, {}, {calls})", times.inclusive / 1000, times.exclusive / 1000)
+    format!("[{rank}] {name} ({}, {}, {})", times.inclusive / 1000, times.exclusive / 1000, times.calls)
 }

@@ -107,5 +107,5 @@ function matchedTime(top, wanted) {
 function hue(text) {
   let hash = 0;
   for (const character of text) hash = (hash * 31 + character.codePointAt(0)) % 65521;
-  return 4 + hash % 48;
+  return hash % 45;
 }

@@ -85,6 +85,10 @@ impl Key {
         self.thread_names.keys().copied()
     }
 
+    pub fn lists_thread(&self, id: ThreadId) -> bool {
+        self.thread_names.contains_key(&id)
+    }
+
     pub fn thread_name(&self, id: ThreadId) -> &str {
         self.thread_names.get(&id).map_or("(unnamed)", String::as_str)
     }

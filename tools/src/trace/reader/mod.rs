@@ -136,11 +136,15 @@ fn read_first_line(source: &mut Source<impl BufRead>) -> Result<()> {
             "it was saved as UTF-16 text, as PowerShell's > does; copy it again with `adb pull`"
         }
         _ => match source.line() {
+            // Such a copy also puts a byte in front of every 0x0A among the records.
+            Ok(Some(line)) if line.ends_with("*version\r") => {
+                "its CRLF line ends show that it was copied as text; copy it again with `adb pull`"
+            }
             Ok(Some(line)) if line.trim_start_matches('\u{feff}').trim() == "*version" => return Ok(()),
             _ => "it starts with neither *version nor SLOW",
         },
     };
-    bail!("offset 0: not a method trace: {cause}")
+    bail!("offset 0: not a readable method trace: {cause}")
 }
 
 fn check_version(version: u16) -> Result<()> {
@@ -220,11 +224,6 @@ impl<R: BufRead + Seek> Records<R> {
             return None;
         };
         Some(format!("the trace is truncated: {cause}; using the {count} records that are there"))
-    }
-
-    /// A transfer in text mode changes the records too, which is only noticed further on.
-    pub fn likely_cause_of_damage(&self) -> Option<&'static str> {
-        self.source.saw_crlf().then_some("its key has CRLF line ends, so it was probably copied as text")
     }
 
     fn choose_clock(&mut self, key: &Key, wanted: Option<Clock>) -> Result<()> {

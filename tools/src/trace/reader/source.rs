@@ -9,20 +9,15 @@ const MAX_LINE_BYTES: u64 = 1 << 20;
 pub struct Source<R> {
     input: R,
     offset: u64,
-    saw_crlf: bool,
 }
 
 impl<R: BufRead> Source<R> {
     pub fn new(input: R) -> Self {
-        Self { input, offset: 0, saw_crlf: false }
+        Self { input, offset: 0 }
     }
 
     pub fn offset(&self) -> u64 {
         self.offset
-    }
-
-    pub fn saw_crlf(&self) -> bool {
-        self.saw_crlf
     }
 
     /// The bytes already buffered: empty only at the end of the input.
@@ -59,13 +54,12 @@ impl<R: BufRead> Source<R> {
         let complete = line.pop_if(|last| *last == b'\n').is_some();
         ensure!(complete || length < MAX_LINE_BYTES, "offset {}: a line is longer than 1 MiB", self.offset);
         self.offset += length;
-        self.saw_crlf |= complete && line.pop_if(|last| *last == b'\r').is_some();
         Ok(complete.then(|| String::from_utf8_lossy(&line).into_owned()))
     }
 
     /// A source over bytes just read from this one, which reports offsets in the whole input.
     pub fn within<'a>(&self, bytes: &'a [u8]) -> Source<&'a [u8]> {
-        Source { input: bytes, offset: self.offset - bytes.len() as u64, saw_crlf: false }
+        Source { input: bytes, offset: self.offset - bytes.len() as u64 }
     }
 }
 

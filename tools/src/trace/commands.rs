@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::{Arg, ArgAction};
 
 use super::dump::{self, Indented};
+use super::grouping::Grouping;
 use super::profile::Profile;
 use super::reader::Clock;
 use super::replay::{Detail, Replay, ThreadFilter};
@@ -127,6 +128,10 @@ fn parse_percentage(text: &str) -> Result<f64> {
     }
 }
 
+fn totals_for(grouping: Grouping) -> Detail {
+    if grouping == Grouping::Method { Detail::Methods } else { Detail::Groups }
+}
+
 pub fn profile(args: &ProfileArgs) -> Result<()> {
     let ProfileArgs { view, selection, .. } = args;
     let format = if args.threads { Format::Table } else { args.output.format(args.dot) };
@@ -134,7 +139,7 @@ pub fn profile(args: &ProfileArgs) -> Result<()> {
     ensure!(args.threshold.is_none() || format == Format::Dot, "--threshold applies to --dot only");
     ensure!(!args.per_thread || format != Format::Dot, "a graph merges threads; pick one with --thread");
     let detail = match format {
-        Format::Table if !args.callers => Detail::Totals,
+        Format::Table if !args.callers => totals_for(view.by),
         Format::Table | Format::Json | Format::Dot => Detail::Callers,
         Format::Html => Detail::Paths,
     };
@@ -202,7 +207,8 @@ pub fn diff(args: &DiffArgs) -> Result<()> {
     let format = args.output.format(false);
     ensure!(format != Format::Dot, "a diff has no call graph; write a table, JSON or HTML");
     args.output.check(format, view, &[&args.old, &args.new])?;
-    let load = |path| files::load(path, selection.clock, &selection.thread, Detail::Totals);
+    let detail = if format == Format::Table { totals_for(view.by) } else { Detail::Groups };
+    let load = |path| files::load(path, selection.clock, &selection.thread, detail);
     let (old, mut new): (Replay, Replay) = (load(&args.old)?, load(&args.new)?);
     if old.clock != new.clock {
         let [old_clock, new_clock] = [old.clock, new.clock].map(Clock::describe);

@@ -33,11 +33,13 @@ pub fn print(
     let mut out = BufWriter::new(io::stdout().lock());
     let mut kept = FxHashMap::default();
     listing.begin(&mut out, &key, &records)?;
-    while let Some(record) = records.next_record().with_context(name)? {
+    let listed = records.for_each(|record| {
         if *kept.entry(record.thread).or_insert_with(|| threads.keeps(&key, record.thread)) {
             listing.record(&mut out, &key, record)?;
         }
-    }
+        Ok(())
+    });
+    listed.with_context(name)?;
     out.flush()?;
     let truncation = records.truncation(&key);
     drop(records); // Clears the progress bar.

@@ -1,8 +1,8 @@
 //! `vm trace`: profiles, dumps and compares method traces in Android's format.
 //!
-//! `reader` yields records; `replay` runs them through a `stack` for each thread; `profile` and
-//! `diff` turn the sums into rows; `report` and `page` print those. `classic` is dmtracedump's
-//! command line and layout over the same parts.
+//! `reader` yields records; `replay` runs them through a `stack` for each thread, which sums
+//! calls in a `ledger`; `profile` and `diff` turn the sums into rows; `report` and `page` print those.
+//! `classic` is dmtracedump's command line and layout over the same parts.
 
 mod call_tree;
 mod classic;
@@ -11,11 +11,13 @@ mod diff;
 mod dump;
 mod files;
 pub mod grouping;
+mod ledger;
 mod page;
 pub mod profile;
 pub mod reader;
 pub mod replay;
 mod report;
+mod spans;
 mod stack;
 mod timeline;
 

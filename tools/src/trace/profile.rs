@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::grouping::Grouping;
+use super::ledger::Tally;
 use super::reader::{Method, MethodIndex};
 use super::replay::{Replay, Thread};
-use super::stack::Tally;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Times {
@@ -71,7 +71,7 @@ impl<'a> Profile<'a> {
     ) -> Self {
         let mut rows = FxHashMap::default();
         let never_run = listed.into_iter().map(|method| (method, false, Tally::default(), 0));
-        let calls = threads.iter().flat_map(|thread| thread.stack.calls());
+        let calls = threads.iter().flat_map(|thread| thread.ledger.calls());
         let calls =
             calls.map(|(callee, tally, exclusive)| (callee.method, callee.recursive, tally, exclusive));
         for (method, recursive, tally, exclusive) in never_run.chain(calls) {
@@ -82,7 +82,7 @@ impl<'a> Profile<'a> {
         if grouping != Grouping::Method {
             // One method of a group may call another, so their inclusive times cannot be added up.
             rows.values_mut().for_each(|row| row.times.inclusive = 0);
-            for (leader, time) in threads.iter().flat_map(|thread| thread.stack.spans(grouping)) {
+            for (leader, time) in threads.iter().flat_map(|thread| thread.ledger.spans(grouping)) {
                 rows.entry(leader).and_modify(|row| row.times.inclusive += time);
             }
         }
@@ -101,7 +101,7 @@ impl<'a> Profile<'a> {
             row.members.dedup();
             ranks.extend(row.members.iter().map(|&method| (method, rank)));
         }
-        let total = threads.iter().map(|thread| thread.stack.total()).sum();
+        let total = threads.iter().map(|thread| thread.total).sum();
         Self { replay, threads, grouping, total, rows: rows.into_iter().map(|(_, row)| row).collect(), ranks }
     }
 
@@ -127,7 +127,7 @@ impl<'a> Profile<'a> {
     /// Each row's links. Calls within one class or name are left out.
     pub fn links(&self) -> Vec<Links> {
         let mut links = vec![Links::default(); self.rows.len()];
-        for (caller, callee, tally) in self.threads.iter().flat_map(|thread| thread.stack.edges()) {
+        for (caller, callee, tally) in self.threads.iter().flat_map(|thread| thread.ledger.edges()) {
             let (from, to) = (self.rank_of(caller.method), self.rank_of(callee.method));
             if from != to || self.grouping == Grouping::Method {
                 links[to].callers.push(Link { rank: from, recursive: callee.recursive, tally });

@@ -5,15 +5,30 @@ use std::io::{BufRead, Seek};
 use anyhow::{Context, Result, ensure};
 
 use super::grouping::Groups;
+pub use super::ledger::Detail;
+use super::ledger::Ledger;
 use super::reader::{self, Action, Clock, Key, MethodIndex, Record, ThreadId};
-pub use super::stack::Detail;
 use super::stack::{Names, Stack};
 use super::timeline::Timeline;
 
 pub struct Thread {
     pub id: ThreadId,
-    pub stack: Stack,
+    /// The time from its first record to its last.
+    pub total: u64,
+    pub ledger: Ledger,
+}
+
+/// A thread whose records are still being read.
+struct Running {
+    id: ThreadId,
+    stack: Stack,
     timeline: Timeline,
+}
+
+impl Running {
+    fn finish(self) -> Thread {
+        Thread { id: self.id, total: self.stack.now(), ledger: self.stack.finish() }
+    }
 }
 
 /// All that is kept of a trace once its records have been read.
@@ -32,35 +47,40 @@ impl Replay {
         let (key, mut records) = reader::open(input, clock)?;
         let groups = Groups::new(&key);
         let names = Names { key: &key, groups: &groups };
-        let mut threads: Vec<Option<Box<Thread>>> = Vec::new();
+        let mut threads: Vec<Option<Box<Running>>> = Vec::new();
         let (mut steps_back, mut first_step_back) = (0_u64, None);
         let mut first_unlisted = None;
 
-        while let Some(record) = records.next_record()? {
-            let thread = match threads.get_mut(usize::from(record.thread.0)) {
-                Some(Some(thread)) => thread,
-                _ => {
-                    check_thread(&key, record, &mut first_unlisted)?;
-                    add_thread(&mut threads, record, detail, names)
+        records.for_each(
+            #[inline(always)]
+            |record| {
+                let thread = match threads.get_mut(usize::from(record.thread.0)) {
+                    Some(Some(thread)) => thread,
+                    _ => {
+                        check_thread(&key, record, &mut first_unlisted)?;
+                        add_thread(&mut threads, record, detail, names)
+                    }
+                };
+                match thread.timeline.advance(record.time) {
+                    Some(gap) => thread.stack.pass_time(gap),
+                    None => {
+                        steps_back += 1;
+                        first_step_back.get_or_insert(record.offset);
+                    }
                 }
-            };
-            match thread.timeline.advance(record.time) {
-                Some(gap) => thread.stack.pass_time(gap),
-                None => {
-                    steps_back += 1;
-                    first_step_back.get_or_insert(record.offset);
-                }
-            }
-            let outcome = match record.action {
-                Action::Enter => thread.stack.enter(record.method, names),
-                Action::Exit | Action::Unwind | Action::Reserved => thread.stack.exit(record.method, names),
-            };
-            outcome.with_context(|| format!("offset {}: thread {}", record.offset, record.thread.0))?;
-        }
+                let outcome = match record.action {
+                    Action::Enter => thread.stack.enter(record.method, names),
+                    Action::Exit | Action::Unwind | Action::Reserved => {
+                        thread.stack.exit(record.method, names)
+                    }
+                };
+                let Record { offset, thread, .. } = record;
+                outcome.with_context(move || format!("offset {offset}: thread {}", thread.0))
+            },
+        )?;
 
-        let mut threads: Vec<Thread> = threads.into_iter().flatten().map(|thread| *thread).collect();
-        threads.iter_mut().for_each(|thread| thread.stack.finish());
-        threads.sort_by_key(|thread| std::cmp::Reverse(thread.stack.total()));
+        let mut threads: Vec<Thread> = threads.into_iter().flatten().map(|thread| thread.finish()).collect();
+        threads.sort_by_key(|thread| std::cmp::Reverse(thread.total));
 
         let mut warnings = Vec::from_iter(records.truncation(&key));
         if let Some(Record { offset, thread, .. }) = first_unlisted {
@@ -106,15 +126,15 @@ fn check_thread(key: &Key, first: Record, first_unlisted: &mut Option<Record>) -
 
 #[cold]
 fn add_thread<'a>(
-    threads: &'a mut Vec<Option<Box<Thread>>>,
+    threads: &'a mut Vec<Option<Box<Running>>>,
     first: Record,
     detail: Detail,
     names: Names,
-) -> &'a mut Box<Thread> {
+) -> &'a mut Box<Running> {
     let place = usize::from(first.thread.0);
     threads.resize_with(threads.len().max(place + 1), || None);
     let (stack, timeline) = (Stack::new(detail, names), Timeline::new(first.time, names.key));
-    threads[place].insert(Box::new(Thread { id: first.thread, stack, timeline }))
+    threads[place].insert(Box::new(Running { id: first.thread, stack, timeline }))
 }
 
 /// The threads asked for, each by id or by name.

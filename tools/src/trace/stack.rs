@@ -1,15 +1,15 @@
-//! Replays one thread's entries and exits, and adds up each call as it ends.
+//! Replays one thread's entries and exits, and gives each call to the ledger as it ends.
 //!
-//! Totals are kept in *slots*, one for each method that the thread has run. The bottom frame is
-//! `(toplevel)`. An exit that finds no other frame shows that its method was running before tracing
-//! began, so the bottom frame was that method all along. Its slot is renamed, and the method's older
-//! slot is marked as recursive. Nothing is walked or moved, and the trace is read only once.
+//! The bottom frame is `(toplevel)`. An exit that finds no other frame shows that its method was
+//! running before tracing began, so the bottom frame was that method all along. That frame's slot is
+//! renamed, and the method's older slot is marked as recursive. No sums are walked or moved, and the
+//! trace is read only once.
 
 use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
-use super::call_tree::CallTree;
-use super::grouping::{Grouping, Groups};
+use super::grouping::Groups;
+use super::ledger::{Call, Detail, Ledger, Site, SlotId};
 use super::reader::{Key, MethodId, MethodIndex};
 
 const MAX_DEPTH: usize = 4_000_000;
@@ -18,75 +18,11 @@ const MAX_DEPTH: usize = 4_000_000;
 const TOPLEVEL_ID: MethodId = MethodId(1);
 const UNKNOWN_ID: MethodId = MethodId(2);
 
-/// What to keep beside the totals. Each level includes those before it, and costs more memory.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Detail {
-    Totals,
-    Callers,
-    Paths,
-}
-
-/// The sums over some calls.
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    pub calls: u64,
-    pub time: u64,
-}
-
-impl Tally {
-    /// Saturates, since recursive calls overlap and their sum has no useful bound.
-    #[inline]
-    pub fn add(&mut self, other: Self) {
-        self.calls += other.calls;
-        self.time = self.time.saturating_add(other.time);
-    }
-}
-
-/// A method on the stack. It is recursive if the same method is also further down.
+/// What the stacks of one trace look methods up in.
 #[derive(Clone, Copy)]
-pub struct Activation {
-    pub method: MethodIndex,
-    pub recursive: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct SlotId(u32);
-
-struct Slot {
-    method: MethodIndex,
-    /// The spans of the method's class and of its name.
-    spans: [u32; 2],
-    open_frames: u32,
-    /// Every call counted here turned out to be inside another call of the same method.
-    enclosed: bool,
-    /// Outermost calls, then recursive ones.
-    tallies: [Tally; 2],
-    exclusive: [u64; 2],
-}
-
-/// How long any method of one group was on the stack.
-#[derive(Default)]
-struct Span {
-    open_frames: u32,
-    time: u64,
-}
-
-/// A slot, and in the low bit whether the activation is recursive.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Site(u32);
-
-impl Site {
-    fn new(slot: SlotId, recursive: bool) -> Self {
-        Self(slot.0 << 1 | u32::from(recursive))
-    }
-
-    fn slot(self) -> usize {
-        (self.0 >> 1) as usize
-    }
-
-    fn recursive(self) -> bool {
-        self.0 & 1 == 1
-    }
+pub struct Names<'a> {
+    pub key: &'a Key,
+    pub groups: &'a Groups,
 }
 
 struct Frame {
@@ -96,24 +32,14 @@ struct Frame {
     in_callees: u64,
 }
 
-/// What the stacks of one trace look methods up in.
-#[derive(Clone, Copy)]
-pub struct Names<'a> {
-    pub key: &'a Key,
-    pub groups: &'a Groups,
-}
-
 pub struct Stack {
-    /// Microseconds since the thread's first record.
     now: u64,
     frames: Vec<Frame>,
     frames_open_at_start: usize,
-    slots: Vec<Slot>,
-    slot_ids: FxHashMap<MethodId, SlotId>,
-    spans: Vec<Span>,
-    span_ids: FxHashMap<(Grouping, MethodIndex), u32>,
-    edges: Option<FxHashMap<(Site, Site), Tally>>,
-    tree: Option<CallTree>,
+    slots: FxHashMap<MethodId, SlotId>,
+    /// How many of the frames belong to each slot.
+    open_frames: Vec<u32>,
+    ledger: Ledger,
 }
 
 impl Stack {
@@ -122,15 +48,17 @@ impl Stack {
             now: 0,
             frames: Vec::new(),
             frames_open_at_start: 0,
-            slots: Vec::new(),
-            slot_ids: FxHashMap::default(),
-            spans: Vec::new(),
-            span_ids: FxHashMap::default(),
-            edges: (detail >= Detail::Callers).then(FxHashMap::default),
-            tree: (detail >= Detail::Paths).then(CallTree::new),
+            slots: FxHashMap::default(),
+            open_frames: Vec::new(),
+            ledger: Ledger::new(detail),
         };
         stack.push_toplevel(names);
         stack
+    }
+
+    /// Microseconds since the thread's first record.
+    pub fn now(&self) -> u64 {
+        self.now
     }
 
     #[inline]
@@ -138,22 +66,23 @@ impl Stack {
         self.now += microseconds;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, id: MethodId, names: Names) -> Result<()> {
         ensure!(self.frames.len() <= MAX_DEPTH, "the stack is more than {MAX_DEPTH} frames deep");
-        let slot_id = match self.slot_ids.get(&id) {
-            Some(&slot_id) => slot_id,
+        let slot = match self.slots.get(&id) {
+            Some(&slot) => slot,
             None => self.find_or_add_slot(id, names),
         };
-        let site = self.open(slot_id);
+        let site = self.open(slot);
         self.frames.push(Frame { id, site, entered: self.now, in_callees: 0 });
-        if let Some(tree) = &mut self.tree {
-            tree.enter(self.slots[site.slot()].method);
+        if self.ledger.tree.is_some() {
+            let method = self.ledger.method(slot);
+            self.ledger.tree.iter_mut().for_each(|tree| tree.enter(method));
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn exit(&mut self, id: MethodId, names: Names) -> Result<()> {
         if self.frames.last().is_none_or(|top| top.id != id) {
             self.enclose(id, names)?;
@@ -163,83 +92,44 @@ impl Stack {
     }
 
     /// Ends the frames that are still open, `(toplevel)` last, at the thread's last record.
-    pub fn finish(&mut self) {
+    pub fn finish(mut self) -> Ledger {
         while !self.frames.is_empty() {
             self.close_top_frame();
         }
+        self.ledger.post();
+        self.ledger
     }
 
-    /// The time from the thread's first record to its last.
-    pub fn total(&self) -> u64 {
-        self.now
-    }
-
-    /// Calls with their inclusive time, and their exclusive time. A method may come more than once.
-    pub fn calls(&self) -> impl Iterator<Item = (Activation, Tally, u64)> {
-        let sites =
-            (0..self.slots.len() as u32).flat_map(|id| [false, true].map(|is| Site::new(SlotId(id), is)));
-        sites.filter_map(|site| {
-            let (slot, kind) = (&self.slots[site.slot()], usize::from(site.recursive()));
-            (slot.tallies[kind].calls > 0)
-                .then(|| (self.activation(site), slot.tallies[kind], slot.exclusive[kind]))
-        })
-    }
-
-    /// The inclusive time of each class or name, by its leader.
-    pub fn spans(&self, wanted: Grouping) -> impl Iterator<Item = (MethodIndex, u64)> {
-        let spans = self.span_ids.iter().filter(move |((grouping, _), _)| *grouping == wanted);
-        spans.map(|(&(_, leader), &span)| (leader, self.spans[span as usize].time))
-    }
-
-    /// Caller, callee, and the calls between them. Needs [`Detail::Callers`].
-    pub fn edges(&self) -> impl Iterator<Item = (Activation, Activation, Tally)> {
-        let edges = self.edges.as_ref().expect("the trace was replayed with callers");
-        edges
-            .iter()
-            .map(|(&(caller, callee), &tally)| (self.activation(caller), self.activation(callee), tally))
-    }
-
-    /// Needs [`Detail::Paths`].
-    pub fn tree(&self) -> &CallTree {
-        self.tree.as_ref().expect("the trace was replayed with paths")
-    }
-
-    fn activation(&self, site: Site) -> Activation {
-        let slot = &self.slots[site.slot()];
-        Activation { method: slot.method, recursive: site.recursive() || slot.enclosed }
-    }
-
-    #[inline]
-    fn open(&mut self, slot_id: SlotId) -> Site {
-        let slot = &mut self.slots[slot_id.0 as usize];
-        slot.open_frames += 1;
-        for span in slot.spans {
-            self.spans[span as usize].open_frames += 1;
+    #[inline(always)]
+    fn open(&mut self, slot: SlotId) -> Site {
+        if let Some(spans) = &mut self.ledger.spans {
+            spans.open(slot);
         }
-        Site::new(slot_id, slot.open_frames > 1)
+        let open_frames = &mut self.open_frames[slot.index()];
+        *open_frames += 1;
+        Site::new(slot, *open_frames > 1)
+    }
+
+    #[inline(always)]
+    fn close(&mut self, slot: SlotId, elapsed: u64) {
+        if let Some(spans) = &mut self.ledger.spans {
+            spans.close(slot, elapsed);
+        }
+        self.open_frames[slot.index()] -= 1;
     }
 
     #[inline(always)]
     fn close_top_frame(&mut self) {
-        let Some(frame) = self.frames.pop() else { return };
-        let call = Tally { calls: 1, time: self.now - frame.entered };
-        let (slot, kind) = (&mut self.slots[frame.site.slot()], usize::from(frame.site.recursive()));
-        slot.open_frames -= 1;
-        slot.tallies[kind].add(call);
-        slot.exclusive[kind] += call.time - frame.in_callees;
-        for span in slot.spans {
-            let span = &mut self.spans[span as usize];
-            span.open_frames -= 1;
-            span.time += if span.open_frames == 0 { call.time } else { 0 };
-        }
-        if let Some(caller) = self.frames.last_mut() {
-            caller.in_callees += call.time;
-            if let Some(edges) = &mut self.edges {
-                edges.entry((caller.site, frame.site)).or_default().add(call);
-            }
-        }
-        if let Some(tree) = &mut self.tree {
-            tree.exit(call.time);
+        let Some(Frame { site: callee, entered, in_callees, .. }) = self.frames.pop() else { return };
+        let inclusive = self.now - entered;
+        self.close(callee.slot(), inclusive);
+        let caller = self.frames.last_mut().map_or(callee, |caller| {
+            caller.in_callees += inclusive;
+            caller.site
+        });
+        self.ledger.add(Call { caller, callee, inclusive, exclusive: inclusive - in_callees });
+        if let Some(tree) = &mut self.ledger.tree {
+            tree.exit(inclusive);
         }
     }
 
@@ -253,67 +143,49 @@ impl Stack {
         ensure!(self.frames_open_at_start <= MAX_DEPTH, "more than {MAX_DEPTH} exits have no entry");
 
         let frame = self.frames.pop().expect("(toplevel) stays until the end");
-        let slot_id = SlotId(frame.site.slot() as u32);
-        let method = names.key.index_of(id);
-        let slot = self.new_slot(method, names);
-        for span in slot.spans {
-            // This call covers all that the group has done so far.
-            self.spans[span as usize].time = 0;
+        let (slot, method) = (frame.site.slot(), names.key.index_of(id));
+        self.close(slot, 0);
+        self.ledger.rename(slot, method);
+        if let Some(older) = self.slots.insert(slot_key(id, method), slot) {
+            self.ledger.mark_recursive(older);
         }
-        let toplevel = std::mem::replace(&mut self.slots[frame.site.slot()], slot);
-        for span in toplevel.spans {
-            self.spans[span as usize].open_frames -= 1;
+        if let Some(spans) = &mut self.ledger.spans {
+            spans.assign(slot, method, names.groups);
+            spans.reset(slot);
         }
-        if let Some(older) = self.slot_ids.insert(slot_key(id, method), slot_id) {
-            self.slots[older.0 as usize].enclosed = true;
-        }
-        self.push_toplevel(names);
-        let site = self.open(slot_id);
-        self.frames.push(Frame { id, site, ..frame });
-        if let Some(tree) = &mut self.tree {
+        if let Some(tree) = &mut self.ledger.tree {
             tree.enclose(method);
         }
+        self.push_toplevel(names);
+        let site = self.open(slot);
+        self.frames.push(Frame { id, site, ..frame });
         Ok(())
     }
 
     fn push_toplevel(&mut self, names: Names) {
-        let slot_id = self.add_slot(MethodIndex::TOPLEVEL, names);
-        let site = self.open(slot_id);
+        let slot = self.add_slot(MethodIndex::TOPLEVEL, names);
+        let site = self.open(slot);
         self.frames.push(Frame { id: TOPLEVEL_ID, site, entered: 0, in_callees: 0 });
     }
 
     #[cold]
     fn find_or_add_slot(&mut self, id: MethodId, names: Names) -> SlotId {
         let method = names.key.index_of(id);
-        if let Some(&slot_id) = self.slot_ids.get(&slot_key(id, method)) {
-            return slot_id;
+        if let Some(&slot) = self.slots.get(&slot_key(id, method)) {
+            return slot;
         }
-        let slot_id = self.add_slot(method, names);
-        self.slot_ids.insert(slot_key(id, method), slot_id);
-        slot_id
+        let slot = self.add_slot(method, names);
+        self.slots.insert(slot_key(id, method), slot);
+        slot
     }
 
     fn add_slot(&mut self, method: MethodIndex, names: Names) -> SlotId {
-        let slot = self.new_slot(method, names);
-        self.slots.push(slot);
-        SlotId(self.slots.len() as u32 - 1)
-    }
-
-    fn new_slot(&mut self, method: MethodIndex, names: Names) -> Slot {
-        let spans = [Grouping::Class, Grouping::Name].map(|grouping| {
-            *self.span_ids.entry((grouping, names.groups.leader(grouping, method))).or_insert_with(|| {
-                self.spans.push(Span::default());
-                self.spans.len() as u32 - 1
-            })
-        });
-        Slot {
-            method,
-            spans,
-            open_frames: 0,
-            enclosed: false,
-            tallies: Default::default(),
-            exclusive: [0; 2],
+        let slot = self.ledger.add_slot(method);
+        self.open_frames.push(0);
+        if let Some(spans) = &mut self.ledger.spans {
+            spans.assign(slot, method, names.groups);
         }
+        slot
     }
 }
 

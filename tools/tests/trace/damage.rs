@@ -42,7 +42,7 @@ fn bytes_allocated_by(work: impl FnOnce()) -> usize {
 }
 
 fn error(bytes: &[u8]) -> String {
-    let error = Replay::new(Cursor::new(bytes), None, Detail::Totals).err().expect("the trace is refused");
+    let error = Replay::new(Cursor::new(bytes), None, Detail::Methods).err().expect("the trace is refused");
     format!("{error:#}")
 }
 

@@ -127,7 +127,7 @@ fn streaming_and_buffer_boundaries_change_nothing() {
         trace.version = trace.version.max(2);
         for bytes in [trace.bytes(), trace.streaming_bytes()] {
             let input = BufReader::with_capacity(4 + seed as usize * 3, Cursor::new(bytes));
-            let replay = Replay::new(input, None, Detail::Totals).unwrap();
+            let replay = Replay::new(input, None, Detail::Methods).unwrap();
             assert_eq!(figures(&replay, Grouping::Method), expected, "seed {seed}");
             assert_eq!(replay.warnings, [""; 0], "seed {seed}");
         }
@@ -139,7 +139,7 @@ fn either_clock_of_a_dual_trace_can_be_read() {
     let trace = Trace { dual: true, ..Trace::parse(EXAMPLE) };
     for bytes in [trace.bytes(), trace.streaming_bytes()] {
         for (clock, time) in [(None, 45), (Some(Clock::ThreadCpu), 45), (Some(Clock::Wall), 135)] {
-            let replay = Replay::new(Cursor::new(&bytes), clock, Detail::Totals).unwrap();
+            let replay = Replay::new(Cursor::new(&bytes), clock, Detail::Methods).unwrap();
             assert_eq!(figures(&replay, Grouping::Method)["A.f ()V"][0], time);
         }
     }

@@ -86,7 +86,7 @@ pub fn profile(out: &mut dyn Write, trace: Named, view: &View) -> io::Result<()>
         scopes.push(scope(replay.thread_label(thread), replay, slice::from_ref(thread), &mut labels));
     }
 
-    let trees: Vec<_> = replay.threads.iter().map(|thread| thread.stack.tree()).collect();
+    let trees: Vec<_> = replay.threads.iter().map(|thread| thread.ledger.tree()).collect();
     let paths = heaviest_paths(&trees, MAX_FLAME_PATHS);
     let paths_left_out = trees.iter().map(|tree| tree.visible_paths()).sum::<usize>() - paths.len();
     let paths = paths.iter().map(|path| {

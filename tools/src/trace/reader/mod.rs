@@ -71,14 +71,19 @@ struct Layout {
 }
 
 impl Layout {
-    #[inline]
+    #[inline(always)]
     fn decode(self, bytes: &[u8], offset: u64) -> Record {
         let (thread, rest) = match self.version {
             1 => (bytes[0].into(), &bytes[1..]),
             _ => (u16::from_le_bytes([bytes[0], bytes[1]]), &bytes[2..]),
         };
         let word = |at: usize| u32::from_le_bytes(rest[at..at + 4].try_into().expect("four bytes"));
-        let action = [Action::Enter, Action::Exit, Action::Unwind, Action::Reserved][word(0) as usize & 3];
+        let action = match word(0) & 3 {
+            0 => Action::Enter,
+            1 => Action::Exit,
+            2 => Action::Unwind,
+            _ => Action::Reserved,
+        };
         let method = MethodId(word(0) & !3);
         Record { offset, thread: ThreadId(thread), method, action, time: word(self.time_position) }
     }
@@ -203,9 +208,10 @@ impl<R: BufRead + Seek> Records<R> {
         self.count
     }
 
+    /// Passes each remaining record to `visit`, and stops at its first error.
     #[inline]
-    pub fn next_record(&mut self) -> Result<Option<Record>> {
-        self.advance(None)
+    pub fn for_each(&mut self, visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
+        self.scan(None, visit)
     }
 
     /// Once the records have run out, says why the trace is known to be incomplete.
@@ -252,44 +258,44 @@ impl<R: BufRead + Seek> Records<R> {
 
     fn collect_key(&mut self, key: &mut Key) -> Result<()> {
         let first_record = self.source.offset();
-        while self.advance(Some(key))?.is_some() {}
+        self.scan(Some(key), |_| Ok(()))?;
         self.count = 0;
         self.source
             .rewind_to(first_record)
             .context("a streaming trace is read twice; save it to a file first")
     }
 
-    /// Returns the next record. Definitions on the way go into `key`, or are skipped without one.
-    #[inline(always)]
-    fn advance(&mut self, key: Option<&mut Key>) -> Result<Option<Record>> {
-        let (layout, offset) = (self.layout, self.source.offset());
-        let record = match self.source.buffered()?.get(..layout.record_bytes) {
-            Some(bytes) if !layout.is_escape(bytes) => {
-                let record = layout.decode(bytes, offset);
-                self.source.consume(layout.record_bytes);
-                record
+    /// Definitions on the way go into `key`, or are skipped without one.
+    #[inline]
+    fn scan(&mut self, mut key: Option<&mut Key>, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
+        let layout = self.layout;
+        loop {
+            let (start, mut used) = (self.source.offset(), 0);
+            for bytes in self.source.buffered()?.chunks_exact(layout.record_bytes) {
+                if layout.is_escape(bytes) {
+                    break;
+                }
+                visit(layout.decode(bytes, start + used as u64))?;
+                used += layout.record_bytes;
             }
-            _ => match self.advance_slowly(key)? {
-                Some(record) => record,
-                None => return Ok(None),
-            },
-        };
-        self.count += 1;
-        Ok(Some(record))
-    }
+            self.source.consume(used);
+            self.count += (used / layout.record_bytes) as u64;
 
-    /// Handles definitions, a record that straddles two buffers, and the end of the input.
-    #[cold]
-    fn advance_slowly(&mut self, mut key: Option<&mut Key>) -> Result<Option<Record>> {
-        while !self.source.buffered()?.is_empty() {
+            // What follows is a definition, a record that straddles two buffers, or the end.
+            if self.source.buffered()?.is_empty() {
+                return Ok(());
+            }
             let offset = self.source.offset();
             match self.read_entry(key.as_deref_mut()) {
+                Ok(Some(record)) => {
+                    self.count += 1;
+                    visit(record)?;
+                }
                 Ok(None) => {}
                 Err(error) if is_end_of_input(&error) => self.cut_at = Some(offset),
-                record_or_error => return record_or_error,
+                Err(error) => return Err(error),
             }
         }
-        Ok(None)
     }
 
     /// Reads one record, or one definition and returns `None`.

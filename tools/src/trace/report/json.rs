@@ -132,10 +132,10 @@ pub fn profile(out: &mut dyn Write, trace: Named, view: &View, per_thread: bool)
     let merged = profiles(&replay.threads);
     let own: Vec<_> =
         replay.threads.iter().map(|thread| per_thread.then(|| profiles(slice::from_ref(thread)))).collect();
-    let threads = replay.threads.iter().zip(&own).map(|(Thread { id, stack, .. }, own)| ThreadEntry {
+    let threads = replay.threads.iter().zip(&own).map(|(Thread { id, total, .. }, own)| ThreadEntry {
         id: *id,
         name: replay.key.thread_name(*id),
-        total_us: stack.total(),
+        total_us: *total,
         tables: own.as_ref().map(|profiles| profile_tables(profiles, view)),
     });
     let body = ProfileBody {

@@ -67,7 +67,7 @@ impl<'a> Named<'a> {
     }
 
     pub fn total(self) -> u64 {
-        self.replay.threads.iter().map(|thread| thread.stack.total()).sum()
+        self.replay.threads.iter().map(|thread| thread.total).sum()
     }
 
     /// Such as `130 µs on the wall clock, 2 threads, 12 records`.

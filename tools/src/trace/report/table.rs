@@ -31,7 +31,7 @@ pub fn threads(out: &mut dyn Write, trace: Named) -> io::Result<()> {
     aligned(out, |table| {
         writeln!(table, "time µs\t%\tid\tthread")?;
         trace.replay.threads.iter().try_for_each(|thread| {
-            let (time, name) = (thread.stack.total(), trace.replay.key.thread_name(thread.id));
+            let (time, name) = (thread.total, trace.replay.key.thread_name(thread.id));
             writeln!(table, "{time}\t{:.1}\t{}\t{name}", percent(time, total), thread.id.0)
         })
     })
@@ -49,7 +49,7 @@ pub fn profile(
         return rows(out, &trace.profile(view.by), view, callers);
     }
     for thread in &trace.replay.threads {
-        writeln!(out, "\nThread {}: {} µs", trace.replay.thread_label(thread), thread.stack.total())?;
+        writeln!(out, "\nThread {}: {} µs", trace.replay.thread_label(thread), thread.total)?;
         rows(out, &Profile::new(trace.replay, slice::from_ref(thread), view.by), view, callers)?;
     }
     Ok(())

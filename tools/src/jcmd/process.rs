@@ -73,6 +73,14 @@ impl Process {
         Self::inspect(pid).with_context(|| format!("no process has pid {pid}"))
     }
 
+    /// Looks again at a process that was still starting.
+    pub fn refresh(&mut self) {
+        let same = |now: &Self| now.start_time == self.start_time && now.kind != Kind::Unknown;
+        if let Some(now) = Self::inspect(self.pid).filter(same) {
+            *self = now;
+        }
+    }
+
     fn inspect(pid: Pid) -> Option<Self> {
         let (state, start_time) = state_and_start_time(pid)?;
         let status = pid.read("status");

@@ -1,0 +1,101 @@
+//! `vm nmt show`.
+
+use std::cmp::Reverse;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::json;
+use super::read::Source;
+use super::report::{Figures, Report, stack_lines};
+use super::units::{plural, signed_size, size, table};
+use crate::jcmd::printable;
+
+const EXAMPLES: &str = "\
+Examples:
+  vm nmt show report.txt
+  vm nmt show service.log --report 3
+  jcmd 4736 VM.native_memory detail | vm nmt show - --json";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Text from HotSpot or this VM, the tracker's JSON, or a recording; - is standard input
+    file: PathBuf,
+    /// Print JSON, in bytes
+    #[arg(long)]
+    json: bool,
+    /// Which of the file's reports to show, counted from 1 [default: the last]
+    #[arg(long, value_name = "N")]
+    report: Option<usize>,
+    /// How many sites to list
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    sites: usize,
+}
+
+pub fn main(args: Args) -> Result<ExitCode> {
+    let report = Source::open(&args.file)?.one(args.report)?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    if args.json {
+        writeln!(out, "{:#}", json::snapshot_document(&report))?;
+    } else {
+        write_tags(&mut out, &report)?;
+        write_sites(&mut out, &report, args.sites)?;
+    }
+    out.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_tags(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    let mut headings: Vec<_> = report.headings.iter().collect();
+    headings.sort_by_key(|heading| Reverse((heading.figures.committed, heading.figures.reserved)));
+    let row = |name: &str, figures: Figures| {
+        let share = 100.0 * figures.committed as f64 / report.total.committed.max(1) as f64;
+        let mut row =
+            vec![name.to_owned(), size(figures.committed), format!("{share:.1}%"), size(figures.reserved)];
+        row.extend(figures.change.map(|change| signed_size(change.committed)));
+        row
+    };
+    let rows = headings.iter().map(|heading| row(&heading.name, heading.figures));
+    let header = ["Tag", "Committed", "Share", "Reserved", "Committed change"];
+    let header = &header[..if report.is_diff() { 5 } else { 4 }];
+    writeln!(out, "{}", table(header, rows.chain([row("Total", report.total)])))?;
+    report.context.resident.iter().try_for_each(|&bytes| writeln!(out, "\nResident (RSS): {}", size(bytes)))
+}
+
+fn write_sites(out: &mut impl Write, report: &Report, limit: usize) -> io::Result<()> {
+    let changes = report.site_changes.iter().copied().map(Some).chain(std::iter::repeat(None));
+    let mut sites: Vec<_> = report.sites().zip(changes).collect();
+    sites.sort_by_key(|(site, change)| Reverse((*change, site.committed)));
+    let order = if report.is_diff() { "largest growth first" } else { "largest first" };
+    write_site_title(out, sites.len(), limit, order)?;
+    for (site, change) in sites.iter().take(limit) {
+        let change = change.map(|change| format!(" ({})", signed_size(change))).unwrap_or_default();
+        let held = match site.blocks {
+            Some(blocks) => format!("in {}", plural(blocks as usize, "block")),
+            None => format!("of {} reserved", size(site.reserved)),
+        };
+        write_site(
+            out,
+            &format!("{}{change} {held}", size(site.committed)),
+            site.tag,
+            &stack_lines(site.stack),
+        )?;
+    }
+    Ok(())
+}
+
+pub fn write_site_title(out: &mut impl Write, count: usize, limit: usize, order: &str) -> io::Result<()> {
+    match count.min(limit) {
+        0 => Ok(()),
+        shown if shown == count => writeln!(out, "\n{}, {order}", plural(count, "site")),
+        shown => writeln!(out, "\n{shown} of {count} sites, {order} (--sites lists more)"),
+    }
+}
+
+pub fn write_site(out: &mut impl Write, figures: &str, tag: &str, stack: &[String]) -> io::Result<()> {
+    writeln!(out, "\n{figures}{}{}", if tag.is_empty() { "" } else { ", " }, printable(tag))?;
+    stack.iter().try_for_each(|line| writeln!(out, "    {}", printable(line)))
+}

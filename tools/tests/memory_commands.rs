@@ -1,0 +1,233 @@
+//! `vm nmt show`, `diff` and `plot`, run as a user runs them.
+
+#[path = "support/browser.rs"]
+mod browser;
+#[path = "support/reports.rs"]
+mod reports;
+#[path = "support/targets.rs"]
+mod targets;
+
+use std::fs::{self, File};
+use std::process::Output;
+use std::time::{Duration, UNIX_EPOCH};
+
+use nmt::Scale;
+use reports::{KB, MB, detail, summary};
+use serde_json::{Value, json};
+use targets::{fails_with, succeeds, text, vm};
+use tempfile::TempDir;
+use tools::memory::json::sample_line;
+use tools::memory::report::{Context, Heap, Report};
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+        Self(folder)
+    }
+
+    fn nmt(&self, words: &str) -> Output {
+        vm().arg("nmt").args(words.split(' ')).current_dir(self.0.path()).output().unwrap()
+    }
+
+    fn plot(&self, files: &str) -> String {
+        succeeds(self.nmt(&format!("plot {files} -o page.html")));
+        fs::read_to_string(self.0.path().join("page.html")).unwrap()
+    }
+}
+
+fn page_data(page: &str) -> Value {
+    let (_, rest) = page.split_once("id=\"data\">").unwrap();
+    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
+}
+
+#[test]
+fn show_sorts_by_size_and_reads_standard_input() {
+    let report = summary(&[("Code", MB), ("Other", 3 * MB)]).summary_text(Scale::KB);
+    let folder = Folder::with(&[("report", &report)]);
+    let table = "\
+Tag     Committed    Share   Reserved
+Other      3.0 MB    75.0%     3.0 MB
+Code       1.0 MB    25.0%     1.0 MB
+Total      4.0 MB   100.0%     4.0 MB
+";
+    assert_eq!(succeeds(folder.nmt("show report")), table);
+    let input = File::open(folder.0.path().join("report")).unwrap();
+    let json = succeeds(vm().args(["nmt", "show", "-", "--json"]).stdin(input).output().unwrap());
+    assert_eq!(
+        serde_json::from_str::<Value>(&json).unwrap()["total"],
+        json!({"reserved": 4 * MB, "committed": 4 * MB})
+    );
+}
+
+#[test]
+fn show_says_which_report_it_took_and_what_is_missing() {
+    let [first, last] = [MB, 2 * MB]
+        .map(|bytes| detail(&[("Code", "load", MB), ("Other", "grow", bytes)], 0).to_text(Scale::KB));
+    let folder = Folder::with(&[
+        ("two", &format!("{first}{last}")),
+        ("cut-summary", &format!("{first}{}", &last[..last.find("-                     Other").unwrap()])),
+        ("cut-detail", &last[..last.find("grow").unwrap()]),
+        ("off", "77:\nNative memory tracking is not enabled\n"),
+        ("empty", ""),
+    ]);
+    let two = folder.nmt("show two");
+    assert_eq!(text(&two.stderr), "note: two holds 2 reports; this is the last\n");
+    assert!(succeeds(two).contains("Total      3.0 MB"));
+    fails_with(folder.nmt("show cut-summary"), "is cut off: its tags lack 2.0 MB");
+    assert!(succeeds(folder.nmt("show cut-summary --report 1")).contains("Total      2.0 MB"));
+    let cut = folder.nmt("show cut-detail");
+    assert!(text(&cut.stderr).contains("the detail after it is cut off"));
+    assert!(succeeds(cut).contains("Total      3.0 MB"));
+    fails_with(folder.nmt("show two --report 3"), "two has no report 3");
+    fails_with(folder.nmt("show off"), "-XX:NativeMemoryTracking=summary");
+    fails_with(folder.nmt("show empty"), "empty holds no native memory report");
+    fails_with(folder.nmt("show absent"), "cannot read absent");
+}
+
+#[test]
+fn diff_matches_sites_across_runs_and_gates_on_growth() {
+    let old = detail(
+        &[("Code", "load", 5 * MB), ("Other", "grow", MB), ("Same", "idle", MB), ("Gone", "once", MB)],
+        0x1000,
+    );
+    let new = detail(
+        &[
+            ("Code", "load", 4 * MB),
+            ("Other", "grow", 9 * MB),
+            ("Same", "idle", MB),
+            ("New", "fresh", 2 * MB),
+        ],
+        0x7000,
+    );
+    let folder = Folder::with(&[("old", &old.to_text(Scale::KB)), ("new", &new.to_json())]);
+    let comparison: Value = serde_json::from_str(&succeeds(folder.nmt("diff old new --json"))).unwrap();
+    let changes = |list: &str, name: &str| {
+        let rows = comparison[list].as_array().unwrap().iter();
+        Value::from_iter(
+            rows.map(|row| json!([row.pointer(name), row["change"]["committed"].as_i64().unwrap() >> 20])),
+        )
+    };
+    assert_eq!(
+        changes("tags", "/tag"),
+        json!([["Other", 8], ["New", 2], ["Same", 0], ["Code", -1], ["Gone", -1]])
+    );
+    assert_eq!(changes("sites", "/stack/0"), json!([["grow", 8], ["fresh", 2], ["load", -1], ["once", -1]]));
+
+    assert!(
+        succeeds(folder.nmt("diff old new --fail-over 8MB"))
+            .contains("+8.0 MB (1.0 MB to 9.0 MB), Other\n    grow\n")
+    );
+    fails_with(folder.nmt("diff old new --fail-over 8191k"), "committed memory grew by 8.0 MB");
+    succeeds(folder.nmt("diff new old --fail-over 0"));
+    succeeds(folder.nmt("diff old new --fail-over 2m --tag new"));
+    fails_with(folder.nmt("diff old new --fail-over 1.5m --tag new"), "\"New\" grew by 2.0 MB");
+    fails_with(folder.nmt("diff old new --fail-over 1m --tag typo"), "neither report has the tag");
+}
+
+#[test]
+fn a_difference_of_scale_is_not_growth() {
+    let snapshot = summary(&[("Other", 5 * MB + 400 * KB)]);
+    let folder = Folder::with(&[
+        ("old", &snapshot.summary_text(Scale::MB)),
+        ("new", &snapshot.summary_text(Scale::Bytes)),
+    ]);
+    succeeds(folder.nmt("diff old new --fail-over 0"));
+}
+
+#[test]
+fn plot_takes_times_from_files_and_keeps_processes_apart() {
+    let report =
+        |pid: u32, bytes| format!("{pid}:\n{}", summary(&[("Other", bytes)]).summary_text(Scale::KB));
+    let log = [report(1, MB), report(2, 5 * MB), report(1, 2 * MB)].concat();
+    let folder =
+        Folder::with(&[("a", &report(1, MB)), ("b", &report(1, 3 * MB)), ("log", &log), ("junk", "junk")]);
+    for (name, second) in [("a", 100), ("b", 160)] {
+        File::open(folder.0.path().join(name))
+            .unwrap()
+            .set_modified(UNIX_EPOCH + Duration::from_secs(second))
+            .unwrap();
+    }
+    let runs = page_data(&folder.plot("b a"));
+    assert_eq!((&runs[0]["times"], &runs[0]["committed"]), (&json!([100_000, 60_000]), &json!([MB, 2 * MB])));
+    let page = folder.plot("log");
+    let runs = page_data(&page);
+    assert_eq!((&runs[0]["committed"], &runs[1]["committed"]), (&json!([MB, MB]), &json!([5 * MB])));
+
+    fails_with(folder.nmt("plot a junk -o page.html"), "junk holds no native memory report");
+    assert_eq!(fs::read_to_string(folder.0.path().join("page.html")).unwrap(), page);
+    fails_with(folder.nmt("plot a b -o b"), "would replace its input");
+
+    let script = "const last = byId('figures').innerText;
+        byId('runs').selectedIndex = 0;
+        byId('runs').dispatchEvent(new Event('change'));
+        return [last, byId('figures').innerText].map(text => text.split('\\n')[1]);";
+    let Some(committed) = browser::evaluate(&page, script) else { return };
+    assert_eq!(committed, json!(["5.0 MB", "2.0 MB"]));
+}
+
+#[test]
+fn the_page_names_the_leak_and_names_stay_text() {
+    const TAG: &str = "</script><img src=x> @SCRIPT@";
+    const FUNCTION: &str = "<!--<script>Vec<u8>::<init>";
+    let sample = |second: u64| {
+        let sites = [
+            ("Java Heap", "expand", 0),
+            (TAG, FUNCTION, second * 100 * KB),
+            ("Saw", "churn", second % 7 * MB),
+        ];
+        let mut snapshot = detail(&sites, 0);
+        reports::reserve(&mut snapshot, 0, 1 << 32, 256 * MB, 64 * MB, Default::default());
+        let heap = Heap {
+            used: MB,
+            committed: 64 * MB,
+            young_collections: 2 * second,
+            full_collections: second / 60,
+            pause_microseconds: 500 * second,
+        };
+        let context = Context {
+            pid: Some(7),
+            program: Some("<b>app</b>".to_owned()),
+            time_ms: Some(1_772_366_400_000 + 1000 * second as i64),
+            resident: Some(30 * MB),
+            heap: Some(heap),
+        };
+        sample_line(&Report { context, ..Report::from_snapshot(snapshot) })
+    };
+    let page = Folder::with(&[("run.jsonl", &(0..=120).map(sample).collect::<String>())]).plot("run.jsonl");
+    let script = "
+        const words = node => node.innerText.trim().replace(/\\s+/g, ' ');
+        const rows = id => [...byId(id).rows].slice(1).map(words);
+        const alarmPixels = () => {
+            const canvas = byId('committed-chart').querySelector('canvas');
+            const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+            return data.filter((red, at) => at % 4 === 0 && red === 0xe8 && data[at + 1] === 0x62).length;
+        };
+        const stacked = alarmPixels();
+        byId('committed-legend').querySelector('button').click();
+        await new Promise(resolve => setTimeout(resolve));
+        return {
+            title: words(byId('title')),
+            verdict: words(byId('verdict')),
+            growing: rows('growing').length,
+            map: rows('map'),
+            collections: words(byId('collections-legend')),
+            drawn_then_enlarged: stacked > 1000 && alarmPixels() > 3 * stacked,
+            injected: document.querySelectorAll('img, b').length,
+            fetched: performance.getEntriesByType('resource').length,
+        };";
+    let Some(seen) = browser::evaluate(&page, script) else { return };
+    let expected = json!({
+        "title": "<b>app</b>",
+        "verdict": format!("{TAG} grows steadily, by +5.9 MB/min, mostly at {FUNCTION}"),
+        "growing": 2,
+        "map": ["0x000100000000 Java Heap 256.0 MB 64.0 MB"],
+        "collections": "Paused 60 ms in 2 min Full collections 2 Young collections 240",
+        "drawn_then_enlarged": true,
+        "injected": 0,
+        "fetched": 0,
+    });
+    assert_eq!(seen, expected);
+}

@@ -1,6 +1,6 @@
 package vm;
 
-/** The VM's built-ins, which docs/bytecode.md describes under the same names in snake_case. */
+/** The VM's built-ins, which vm/src/bytecode/builtin.rs describes under the same names in snake_case. */
 public final class Builtins {
     private Builtins() {}
 
@@ -67,4 +67,66 @@ public final class Builtins {
     public static native long nanoTime();
     public static native String diagnostic(String command);
     public static native String property(String name);
+
+    public static native int stringHash(String text);
+    public static native boolean stringEquals(String left, String right);
+    public static native int stringCompare(String left, String right);
+    public static native int stringFind(String text, String part, int from);
+    public static native int stringFindChar(String text, int unit, int from);
+    public static native int countAscii(byte[] bytes, int start, int count);
+    public static native void widen(byte[] bytes, int from, char[] chars, int to, int count);
+    public static native int narrow(char[] chars, int from, byte[] bytes, int to, int count, int limit);
+    public static native int arrayMismatch(Object left, int leftStart, Object right, int rightStart, int count);
+
+    public static native int bitCount(long value);
+    public static native int leadingZeros(long value);
+    public static native int trailingZeros(long value);
+    public static native double floor(double value);
+    public static native double ceil(double value);
+    public static native double rint(double value);
+    public static native double sin(double value);
+    public static native double cos(double value);
+    public static native double tan(double value);
+    public static native double exp(double value);
+    public static native double log(double value);
+    public static native double log10(double value);
+    public static native double asin(double value);
+    public static native double acos(double value);
+    public static native double atan(double value);
+    public static native double expm1(double value);
+    public static native double log1p(double value);
+    public static native double strictSin(double value);
+    public static native double strictCos(double value);
+    public static native double strictTan(double value);
+    public static native double strictLog(double value);
+    public static native double pow(double base, double exponent);
+    public static native double atan2(double y, double x);
+    public static native double remainder(double dividend, double divisor);
+
+    public static native long wallTime();
+    public static native int processorCount();
+    public static native String environment();
+    public static native String propertyNames();
+    public static native String hostProperty(String name);
+
+    public static native String errorText(int code);
+    public static native int fileOpen(String path, int flags);
+    public static native int fileClose(int file);
+    public static native int fileRead(int file, byte[] bytes, int start, int count);
+    public static native int fileWrite(int file, byte[] bytes, int start, int count);
+    public static native int filePrint(int file, String text, boolean newline);
+    public static native long fileSeek(int file, long offset, int origin);
+    public static native long fileSize(int file);
+    public static native long fileAvailable(int file);
+    public static native int fileResize(int file, long size);
+    public static native int fileSync(int file);
+    public static native int pathStatus(String path, boolean follow, long[] status);
+    public static native int pathAccess(String path, int mode);
+    public static native String pathList(String path);
+    public static native String pathResolve(String path);
+    public static native int pathCreateDirectory(String path, int mode);
+    public static native int pathRemove(String path);
+    public static native int pathRename(String from, String to);
+    public static native int pathSetMode(String path, int mode);
+    public static native int pathSetModified(String path, long nanos);
 }

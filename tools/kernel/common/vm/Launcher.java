@@ -6,11 +6,12 @@ public final class Launcher {
 
     @Hidden
     public static void main(String[] arguments) {
+        Throwable failure = null;
         try {
             Intrinsics.main(arguments);
         } catch (Throwable uncaught) {
-            uncaught.printStackTrace();
-            Builtins.exit(1);
+            failure = uncaught;
         }
+        Thread.mainEnded(failure);
     }
 }

@@ -1,0 +1,95 @@
+package java.lang;
+
+import java.io.Serializable;
+import java.util.Objects;
+import vm.Builtins;
+
+/** One frame of a stack trace. */
+public final class StackTraceElement implements Serializable {
+    private final String moduleName;
+    private final String className;
+    private final String methodName;
+    private final String fileName;
+    private final int lineNumber;
+
+    public StackTraceElement(String className, String methodName, String fileName, int lineNumber) {
+        this(null, className, methodName, fileName, lineNumber);
+    }
+
+    private StackTraceElement(String moduleName, String className, String methodName, String fileName, int lineNumber) {
+        this.moduleName = moduleName;
+        this.className = Objects.requireNonNull(className, "Declaring class is null");
+        this.methodName = Objects.requireNonNull(methodName, "Method name is null");
+        this.fileName = fileName;
+        this.lineNumber = lineNumber;
+    }
+
+    /** Expands the VM's backtrace, less the frames that were only constructing {@code owner}. */
+    static StackTraceElement[] decode(int[] backtrace, Throwable owner) {
+        int length = backtrace == null ? 0 : backtrace.length / 2;
+        int first = 0;
+        while (first < length && constructs(backtrace[2 * first], owner)) {
+            first++;
+        }
+        StackTraceElement[] frames = new StackTraceElement[length - first];
+        for (int i = first; i < length; i++) {
+            int method = backtrace[2 * i];
+            int line = backtrace[2 * i + 1];
+            String className = Builtins.typeName(Builtins.methodClass(method));
+            boolean platform = className.startsWith("java.") || className.startsWith("jdk.") || className.startsWith("sun.");
+            frames[i - first] = new StackTraceElement(platform ? "java.base" : null, className,
+                    Builtins.methodName(method), Builtins.methodSource(method), line > 0 ? line : -1);
+        }
+        return frames;
+    }
+
+    private static boolean constructs(int method, Throwable owner) {
+        String name = Builtins.methodName(method);
+        return (name.equals("<init>") || name.equals("fillInStackTrace"))
+                && Class.of(Builtins.methodClass(method)).isInstance(owner);
+    }
+
+    public String getModuleName() {
+        return moduleName;
+    }
+
+    public String getClassName() {
+        return className;
+    }
+
+    public String getMethodName() {
+        return methodName;
+    }
+
+    public String getFileName() {
+        return fileName;
+    }
+
+    public int getLineNumber() {
+        return lineNumber;
+    }
+
+    public boolean isNativeMethod() {
+        return lineNumber == -2;
+    }
+
+    @Override
+    public String toString() {
+        String place = isNativeMethod() ? "Native Method"
+                : fileName == null ? "Unknown Source"
+                : lineNumber < 0 ? fileName : fileName + ":" + lineNumber;
+        return (moduleName == null ? "" : moduleName + "/") + className + "." + methodName + "(" + place + ")";
+    }
+
+    @Override
+    public boolean equals(Object other) {
+        return other instanceof StackTraceElement frame && lineNumber == frame.lineNumber
+                && className.equals(frame.className) && methodName.equals(frame.methodName)
+                && Objects.equals(fileName, frame.fileName);
+    }
+
+    @Override
+    public int hashCode() {
+        return (className.hashCode() * 31 + methodName.hashCode()) * 31 + lineNumber;
+    }
+}

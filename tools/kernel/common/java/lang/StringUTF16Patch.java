@@ -1,0 +1,26 @@
+package java.lang;
+
+import vm.Builtins;
+import vm.Named;
+import vm.Patch;
+
+/** Two-byte text, which this VM keeps little-endian on every machine. */
+@Patch("java.lang.StringUTF16")
+final class StringUTF16Patch {
+    @Named("<clinit>")
+    static void initialize() {}
+
+    static char getChar(byte[] bytes, int index) {
+        return (char) (bytes[2 * index] & 0xff | bytes[2 * index + 1] << 8);
+    }
+
+    static void putChar(byte[] bytes, int index, int unit) {
+        bytes[2 * index] = (byte) unit;
+        bytes[2 * index + 1] = (byte) (unit >> 8);
+    }
+
+    /** How many were copied. Every JDK takes a result other than {@code count} to mean that one did not fit. */
+    public static int compress(char[] chars, int from, byte[] bytes, int to, int count) {
+        return Builtins.narrow(chars, from, bytes, to, count, 0xff);
+    }
+}

@@ -1,0 +1,49 @@
+package java.nio.charset;
+
+import vm.Alias;
+import vm.Named;
+import vm.Patch;
+
+/** The default charset is UTF-8 on every JDK, and the others are found in a list instead of by class name. */
+@Patch("java.nio.charset.Charset")
+final class CharsetPatch {
+    @Alias private static String[] zeroAliases;
+
+    @Alias
+    private static native void checkName(String name);
+
+    @Named("<clinit>")
+    static void initialize() {
+        zeroAliases = new String[0];
+    }
+
+    public static Charset defaultCharset() {
+        return sun.nio.cs.UTF_8.INSTANCE;
+    }
+
+    private static Charset lookup(String name) {
+        if (name == null) {
+            throw new IllegalArgumentException("Null charset name");
+        }
+        if (name.equalsIgnoreCase("UTF-8")) {
+            return defaultCharset();
+        }
+        Charset[] known = {
+            StandardCharsets.UTF_8, StandardCharsets.US_ASCII, StandardCharsets.ISO_8859_1, StandardCharsets.UTF_16,
+            StandardCharsets.UTF_16BE, StandardCharsets.UTF_16LE, new sun.nio.cs.UTF_32(), new sun.nio.cs.UTF_32BE(),
+            new sun.nio.cs.UTF_32LE(), new sun.nio.cs.MS1252(), new sun.nio.cs.ISO_8859_15(),
+        };
+        for (Charset charset : known) {
+            if (charset.name().equalsIgnoreCase(name)) {
+                return charset;
+            }
+            for (String alias : charset.aliases()) {
+                if (alias.equalsIgnoreCase(name)) {
+                    return charset;
+                }
+            }
+        }
+        checkName(name);
+        return null;
+    }
+}

@@ -1,0 +1,29 @@
+package jdk.internal.util;
+
+import vm.Builtins;
+import vm.SystemProperties;
+
+/** Properties as they were at start-up. */
+public final class StaticProperty {
+    private StaticProperty() {}
+
+    public static String javaHome() {
+        return "";
+    }
+
+    public static String userDir() {
+        return SystemProperties.initial("user.dir");
+    }
+
+    public static String javaIoTmpDir() {
+        return SystemProperties.initial("java.io.tmpdir");
+    }
+
+    public static String javaPropertiesDate() {
+        return Builtins.property("java.properties.date");
+    }
+
+    public static String javaLocaleUseOldISOCodes() {
+        return "";
+    }
+}

@@ -1,0 +1,125 @@
+package vm;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.Objects;
+
+/** One of the VM's open files, with its error numbers turned into exceptions. */
+public final class OpenFile {
+    // Flags of the built-in file_open.
+    public static final int READ = 1;
+    public static final int WRITE = 2;
+    public static final int APPEND = 4;
+    public static final int TRUNCATE = 8;
+    public static final int CREATE = 16;
+    public static final int CREATE_NEW = 32;
+    public static final int OWNER_ONLY = 64;
+
+    // Origins of the built-in file_seek.
+    private static final int START = 0;
+    private static final int CURRENT = 1;
+
+    private static final int CLOSED = -1;
+
+    private volatile int number;
+
+    public OpenFile(int number) {
+        this.number = number;
+    }
+
+    /** Opens a file, failing as {@code java.io} does. */
+    public static OpenFile forStream(String path, int flags) throws FileNotFoundException {
+        int number = Builtins.fileOpen(path, flags);
+        if (number < 0) {
+            throw new FileNotFoundException(path + " (" + Builtins.errorText(number) + ")");
+        }
+        return new OpenFile(number);
+    }
+
+    public static long checked(long result) throws IOException {
+        if (result < 0) {
+            throw new IOException(Builtins.errorText((int) result));
+        }
+        return result;
+    }
+
+    public boolean isOpen() {
+        return number != CLOSED;
+    }
+
+    private int number() throws IOException {
+        int current = number;
+        if (current == CLOSED) {
+            throw new IOException("Stream Closed");
+        }
+        return current;
+    }
+
+    /** Gives -1 at the end of the file. */
+    public int read(byte[] bytes, int start, int count) throws IOException {
+        Objects.checkFromIndexSize(start, count, bytes.length);
+        if (count == 0) {
+            return 0;
+        }
+        int read = (int) checked(Builtins.fileRead(number(), bytes, start, count));
+        return read == 0 ? -1 : read;
+    }
+
+    public int read() throws IOException {
+        byte[] one = new byte[1];
+        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+    }
+
+    public void write(byte[] bytes, int start, int count) throws IOException {
+        Objects.checkFromIndexSize(start, count, bytes.length);
+        checked(Builtins.fileWrite(number(), bytes, start, count));
+    }
+
+    public void write(int value) throws IOException {
+        write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    public void print(String text, boolean newline) throws IOException {
+        checked(Builtins.filePrint(number(), text, newline));
+    }
+
+    /** Zero for a pipe or terminal, which has no position. */
+    public long position() throws IOException {
+        return Math.max(Builtins.fileSeek(number(), 0, CURRENT), 0);
+    }
+
+    public void seek(long position) throws IOException {
+        checked(Builtins.fileSeek(number(), position, START));
+    }
+
+    public long skip(long count) throws IOException {
+        checked(Builtins.fileSeek(number(), count, CURRENT));
+        return count;
+    }
+
+    public long size() throws IOException {
+        return checked(Builtins.fileSize(number()));
+    }
+
+    public int available() throws IOException {
+        return (int) Math.min(checked(Builtins.fileAvailable(number())), Integer.MAX_VALUE);
+    }
+
+    /** Leaves the position within the file. */
+    public void resize(long size) throws IOException {
+        checked(Builtins.fileResize(number(), size));
+        seek(Math.min(position(), size));
+    }
+
+    public void sync() throws IOException {
+        checked(Builtins.fileSync(number()));
+    }
+
+    public synchronized void close() throws IOException {
+        int closing = number;
+        number = CLOSED;
+        if (closing != CLOSED) {
+            checked(Builtins.fileClose(closing));
+        }
+    }
+}

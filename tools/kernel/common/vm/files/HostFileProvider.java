@@ -1,0 +1,242 @@
+package vm.files;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.*;
+import java.nio.file.attribute.BasicFileAttributeView;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.FileAttributeView;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.spi.FileSystemProvider;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import vm.Builtins;
+import vm.FileStatus;
+import vm.OpenFile;
+import vm.Text;
+import vm.Unsupported;
+
+/** What {@code java.nio.file.Files} does to the host's files. */
+final class HostFileProvider extends FileSystemProvider {
+    // Error numbers that all Unixes share.
+    private static final int NO_SUCH_FILE = -2;
+    private static final int ACCESS_DENIED = -13;
+    private static final int EXISTS = -17;
+    private static final int CROSSES_DEVICES = -18;
+
+    private static String name(Path path) {
+        return HostPath.cast(path).forSystem();
+    }
+
+    private static int checked(int result, Path path) throws IOException {
+        if (result >= 0) {
+            return result;
+        }
+        throw switch (result) {
+            case NO_SUCH_FILE -> new NoSuchFileException(path.toString());
+            case ACCESS_DENIED -> new AccessDeniedException(path.toString());
+            case EXISTS -> new FileAlreadyExistsException(path.toString());
+            default -> new FileSystemException(path.toString(), null, Builtins.errorText(result));
+        };
+    }
+
+    static FileStatus status(Path path, Object[] options) throws IOException {
+        FileStatus status = new FileStatus(name(path), !Arrays.asList(options).contains(LinkOption.NOFOLLOW_LINKS));
+        checked(status.result, path);
+        return status;
+    }
+
+    private static void refuse(FileAttribute<?>[] attributes) {
+        if (attributes.length > 0) {
+            throw new UnsupportedOperationException("'" + attributes[0].name() + "' not supported as initial attribute");
+        }
+    }
+
+    public String getScheme() { return "file"; }
+    public FileSystem newFileSystem(URI uri, Map<String, ?> settings) { throw new FileSystemAlreadyExistsException(); }
+    public FileSystem getFileSystem(URI uri) { return HostFileSystem.INSTANCE; }
+    public Path getPath(URI uri) { return HostPath.of(uri.getPath()); }
+    public FileStore getFileStore(Path path) { throw Unsupported.missing("FileStore"); }
+    public boolean isHidden(Path path) { return path.getFileName() != null && path.getFileName().toString().startsWith("."); }
+
+    public SeekableByteChannel newByteChannel(Path path, Set<? extends OpenOption> options, FileAttribute<?>... attributes)
+            throws IOException {
+        return newFileChannel(path, options, attributes);
+    }
+
+    @Override
+    public FileChannel newFileChannel(Path path, Set<? extends OpenOption> options, FileAttribute<?>... attributes)
+            throws IOException {
+        refuse(attributes);
+        int flags = (options.contains(StandardOpenOption.READ) ? OpenFile.READ : 0)
+                | (options.contains(StandardOpenOption.WRITE) ? OpenFile.WRITE : 0)
+                | (options.contains(StandardOpenOption.APPEND) ? OpenFile.WRITE | OpenFile.APPEND : 0);
+        if ((flags & OpenFile.WRITE) == 0) {
+            flags = OpenFile.READ;
+        } else {
+            flags |= (options.contains(StandardOpenOption.TRUNCATE_EXISTING) ? OpenFile.TRUNCATE : 0)
+                    | (options.contains(StandardOpenOption.CREATE) ? OpenFile.CREATE : 0)
+                    | (options.contains(StandardOpenOption.CREATE_NEW) ? OpenFile.CREATE_NEW : 0);
+        }
+        if ((flags & OpenFile.APPEND) != 0 && (flags & (OpenFile.READ | OpenFile.TRUNCATE)) != 0) {
+            throw new IllegalArgumentException(
+                    (flags & OpenFile.READ) != 0 ? "READ + APPEND not allowed" : "APPEND + TRUNCATE_EXISTING not allowed");
+        }
+        OpenChannel channel = open(path, flags);
+        if (options.contains(StandardOpenOption.DELETE_ON_CLOSE)) {
+            delete(path);
+        }
+        return channel;
+    }
+
+    static OpenChannel open(Path path, int flags) throws IOException {
+        return new OpenChannel(new OpenFile(checked(Builtins.fileOpen(name(path), flags), path)), flags);
+    }
+
+    public DirectoryStream<Path> newDirectoryStream(Path directory, DirectoryStream.Filter<? super Path> filter)
+            throws IOException {
+        String names = Builtins.pathList(name(directory));
+        if (names == null) {
+            boolean isDirectory = status(directory, new Object[0]).isDirectory();
+            throw isDirectory ? new AccessDeniedException(directory.toString()) : new NotDirectoryException(directory.toString());
+        }
+        List<Path> entries = new ArrayList<>();
+        for (String name : Text.split(names, '/')) {
+            Path entry = directory.resolve(name);
+            if (filter.accept(entry)) {
+                entries.add(entry);
+            }
+        }
+        return new DirectoryStream<>() {
+            public Iterator<Path> iterator() { return entries.iterator(); }
+            public void close() {}
+        };
+    }
+
+    public void createDirectory(Path directory, FileAttribute<?>... attributes) throws IOException {
+        refuse(attributes);
+        createDirectory(directory, 0777);
+    }
+
+    static void createDirectory(Path directory, int mode) throws IOException {
+        checked(Builtins.pathCreateDirectory(name(directory), mode), directory);
+    }
+
+    public void delete(Path path) throws IOException {
+        int result = Builtins.pathRemove(name(path));
+        if (result < 0) {
+            String names = Builtins.pathList(name(path));
+            if (names != null && !names.isEmpty()) {
+                throw new DirectoryNotEmptyException(path.toString());
+            }
+        }
+        checked(result, path);
+    }
+
+    /** Whether there is anything to do: not if source and target are one file. */
+    private boolean checkTarget(FileStatus source, Path target, CopyOption[] options) throws IOException {
+        FileStatus existing = new FileStatus(name(target), false);
+        if (existing.exists() && existing.fileKey().equals(source.fileKey())) {
+            return false;
+        }
+        List<CopyOption> chosen = Arrays.asList(options);
+        if (existing.exists() && !chosen.contains(StandardCopyOption.REPLACE_EXISTING)
+                && !chosen.contains(StandardCopyOption.ATOMIC_MOVE)) {
+            throw new FileAlreadyExistsException(target.toString());
+        }
+        return true;
+    }
+
+    public void copy(Path source, Path target, CopyOption... options) throws IOException {
+        FileStatus status = status(source, options);
+        if (status.isSymbolicLink()) {
+            throw Unsupported.missing("Copying a symbolic link");
+        }
+        if (!checkTarget(status, target, options)) {
+            return;
+        }
+        if (status.isDirectory()) {
+            deleteIfExists(target);
+            createDirectory(target, status.permissions());
+        } else {
+            try (OpenChannel from = open(source, OpenFile.READ)) {
+                deleteIfExists(target);
+                try (OpenChannel to = open(target, OpenFile.WRITE | OpenFile.CREATE_NEW | OpenFile.OWNER_ONLY)) {
+                    from.transferTo(0, Long.MAX_VALUE, to);
+                }
+            }
+            checked(Builtins.pathSetMode(name(target), status.permissions() & 0777), target);
+        }
+        if (Arrays.asList(options).contains(StandardCopyOption.COPY_ATTRIBUTES)) {
+            Files.setLastModifiedTime(target, status.lastModifiedTime());
+        }
+    }
+
+    public void move(Path source, Path target, CopyOption... options) throws IOException {
+        FileStatus status = status(source, new Object[] {LinkOption.NOFOLLOW_LINKS});
+        if (!checkTarget(status, target, options)) {
+            return;
+        }
+        boolean atomic = Arrays.asList(options).contains(StandardCopyOption.ATOMIC_MOVE);
+        if (!atomic && (status.isDirectory() || new FileStatus(name(target), false).isDirectory())) {
+            deleteIfExists(target);
+        }
+        int result = Builtins.pathRename(name(source), name(target));
+        if (result != CROSSES_DEVICES) {
+            checked(result, source);
+        } else if (atomic) {
+            throw new AtomicMoveNotSupportedException(source.toString(), target.toString(), Builtins.errorText(result));
+        } else {
+            copy(source, target, StandardCopyOption.REPLACE_EXISTING, StandardCopyOption.COPY_ATTRIBUTES, LinkOption.NOFOLLOW_LINKS);
+            delete(source);
+        }
+    }
+
+    public boolean isSameFile(Path first, Path second) throws IOException {
+        return first.equals(second) || status(first, new Object[0]).fileKey().equals(status(second, new Object[0]).fileKey());
+    }
+
+    public void checkAccess(Path path, AccessMode... modes) throws IOException {
+        int bits = 0;
+        for (AccessMode mode : modes) {
+            bits |= mode == AccessMode.READ ? 4 : mode == AccessMode.WRITE ? 2 : 1;
+        }
+        checked(Builtins.pathAccess(name(path), bits), path);
+    }
+
+    public <V extends FileAttributeView> V getFileAttributeView(Path path, Class<V> type, LinkOption... options) {
+        return type != BasicFileAttributeView.class ? null : type.cast(new BasicFileAttributeView() {
+            public String name() { return "basic"; }
+            public BasicFileAttributes readAttributes() throws IOException { return status(path, options); }
+
+            public void setTimes(FileTime modified, FileTime accessed, FileTime created) throws IOException {
+                if (modified != null) {
+                    checked(Builtins.pathSetModified(HostFileProvider.name(path), modified.to(TimeUnit.NANOSECONDS)), path);
+                }
+            }
+        });
+    }
+
+    public <A extends BasicFileAttributes> A readAttributes(Path path, Class<A> type, LinkOption... options) throws IOException {
+        if (type != BasicFileAttributes.class) {
+            throw new UnsupportedOperationException();
+        }
+        return type.cast(status(path, options));
+    }
+
+    public Map<String, Object> readAttributes(Path path, String attributes, LinkOption... options) {
+        throw Unsupported.missing("Reading file attributes by name");
+    }
+
+    public void setAttribute(Path path, String attribute, Object value, LinkOption... options) {
+        throw Unsupported.missing("Setting a file attribute by name");
+    }
+}

@@ -93,12 +93,21 @@ builtins! {
     ParseLong parse_long(text: String) -> long = "Reads decimal digits, or throws `IllegalArgumentException`.";
     StringConcat string_concat(left: String, right: String) -> String = "A new string of both.";
     StringIntern string_intern(text: String) -> String = "The one string with this content. The table holds it weakly.";
+    StringHash string_hash(text: String) -> int = "Java's `String.hashCode`.";
+    StringEquals string_equals(left: String, right: String) -> boolean = "Whether both hold the same UTF-16 units.";
+    StringCompare string_compare(left: String, right: String) -> int = "The difference of the first units that differ, or else of the lengths.";
+    StringFind string_find(text: String, part: String, from: int) -> int = "Where a part first occurs, at or after an index; -1 if nowhere.";
+    StringFindChar string_find_char(text: String, unit: int, from: int) -> int = "The same for one UTF-16 unit.";
+    CountAscii count_ascii(bytes: [byte], start: int, count: int) -> int = "How many bytes of a range come before the first negative one.";
+    Widen widen(bytes: [byte], from: int, chars: [char], to: int, count: int) = "Copies Latin-1 bytes to characters.";
+    Narrow narrow(chars: [char], from: int, bytes: [byte], to: int, count: int, limit: int) -> int = "Copies characters to bytes, stopping at one above the limit. Gives how many were copied.";
 
     IdentityHash identity_hash(object: Object) -> int = "A number that stays with the object; 0 for null.";
     Clone clone(object: Object) -> Object = "A shallow copy of an object or array. A `Buffer` cannot be cloned.";
     ArrayCopy array_copy(source: Object, from: int, target: Object, to: int, count: int) = "Java's `System.arraycopy`.";
     ArrayNew array_new(element: int, length: int) -> Object = "An array whose element type is given by id. That array type must have an id: see `type_array`.";
     ArrayLength array_length(array: Object) -> int = "The length of any array; -1 for another object.";
+    ArrayMismatch array_mismatch(left: Object, left_start: int, right: Object, right_start: int, count: int) -> int = "How far into ranges of two primitive arrays of one type the bits first differ; -1 if they do not.";
 
     TypeCount type_count() -> int = "Type ids run from 0 to below this.";
     TypeName type_name(id: int) -> String = "As Java's `Class.getName`: `int`, `a.B`, `[La.B;`.";
@@ -147,12 +156,58 @@ builtins! {
     BufferRead buffer_read(buffer: Buffer, offset: long, bytes: [byte], start: int, count: int) = "Copies from a buffer to an array.";
     BufferWrite buffer_write(buffer: Buffer, offset: long, bytes: [byte], start: int, count: int) = "Copies from an array to a buffer.";
 
+    BitCount bit_count(value: long) -> int = "The number of one bits.";
+    LeadingZeros leading_zeros(value: long) -> int = "The number of zero bits above the highest one bit.";
+    TrailingZeros trailing_zeros(value: long) -> int = "The number of zero bits below the lowest one bit.";
     Sqrt sqrt(value: double) -> double = "The square root.";
+    Floor floor(value: double) -> double = "Rounds down to a whole number.";
+    Ceil ceil(value: double) -> double = "Rounds up to a whole number.";
+    Rint rint(value: double) -> double = "Rounds to the nearest whole number, and a tie to the even one.";
+    Sin sin(value: double) -> double = "The sine. This and those below are within one unit in the last place.";
+    Cos cos(value: double) -> double = "The cosine.";
+    Tan tan(value: double) -> double = "The tangent.";
+    Asin asin(value: double) -> double = "The arc sine.";
+    Acos acos(value: double) -> double = "The arc cosine.";
+    Atan atan(value: double) -> double = "The arc tangent.";
+    Atan2 atan2(y: double, x: double) -> double = "The angle of the point (x, y).";
+    Exp exp(value: double) -> double = "e to this power.";
+    Expm1 expm1(value: double) -> double = "The same less one, precise near zero.";
+    Log log(value: double) -> double = "The natural logarithm.";
+    Log1p log1p(value: double) -> double = "The natural logarithm of one more than this, precise near zero.";
+    Log10 log10(value: double) -> double = "The logarithm to base 10.";
+    Pow pow(base: double, exponent: double) -> double = "Java's `Math.pow`.";
+    Remainder remainder(dividend: double, divisor: double) -> double = "The remainder that IEEE 754 defines.";
+
+    FileOpen file_open(path: String, flags: int) -> int = "Opens a file that is no directory and gives its number. Flags: 1 read, 2 write, 4 append, 8 truncate, 16 create, 32 create or fail, 64 for its owner only. Numbers 0 to 2 are the standard streams. Every `file_` and `path_` built-in that gives a number fails by giving a negated `errno`.";
+    FileClose file_close(file: int) -> int = "Closes it. Its number may be given out again.";
+    FileRead file_read(file: int, bytes: [byte], start: int, count: int) -> int = "Reads up to `count` bytes and gives how many; 0 at the end.";
+    FileWrite file_write(file: int, bytes: [byte], start: int, count: int) -> int = "Writes a whole range.";
+    FilePrint file_print(file: int, text: String, newline: boolean) -> int = "Writes text as UTF-8, with `?` for half a surrogate pair.";
+    FileSeek file_seek(file: int, offset: long, origin: int) -> long = "Moves from the start (origin 0) or the position (1), and gives the new position.";
+    FileSize file_size(file: int) -> long = "Its size in bytes.";
+    FileAvailable file_available(file: int) -> long = "How many bytes can be read without waiting.";
+    FileResize file_resize(file: int, size: long) -> int = "Cuts it short or extends it with zeros.";
+    FileSync file_sync(file: int) -> int = "Waits until it is on its device.";
+    PathStatus path_status(path: String, follow: boolean, status: [long]) -> int = "Fills six elements: Unix mode, size, times of last change and last access in nanoseconds, device and inode.";
+    PathAccess path_access(path: String, mode: int) -> int = "0 if the path may be read (4), written (2) and run (1), as asked.";
+    PathList path_list(path: String) -> String = "The names in a directory, each followed by `/`; null on failure.";
+    PathResolve path_resolve(path: String) -> String = "The absolute path without links; null on failure.";
+    PathCreateDirectory path_create_directory(path: String, mode: int) -> int = "Creates one directory.";
+    PathRemove path_remove(path: String) -> int = "Removes a file or an empty directory.";
+    PathRename path_rename(from: String, to: String) -> int = "Renames, in place of any file at the target.";
+    PathSetMode path_set_mode(path: String, mode: int) -> int = "Sets its permissions.";
+    PathSetModified path_set_modified(path: String, nanos: long) -> int = "Sets its time of last change.";
+    ErrorText error_text(code: int) -> String = "The system's words for a negated `errno`.";
 
     Exit exit(status: int) = "Ends the program at once.";
     NanoTime nano_time() -> long = "A clock that never goes back.";
     Diagnostic diagnostic(command: String) -> String = "The reply to a `jcmd` command, such as `VM.native_memory summary`.";
     Property property(name: String) -> String = "The value of a `-Dname=value` option, or null.";
+    PropertyNames property_names() -> String = "The names of those options, each followed by U+0000.";
+    HostProperty host_property(name: String) -> String = "`os.name`, `os.arch`, `os.version`, `user.dir`, `user.home`, `user.name` or `java.vm.version`, as Java spells them; otherwise null.";
+    Environment environment() -> String = "The environment variables as `NAME=value`, each followed by U+0000.";
+    WallTime wall_time() -> long = "Nanoseconds since 1970 began in UTC.";
+    ProcessorCount processor_count() -> int = "How many processors the program may use.";
 }
 
 #[expect(clippy::derivable_impls, reason = "the enum comes from the table")]

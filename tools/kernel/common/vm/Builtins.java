@@ -95,10 +95,6 @@ public final class Builtins {
     public static native double atan(double value);
     public static native double expm1(double value);
     public static native double log1p(double value);
-    public static native double strictSin(double value);
-    public static native double strictCos(double value);
-    public static native double strictTan(double value);
-    public static native double strictLog(double value);
     public static native double pow(double base, double exponent);
     public static native double atan2(double y, double x);
     public static native double remainder(double dividend, double divisor);

@@ -7,10 +7,10 @@ import vm.Patch;
 @Patch("java.lang.StrictMath")
 final class StrictMathPatch {
     public static double sqrt(double value) { return Builtins.sqrt(value); }
-    public static double sin(double value) { return Builtins.strictSin(value); }
-    public static double cos(double value) { return Builtins.strictCos(value); }
-    public static double tan(double value) { return Builtins.strictTan(value); }
-    public static double log(double value) { return Builtins.strictLog(value); }
+    public static double sin(double value) { return Builtins.sin(value); }
+    public static double cos(double value) { return Builtins.cos(value); }
+    public static double tan(double value) { return Builtins.tan(value); }
+    public static double log(double value) { return Builtins.log(value); }
     public static double asin(double value) { return Builtins.asin(value); }
     public static double acos(double value) { return Builtins.acos(value); }
     public static double atan(double value) { return Builtins.atan(value); }

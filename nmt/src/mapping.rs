@@ -1,84 +1,127 @@
-//! The typed mapping: address space that is reserved, committed and released.
+//! The typed mapping: address space that is reserved, committed and released, and always reported.
 
-use crate::{Tag, page_size};
-use std::{fs::File, io, mem, ops::Range};
+use crate::{Tag, os, page_size, virtual_memory};
+use std::fs::File;
+use std::ops::Range;
+use std::{io, ptr};
 
-/// Reserved address space, released on drop. Ranges are page-aligned byte offsets.
+/// Reserved address space, counted under a tag and released on drop.
+///
+/// Ranges are byte offsets from the start, and must be multiples of [`page_size`]. A mapping hands
+/// out only a raw pointer: whoever uses it must keep to the committed ranges.
+///
+/// ```
+/// let page = nmt::page_size();
+/// let heap = nmt::Mapping::reserve(64 * page, nmt::Tag::JAVA_HEAP)?;
+/// heap.commit(0..page)?;
+/// // SAFETY: the first page is committed.
+/// unsafe { heap.as_ptr().write(7) };
+/// heap.uncommit(0..page)?;
+/// # Ok::<(), std::io::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Mapping {
-    base: usize,
-    len: usize,
+    addresses: Range<usize>,
 }
 
 impl Mapping {
-    /// Reserves `bytes`, rounded up to whole pages. A `THREAD_STACK` mapping is committed whole at once.
+    /// Reserves `bytes`, rounded up to whole pages, none of them usable until it is committed.
+    ///
+    /// With [`Tag::THREAD_STACK`] all of it is usable at once, and reports show its resident pages
+    /// as committed, as they do for a native stack.
     pub fn reserve(bytes: usize, tag: Tag) -> io::Result<Mapping> {
-        let mut space = region::alloc(bytes, region::Protection::NONE).map_err(io::Error::other)?;
-        let mapping = Mapping { base: space.as_mut_ptr::<u8>() as usize, len: space.len() };
-        mem::forget(space);
+        let mapping = Mapping { addresses: os::reserve(bytes)? };
+        virtual_memory::record_reserve(mapping.addresses.clone(), tag);
         if tag == Tag::THREAD_STACK {
-            mapping.commit(0..mapping.len)?;
+            mapping.commit(0..mapping.len())?;
         }
         Ok(mapping)
     }
 
-    /// Maps the whole of `file`, shared, readable and writable.
-    pub fn shared_file(file: &File, _tag: Tag) -> io::Result<Mapping> {
-        let map = mem::ManuallyDrop::new(memmap2::MmapRaw::map_raw(file)?);
-        Ok(Mapping { base: map.as_mut_ptr() as usize, len: map.len().next_multiple_of(page_size()) })
+    /// Maps the whole of `file`, which must be open for reading and writing, shared and committed.
+    pub fn shared_file(file: &File, tag: Tag) -> io::Result<Mapping> {
+        let addresses = os::map_shared(file)?;
+        virtual_memory::reserve(addresses.clone(), tag, true);
+        Ok(Mapping { addresses })
     }
 
-    /// Makes `range` readable and writable.
+    /// Makes `range` readable and writable. Pages that are already committed keep their contents.
     pub fn commit(&self, range: Range<usize>) -> io::Result<()> {
-        self.protect(&range, region::Protection::READ_WRITE)
-    }
-
-    /// Gives the pages of `range` back. They read zero when committed again.
-    pub fn uncommit(&self, range: Range<usize>) -> io::Result<()> {
-        self.protect(&range, region::Protection::NONE)?;
-        // SAFETY: the range lies in this mapping.
-        unsafe { libc::madvise(self.as_ptr().add(range.start).cast(), range.len(), libc::MADV_DONTNEED) };
+        let addresses = self.addresses_of(range)?;
+        if !addresses.is_empty() {
+            // SAFETY: this mapping owns the pages.
+            unsafe { os::commit(addresses.clone()) }?;
+            virtual_memory::record_commit(addresses);
+        }
         Ok(())
     }
 
-    /// Asks for huge pages in `range`, where the system has them.
+    /// Gives the pages of `range` back to the system. Unless they are a file's, they read zero when
+    /// committed again.
+    pub fn uncommit(&self, range: Range<usize>) -> io::Result<()> {
+        let addresses = self.addresses_of(range)?;
+        if !addresses.is_empty() {
+            // SAFETY: this mapping owns the pages, and has lent out no reference to them.
+            unsafe { os::uncommit(addresses.clone()) }?;
+            virtual_memory::record_uncommit(addresses);
+        }
+        Ok(())
+    }
+
+    /// Asks for transparent huge pages in `range`. This is only advice, and only Linux takes it.
     pub fn advise_huge_pages(&self, range: Range<usize>) {
-        assert!(range.end <= self.len);
-        #[cfg(target_os = "linux")]
-        // SAFETY: the advice changes no contents.
-        unsafe {
-            libc::madvise(self.as_ptr().wrapping_add(range.start).cast(), range.len(), libc::MADV_HUGEPAGE)
-        };
+        if let Ok(addresses) = self.addresses_of(range) {
+            os::advise_huge_pages(addresses);
+        }
+    }
+
+    /// Splits the reservation in two: this one keeps `..at`, and the result has the rest. Dropping
+    /// either part releases it alone.
+    pub fn split_off(&mut self, at: usize) -> io::Result<Mapping> {
+        let tail = self.addresses_of(at..self.len())?;
+        if at == 0 || tail.is_empty() {
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidInput,
+                "a split must leave pages on both sides",
+            ));
+        }
+        virtual_memory::split(tail.start);
+        self.addresses.end = tail.start;
+        Ok(Mapping { addresses: tail })
+    }
+
+    /// Moves this reservation's reserved and committed bytes to another tag.
+    pub fn set_tag(&self, tag: Tag) {
+        virtual_memory::retag(self.addresses.clone(), tag);
     }
 
     /// The first byte.
+    #[inline]
     pub fn as_ptr(&self) -> *mut u8 {
-        self.base as *mut u8
+        ptr::with_exposed_provenance_mut(self.addresses.start)
     }
 
-    /// The size in bytes, never zero.
-    #[allow(clippy::len_without_is_empty)]
+    /// The size in bytes.
+    #[inline]
+    #[allow(clippy::len_without_is_empty, reason = "a mapping is never empty")]
     pub fn len(&self) -> usize {
-        self.len
+        self.addresses.len()
     }
 
-    fn protect(&self, range: &Range<usize>, protection: region::Protection) -> io::Result<()> {
-        let aligned = |offset: usize| offset.is_multiple_of(page_size());
-        if range.start > range.end || range.end > self.len || !aligned(range.start) || !aligned(range.end) {
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, "not whole pages of this mapping"));
+    fn addresses_of(&self, Range { start, end }: Range<usize>) -> io::Result<Range<usize>> {
+        if start <= end && end <= self.len() && (start | end).is_multiple_of(page_size()) {
+            return Ok(self.addresses.start + start..self.addresses.start + end);
         }
-        if range.is_empty() {
-            return Ok(());
-        }
-        // SAFETY: the range lies in this mapping, which hands out raw pointers only.
-        unsafe { region::protect(self.as_ptr().add(range.start), range.len(), protection) }
-            .map_err(io::Error::other)
+        let message = format!("{start}..{end} is not whole pages of a mapping of {} bytes", self.len());
+        Err(io::Error::new(io::ErrorKind::InvalidInput, message))
     }
 }
 
 impl Drop for Mapping {
     fn drop(&mut self) {
-        // SAFETY: this value owns the pages.
-        unsafe { libc::munmap(self.as_ptr().cast(), self.len) };
+        // The ledger goes first: once the pages are unmapped, another thread may be given them.
+        virtual_memory::record_release(self.addresses.clone());
+        // SAFETY: this mapping owns the pages.
+        unsafe { os::unmap(self.addresses.clone()) };
     }
 }

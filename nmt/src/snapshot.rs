@@ -21,6 +21,7 @@ plain_data! {
         /// `Detail` if the regions and sites are filled in.
         pub level: Level,
         /// The tags that were ever used, in report order. "Thread Stack" has a row of its own.
+        #[cfg_attr(feature = "json", serde(serialize_with = "crate::report::json::with_footprints"))]
         pub tags: Vec<TagUsage>,
         /// Bytes of headers, footers and alignment padding. Text shows them under the tracker's tag.
         pub overhead: u64,

@@ -1,10 +1,19 @@
 //! Tags: the subsystems that memory is charged to.
 
-use std::cell::Cell;
-use std::sync::Mutex;
+use crate::Error;
+use crate::lock::Lock;
+use crate::thread::{self, LOCAL};
+use std::fmt;
+use std::pin::Pin;
+use std::str::FromStr;
+use std::sync::OnceLock;
+use std::task::{Context, Poll};
 
-/// The subsystem that a piece of memory is charged to.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+/// The subsystem that a piece of memory is charged to: one of HotSpot's 28, or one that the program
+/// defines. Memory that is allocated outside any [`scope`](Tag::scope) goes to [`Tag::UNKNOWN`].
+///
+/// A tag parses from its printed name or HotSpot's enum name, with or without `mt`, in any letter case.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Tag(u8);
 
 macro_rules! built_in_tags {
@@ -50,36 +59,142 @@ built_in_tags! {
     27 UNKNOWN "mtNone" "Unknown",
 }
 
-static NAMES: Mutex<Vec<&'static str>> = Mutex::new(Vec::new());
-thread_local!(static CURRENT: Cell<Tag> = const { Cell::new(Tag::UNKNOWN) });
+/// The names of the program's tags, filled from the front. The last tag of all takes the excess.
+static DEFINED: [OnceLock<&str>; Tag::LIMIT - BUILT_IN.len()] = [const { OnceLock::new() }; _];
+pub(crate) static DEFINING: Lock<()> = Lock::new(());
+const EXCESS: &str = "Excess Tags";
 
 impl Tag {
-    /// The tag with this name, defined on first use.
+    pub(crate) const LIMIT: usize = 256;
+
+    /// The tag with this name, which is defined if it is new.
+    ///
+    /// Names that differ only in letter case are one tag. Control characters and `( ) # =` would
+    /// break the lines of a report, and become `_`. A program can define 227 tags; any more share
+    /// one named "Excess Tags".
     pub fn named(name: &str) -> Tag {
-        let mut names = NAMES.lock().unwrap();
-        let known =
-            BUILT_IN.iter().map(|names| &names.1).chain(names.iter()).position(|known| *known == name);
-        Tag(known.unwrap_or_else(|| {
-            names.push(String::leak(name.into()));
-            BUILT_IN.len() + names.len() - 1
-        }) as u8)
+        Tag::find(name).unwrap_or_else(|| thread::as_tracker(|| Tag::define(name)))
+    }
+
+    fn define(name: &str) -> Tag {
+        let name = name.trim().replace(|letter: char| letter.is_control() || "()#=".contains(letter), "_");
+        if name.is_empty() {
+            return Tag::UNKNOWN;
+        }
+        let _defining = DEFINING.lock();
+        Tag::find(&name).unwrap_or_else(|| {
+            let last = DEFINED.len() - 1;
+            let free = DEFINED.iter().position(|name| name.get().is_none()).unwrap_or(last);
+            DEFINED[free].get_or_init(|| if free == last { EXCESS } else { name.leak() });
+            Tag((BUILT_IN.len() + free) as u8)
+        })
+    }
+
+    pub(crate) fn find(name: &str) -> Option<Tag> {
+        Tag::all().find(|tag| {
+            let short =
+                BUILT_IN.get(tag.index()).map_or(tag.name(), |(enum_name, _)| &enum_name["mt".len()..]);
+            [tag.name(), tag.enum_name(), short].iter().any(|known| known.eq_ignore_ascii_case(name))
+        })
+    }
+
+    /// The tag that this thread's allocations go to now.
+    #[inline(always)]
+    pub fn current() -> Tag {
+        LOCAL.with(|local| local.tag.get())
+    }
+
+    /// Runs `work`, charging what this thread allocates meanwhile to this tag. Scopes nest.
+    #[inline(always)]
+    pub fn scope<R>(self, work: impl FnOnce() -> R) -> R {
+        let _restore = thread::replace(|local| &local.tag, self);
+        work()
+    }
+
+    /// Wraps a future so that each poll runs in this tag's scope, on whichever thread polls it.
+    ///
+    /// ```
+    /// # use std::task::{Context, Poll, Waker};
+    /// let requests = nmt::Tag::named("Requests");
+    /// let task = std::pin::pin!(requests.future(async { nmt::Tag::current() }));
+    /// assert_eq!(task.poll(&mut Context::from_waker(Waker::noop())), Poll::Ready(requests));
+    /// ```
+    pub fn future<F: IntoFuture>(self, future: F) -> Tagged<F::IntoFuture> {
+        Tagged { tag: self, future: future.into_future() }
+    }
+
+    /// The name that reports print.
+    pub fn name(self) -> &'static str {
+        match self.index().checked_sub(BUILT_IN.len()) {
+            None => BUILT_IN[self.index()].1,
+            Some(index) => DEFINED[index].get().copied().unwrap_or_default(),
+        }
+    }
+
+    /// HotSpot's name in code, such as `mtGC`, or a program's own name for its tag.
+    pub(crate) fn enum_name(self) -> &'static str {
+        BUILT_IN.get(self.index()).map_or(self.name(), |(enum_name, _)| enum_name)
     }
 
     pub(crate) fn built_in() -> impl Iterator<Item = Tag> {
         (0..BUILT_IN.len() as u8).map(Tag)
     }
 
-    /// The name that reports print.
-    pub fn name(self) -> &'static str {
-        let index = usize::from(self.0);
-        BUILT_IN.get(index).map_or_else(|| NAMES.lock().unwrap()[index - BUILT_IN.len()], |names| names.1)
+    /// Every tag that exists now, in report order.
+    pub(crate) fn all() -> impl Iterator<Item = Tag> {
+        (0..=u8::MAX).map(Tag).take_while(|tag| tag.is_defined())
     }
 
-    /// Runs `work`, charging what this thread allocates meanwhile to this tag.
-    pub fn scope<R>(self, work: impl FnOnce() -> R) -> R {
-        let outer = CURRENT.replace(self);
-        let result = work();
-        CURRENT.set(outer);
-        result
+    pub(crate) fn is_defined(self) -> bool {
+        !self.name().is_empty()
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        usize::from(self.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn from_index(index: u8) -> Tag {
+        Tag(index)
+    }
+}
+
+impl FromStr for Tag {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Tag, Error> {
+        Tag::find(name).ok_or_else(|| Error::new(format!("there is no tag named {name:?}")))
+    }
+}
+
+impl fmt::Debug for Tag {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_tuple("Tag").field(&self.name()).finish()
+    }
+}
+
+impl fmt::Display for Tag {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.name())
+    }
+}
+
+/// A future that keeps its tag as it moves between threads. See [`Tag::future`].
+#[derive(Debug)]
+#[must_use = "futures do nothing unless polled"]
+pub struct Tagged<F> {
+    tag: Tag,
+    future: F,
+}
+
+impl<F: Future> Future for Tagged<F> {
+    type Output = F::Output;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        let tag = self.tag;
+        // SAFETY: the inner future is never moved out, and this type has no destructor that could move it.
+        let future = unsafe { self.map_unchecked_mut(|tagged| &mut tagged.future) };
+        tag.scope(|| future.poll(context))
     }
 }

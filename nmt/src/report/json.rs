@@ -1,9 +1,9 @@
 //! The versioned JSON documents. Every amount is in exact bytes.
 
 use super::changes::{Change, Changes, SiteChange, blocks};
-use crate::Error;
-use crate::snapshot::{Footprint, Snapshot};
-use serde::{Deserialize, Serialize};
+use crate::snapshot::{Footprint, Snapshot, TagUsage};
+use crate::{Error, Tag};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
 /// Raised only when a field changes its meaning or goes away.
@@ -29,6 +29,22 @@ struct WithTotal<'a> {
     total: Footprint,
     #[serde(flatten)]
     snapshot: &'a Snapshot,
+}
+
+/// Writes each row with its sums, which a reader can ignore.
+pub(crate) fn with_footprints<S: Serializer>(tags: &[TagUsage], serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Row<'a> {
+        #[serde(flatten)]
+        usage: &'a TagUsage,
+        #[serde(flatten)]
+        footprint: Footprint,
+    }
+    serializer.collect_seq(tags.iter().map(|usage| Row { usage, footprint: usage.footprint() }))
+}
+
+pub(crate) fn tag_name<S: Serializer>(tag: &Option<Tag>, serializer: S) -> Result<S::Ok, S::Error> {
+    tag.map(Tag::name).serialize(serializer)
 }
 
 impl Snapshot {
@@ -68,7 +84,7 @@ impl Snapshot {
     pub fn diff_json(&self, baseline: &Snapshot) -> String {
         let both = |figure: &dyn Fn(&Snapshot) -> u64| change(figure(baseline), figure(self));
         let mut names: Vec<&str> = blocks(baseline, self).iter().map(|block| block.name).collect();
-        names.push(crate::Tag::THREAD_STACK.name());
+        names.push(Tag::THREAD_STACK.name());
         let tags = names.into_iter().filter_map(|name| {
             let rows = [baseline.tag(name), self.tag(name)];
             let [old, new] = rows.map(|row| row.cloned().unwrap_or_default());

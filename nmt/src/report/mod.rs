@@ -7,7 +7,7 @@ mod folded;
 #[cfg(feature = "json")]
 pub(crate) mod json;
 #[cfg(feature = "pprof")]
-mod pprof;
+pub(crate) mod pprof;
 #[cfg(feature = "prometheus")]
 mod prometheus;
 mod scale;
@@ -19,7 +19,7 @@ use crate::{Level, Snapshot};
 use std::fmt;
 
 /// The indent of the lines under a tag's heading.
-const INDENT: &str = "                            ";
+pub(crate) const INDENT: &str = "                            ";
 
 impl Snapshot {
     /// HotSpot 25's `summary` report.

@@ -1,0 +1,148 @@
+//! Virtual memory.
+
+use region::Protection;
+use std::ffi::c_void;
+use std::fs::File;
+use std::ops::Range;
+use std::{io, mem, ptr};
+
+/// The size of a page of virtual memory, in bytes.
+#[inline]
+pub fn page_size() -> usize {
+    region::page::size()
+}
+
+fn pointer(addresses: &Range<usize>) -> *mut c_void {
+    ptr::with_exposed_provenance_mut(addresses.start)
+}
+
+fn io_error(error: region::Error) -> io::Error {
+    match error {
+        region::Error::SystemCall(error) => error,
+        other => io::Error::new(io::ErrorKind::InvalidInput, other),
+    }
+}
+
+/// Inaccessible pages, to be given back with [`unmap`].
+pub(crate) fn reserve(bytes: usize) -> io::Result<Range<usize>> {
+    let bytes = bytes.checked_next_multiple_of(page_size()).ok_or(io::ErrorKind::OutOfMemory)?;
+    let pages = mem::ManuallyDrop::new(region::alloc(bytes, Protection::NONE).map_err(io_error)?);
+    let start = pages.as_ptr::<u8>().expose_provenance();
+    Ok(start..start + pages.len())
+}
+
+/// A file's pages, to be given back with [`unmap`].
+pub(crate) fn map_shared(file: &File) -> io::Result<Range<usize>> {
+    let map = memmap2::MmapRaw::map_raw(file)?;
+    if map.len() == 0 {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "an empty file cannot be mapped"));
+    }
+    let map = mem::ManuallyDrop::new(map);
+    let start = map.as_mut_ptr().expose_provenance();
+    Ok(start..start + map.len().next_multiple_of(page_size()))
+}
+
+/// The start of usable pages that cost nothing until touched, to be given back with [`unmap`].
+pub(crate) fn map_scratch(bytes: usize) -> io::Result<usize> {
+    let mut map =
+        mem::ManuallyDrop::new(memmap2::MmapOptions::new().len(bytes).no_reserve_swap().map_anon()?);
+    Ok(map.as_mut_ptr().expose_provenance())
+}
+
+/// # Safety
+/// The caller must own the pages.
+pub(crate) unsafe fn commit(pages: Range<usize>) -> io::Result<()> {
+    // SAFETY: making owned pages accessible invalidates nothing.
+    unsafe { region::protect(pointer(&pages), pages.len(), Protection::READ_WRITE) }.map_err(io_error)
+}
+
+/// # Safety
+/// The caller must own the pages, and nothing may refer to them.
+pub(crate) unsafe fn uncommit(pages: Range<usize>) -> io::Result<()> {
+    // SAFETY: as the caller promised.
+    unsafe {
+        if cfg!(target_os = "linux") {
+            region::protect(pointer(&pages), pages.len(), Protection::NONE).map_err(io_error)?;
+            return if drop_pages(pages) { Ok(()) } else { Err(io::Error::last_os_error()) };
+        }
+        // Only Linux promises zeroes after the advice.
+        let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANON;
+        let mapped = libc::mmap(pointer(&pages), pages.len(), libc::PROT_NONE, flags, -1, 0);
+        if mapped == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(()) }
+    }
+}
+
+/// Takes pages out of the resident set, and returns whether that worked.
+///
+/// # Safety
+/// Their contents must be unneeded, or those of a file.
+pub(crate) unsafe fn drop_pages(pages: Range<usize>) -> bool {
+    // SAFETY: as the caller promised.
+    unsafe { libc::madvise(pointer(&pages), pages.len(), libc::MADV_DONTNEED) == 0 }
+}
+
+/// # Safety
+/// The caller must own the pages, and nothing may refer to them.
+pub(crate) unsafe fn unmap(pages: Range<usize>) {
+    // SAFETY: as the caller promised.
+    unsafe { libc::munmap(pointer(&pages), pages.len()) };
+}
+
+#[allow(unused_variables, reason = "only Linux takes this advice")]
+pub(crate) fn advise_huge_pages(pages: Range<usize>) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the advice changes no contents.
+    unsafe {
+        libc::madvise(pointer(&pages), pages.len(), libc::MADV_HUGEPAGE)
+    };
+}
+
+/// The parts of `addresses` that are in memory, ascending. The search goes downwards and ends at
+/// the first unmapped page, which is where the main thread's stack has grown to.
+pub(crate) fn resident_ranges(addresses: Range<usize>) -> Vec<Range<usize>> {
+    let page = page_size();
+    let bottom = addresses.start / page * page;
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    let mut states = [0u8; 4096];
+    let (mut top, mut batch) = (addresses.end.next_multiple_of(page), states.len());
+    while top > bottom && batch > 0 {
+        let count = batch.min((top - bottom) / page);
+        let pages = top - count * page..top;
+        // SAFETY: `states` has a byte for each page, and the call only looks at page tables.
+        if unsafe { libc::mincore(pointer(&pages), pages.len(), states.as_mut_ptr().cast()) } != 0 {
+            batch = count / 2;
+            continue;
+        }
+        for index in (0..count).rev().filter(|index| states[*index] & 1 == 1) {
+            let start = pages.start + index * page;
+            let part = start.max(addresses.start)..(start + page).min(addresses.end);
+            match ranges.last_mut() {
+                Some(above) if above.start == part.end => above.start = part.start,
+                _ => ranges.push(part),
+            }
+        }
+        top = pages.start;
+    }
+    ranges.reverse();
+    ranges
+}
+
+/// Bytes in glibc's heaps, which leaves out the blocks that it maps one by one.
+#[derive(Clone, Copy)]
+pub(crate) struct HeapUse {
+    pub in_use: u64,
+    pub free: u64,
+}
+
+/// `None` unless the C library is glibc 2.33 or later.
+pub(crate) fn heap_use() -> Option<HeapUse> {
+    /// `struct mallinfo2`, whose eighth and ninth fields are `uordblks` and `fordblks`.
+    #[repr(C)]
+    struct MallocInfo([usize; 10]);
+    // SAFETY: the function is looked up by name, so that older libraries still link, and has this type.
+    let MallocInfo(fields) = unsafe {
+        let function = libc::dlsym(libc::RTLD_DEFAULT, c"mallinfo2".as_ptr());
+        mem::transmute::<*mut c_void, Option<extern "C" fn() -> MallocInfo>>(function)?()
+    };
+    Some(HeapUse { in_use: fields[7] as u64, free: fields[8] as u64 })
+}

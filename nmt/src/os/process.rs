@@ -1,0 +1,103 @@
+//! Threads, the environment, stderr and `fork`.
+
+use std::ffi::{CStr, c_void};
+use std::io::{Cursor, Write};
+use std::ops::Range;
+use std::{fmt, ptr};
+
+/// Writes a line to stderr without allocating and without Rust's lock on it, which the allocating
+/// thread or one that waits for it may hold.
+pub(crate) fn log(line: fmt::Arguments<'_>) {
+    let mut buffer = [0; 1024];
+    let mut text = Cursor::new(&mut buffer[..1023]);
+    _ = text.write_fmt(line);
+    let len = text.position() as usize;
+    buffer[len] = b'\n';
+    // SAFETY: the buffer holds that many bytes.
+    unsafe { libc::write(libc::STDERR_FILENO, buffer.as_ptr().cast(), len + 1) };
+}
+
+/// Passes an environment variable to `read`, without allocating. An empty one counts as unset.
+pub(crate) fn with_variable<R>(name: &CStr, read: impl FnOnce(Option<&[u8]>) -> R) -> R {
+    // SAFETY: a value is a C string, and whoever changes the environment promises that nobody reads it.
+    let value = unsafe { libc::getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value).to_bytes()) };
+    read(value.filter(|value| !value.is_empty()))
+}
+
+pub(crate) fn at_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) {
+    // SAFETY: the handlers are safe functions.
+    unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
+}
+
+/// A function that runs when a thread ends.
+pub(crate) struct ExitHook(libc::pthread_key_t);
+
+impl ExitHook {
+    pub fn new(on_exit: extern "C" fn(*mut c_void)) -> Option<ExitHook> {
+        let mut key = 0;
+        // SAFETY: the key is written to a local, and the destructor is a safe function.
+        (unsafe { libc::pthread_key_create(&mut key, Some(on_exit)) } == 0).then_some(ExitHook(key))
+    }
+
+    /// Makes it run for the calling thread.
+    pub fn arm(&self) -> Option<()> {
+        // SAFETY: the key is valid, and its value is never used as a pointer.
+        (unsafe { libc::pthread_setspecific(self.0, ptr::dangling()) } == 0).then_some(())
+    }
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn is_main_thread() -> bool {
+    // SAFETY: the call has no arguments and cannot fail.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 == std::process::id() }
+}
+
+#[cfg(target_os = "macos")]
+pub(crate) fn is_main_thread() -> bool {
+    // SAFETY: the call has no arguments and cannot fail.
+    unsafe { libc::pthread_main_np() == 1 }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Thread(usize);
+
+impl Thread {
+    pub fn current() -> Thread {
+        // SAFETY: the call has no arguments and cannot fail.
+        Thread(unsafe { libc::pthread_self() } as usize)
+    }
+
+    /// The thread's stack without its guard pages, or an empty range if that is unknown.
+    ///
+    /// # Safety
+    /// The thread must not have ended.
+    #[cfg(target_os = "linux")]
+    pub unsafe fn stack(self) -> Range<usize> {
+        /// Under `ulimit -s unlimited` the main stack is said to reach down to the next mapping.
+        const LARGEST: u64 = 1 << 32;
+        let mut attributes = std::mem::MaybeUninit::uninit();
+        let (mut start, mut size) = (ptr::null_mut(), 0);
+        // SAFETY: the thread is alive, and the attributes are used only once they are filled in.
+        unsafe {
+            if libc::pthread_getattr_np(self.0 as libc::pthread_t, attributes.as_mut_ptr()) == 0 {
+                libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut size);
+                libc::pthread_attr_destroy(attributes.as_mut_ptr());
+            }
+        }
+        let end = start.addr() + size;
+        end - (size as u64).min(LARGEST) as usize..end
+    }
+
+    /// The thread's stack.
+    ///
+    /// # Safety
+    /// The thread must not have ended.
+    #[cfg(target_os = "macos")]
+    pub unsafe fn stack(self) -> Range<usize> {
+        // SAFETY: the thread is alive.
+        let (end, size) = unsafe {
+            (libc::pthread_get_stackaddr_np(self.0).addr(), libc::pthread_get_stacksize_np(self.0))
+        };
+        end - size..end
+    }
+}

@@ -1,0 +1,91 @@
+//! What the attach listener needs beyond the standard library.
+
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+use std::{io, mem, ptr};
+
+/// A user and a group.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Credentials {
+    pub user: u32,
+    pub group: u32,
+}
+
+impl Credentials {
+    pub fn own() -> Credentials {
+        // SAFETY: these calls have no arguments and cannot fail.
+        unsafe { Credentials { user: libc::geteuid(), group: libc::getegid() } }
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn of_peer(stream: &UnixStream) -> Option<Credentials> {
+        let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
+        let mut size = size_of_val(&peer) as libc::socklen_t;
+        // SAFETY: the option is written to a local of the stated size.
+        let status = unsafe {
+            libc::getsockopt(
+                stream.as_raw_fd(),
+                libc::SOL_SOCKET,
+                libc::SO_PEERCRED,
+                (&raw mut peer).cast(),
+                &mut size,
+            )
+        };
+        (status == 0).then_some(Credentials { user: peer.uid, group: peer.gid })
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn of_peer(stream: &UnixStream) -> Option<Credentials> {
+        let (mut user, mut group) = (0, 0);
+        // SAFETY: the results are written to locals.
+        (unsafe { libc::getpeereid(stream.as_raw_fd(), &mut user, &mut group) } == 0)
+            .then_some(Credentials { user, group })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Interest {
+    Read,
+    Write,
+}
+
+/// Waits until one of `sockets` is ready or closed, and says which are.
+pub(crate) fn poll<'a>(
+    sockets: impl Iterator<Item = (BorrowedFd<'a>, Interest)>,
+    timeout: Option<Duration>,
+) -> Vec<bool> {
+    let entry = |(socket, interest): (BorrowedFd<'_>, Interest)| libc::pollfd {
+        fd: socket.as_raw_fd(),
+        events: if matches!(interest, Interest::Read) { libc::POLLIN } else { libc::POLLOUT },
+        revents: 0,
+    };
+    let mut entries: Vec<_> = sockets.map(entry).collect();
+    // SAFETY: the array has that many entries.
+    unsafe {
+        libc::poll(entries.as_mut_ptr(), entries.len() as _, timeout.map_or(-1, |it| it.as_millis() as _))
+    };
+    entries.iter().map(|entry| entry.revents != 0).collect()
+}
+
+/// Runs `spawn` with signals blocked, so that a thread that it starts never takes one that is meant
+/// for the program. Faults stay unblocked, as they go to the thread that caused them.
+pub(crate) fn with_signals_blocked<R>(spawn: impl FnOnce() -> io::Result<R>) -> io::Result<R> {
+    // SAFETY: zeroes are a valid signal set, and only this thread's mask changes, until it is restored.
+    unsafe {
+        let (mut blocked, mut before) = (mem::zeroed(), mem::zeroed());
+        libc::sigfillset(&mut blocked);
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE] {
+            libc::sigdelset(&mut blocked, fault);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+        let result = spawn();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
+        result
+    }
+}
+
+pub(crate) fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler is a safe function.
+    unsafe { libc::atexit(handler) };
+}

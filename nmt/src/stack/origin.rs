@@ -1,0 +1,196 @@
+//! Whose code a frame is: the program's, or that of the allocator and the standard library.
+//!
+//! [`of`] runs inside the allocator, so nothing here allocates.
+
+use std::io::{Cursor, Write};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    Program = 0,
+    /// Library code that the program's may be inlined into, as a closure is into `collect`. It is
+    /// recorded but does not count towards the depth, and is shown only if that proves to be so.
+    Host = 1,
+    /// Library code that only passes an allocation on.
+    Plumbing = 2,
+}
+
+const LIBRARY_CRATES: &[&str] = &["alloc", "core", "std", "hashbrown", "bumpalo", "nmt", "__rustc"];
+
+/// How the names of plumbing begin, after any `<`.
+const PLUMBING: &[&str] = &[
+    "__rust",
+    "alloc::alloc::",
+    "alloc::collections::btree::node::",
+    "alloc::fmt::",
+    "alloc::raw_vec::",
+    "alloc::string::String",
+    "bumpalo::",
+    "core::fmt::",
+    "hashbrown::raw::",
+    "nmt::arena::",
+    "nmt::malloc::",
+    "nmt::mapping::",
+    "nmt::os::",
+    "nmt::sites::",
+    "nmt::stack::",
+    "nmt::thread::ThreadStack",
+    "nmt::virtual_memory::",
+];
+
+/// The origin of the function that holds `address`. It is the program's if there is no symbol.
+pub(super) fn of(address: usize) -> Origin {
+    symbol_table::with_name(address, |mangled| {
+        // A name that overflows the buffer is judged by its beginning.
+        let mut buffer = Cursor::new([0; 1024]);
+        _ = write!(buffer, "{:#}", rustc_demangle::demangle(mangled));
+        let written = &buffer.get_ref()[..buffer.position() as usize];
+        of_name(written.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
+    })
+    .unwrap_or(Origin::Program)
+}
+
+/// The origin of a function, by its demangled name.
+pub(super) fn of_name(name: &str) -> Origin {
+    let is_library = |path: &str| crate_of(path).is_none_or(|name| LIBRARY_CRATES.contains(&name));
+    let library = match name.strip_prefix('<') {
+        Some(qualified) => is_library(qualified) && trait_of(qualified).is_none_or(is_library),
+        None => name.starts_with("__rust") || (crate_of(name).is_some() && is_library(name)),
+    };
+    let unqualified = name.trim_start_matches('<');
+    match library {
+        false => Origin::Program,
+        true if PLUMBING.iter().any(|prefix| unqualified.starts_with(prefix)) => Origin::Plumbing,
+        true => Origin::Host,
+    }
+}
+
+/// The crate that a path or type starts with. A primitive or a type parameter has none.
+fn crate_of(path: &str) -> Option<&str> {
+    let path =
+        path.trim_start_matches(['<', '&', '[', '(']).trim_start_matches("mut ").trim_start_matches("dyn ");
+    let (name, rest) = path.split_at(path.find(|letter: char| !letter.is_alphanumeric() && letter != '_')?);
+    rest.starts_with("::").then_some(name)
+}
+
+/// What follows the outermost ` as ` in `Type as Trait>::method`.
+fn trait_of(qualified: &str) -> Option<&str> {
+    let mut depth = 0u32;
+    for (index, letter) in qualified.char_indices() {
+        match letter {
+            '<' => depth += 1,
+            '>' if !qualified[..index].ends_with('-') => depth = depth.checked_sub(1)?,
+            ' ' if depth == 0 && qualified[index..].starts_with(" as ") => {
+                return Some(&qualified[index + 4..]);
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Whether a source file belongs to the standard library, this crate or their dependencies. Debug
+/// information often gives an inlined function no more than its bare name and its file.
+pub(super) fn is_library_file(file: &str) -> bool {
+    let own_sources = file!().trim_end_matches("stack/origin.rs");
+    let markers = ["/rust/deps/", "/rustlib/src/rust/library/", "/hashbrown-", "/bumpalo-", own_sources];
+    file.starts_with("/rustc/") || markers.iter().any(|marker| file.contains(marker))
+}
+
+pub(crate) use symbol_table::prepare;
+
+/// The ELF symbol table of the executable or shared library that this crate is linked into.
+#[cfg(target_os = "linux")]
+mod symbol_table {
+    use crate::malloc::own;
+    use crate::os;
+    use memmap2::Mmap;
+    use object::read::elf::{FileHeader, Sym, SymbolTable};
+    use object::{NativeEndian, SymbolIndex, elf};
+    use std::sync::OnceLock;
+
+    #[cfg(target_pointer_width = "64")]
+    type Header = elf::FileHeader64<NativeEndian>;
+    #[cfg(target_pointer_width = "32")]
+    type Header = elf::FileHeader32<NativeEndian>;
+
+    struct Functions {
+        file: &'static Mmap,
+        symbols: SymbolTable<'static, Header>,
+        /// What the loader added to the addresses in the file.
+        bias: usize,
+        /// Each function's address above its symbol's index, sorted.
+        index: &'static [u64],
+    }
+
+    static FUNCTIONS: OnceLock<Option<Functions>> = OnceLock::new();
+
+    /// Indexes the functions. Called once, before the level becomes detail.
+    pub(crate) fn prepare() {
+        FUNCTIONS.get_or_init(|| {
+            let (file, bias) =
+                os::with_module(prepare as *const () as usize, |module| (module.map(), module.bias))?;
+            let file: &Mmap = own::keep(file?)?;
+            let sections = Header::parse(&file[..]).ok()?.sections(NativeEndian, &file[..]).ok()?;
+            let symbols = sections.symbols(NativeEndian, &file[..], elf::SHT_SYMTAB).ok()?;
+            let functions = || {
+                let functions = symbols.enumerate().filter(|(_, symbol)| symbol.st_type() == elf::STT_FUNC);
+                functions.filter_map(|(index, symbol)| {
+                    Some(u64::from(u32::try_from(symbol.st_value(NativeEndian)).ok()?) << 32 | index.0 as u64)
+                })
+            };
+            let index = own::zeroed(functions().count())?;
+            index.iter_mut().zip(functions()).for_each(|(entry, function)| *entry = function);
+            index.sort_unstable();
+            os::evict(file);
+            Some(Functions { file, symbols, bias, index })
+        });
+    }
+
+    pub fn with_name<R>(address: usize, judge: impl FnOnce(&str) -> R) -> Option<R> {
+        let Functions { file, symbols, bias, index } = FUNCTIONS.get()?.as_ref()?;
+        let offset = u64::from(u32::try_from(address.checked_sub(*bias)?).ok()?);
+        let entry = *index[..index.partition_point(|entry| entry >> 32 <= offset)].last()?;
+        let symbol = symbols.symbol(SymbolIndex(entry as u32 as usize)).ok()?;
+        let is_inside = ((offset - (entry >> 32)) as usize) < symbol.st_size(NativeEndian) as usize;
+        let name = symbols.symbol_name(NativeEndian, symbol).ok().and_then(|name| str::from_utf8(name).ok());
+        let verdict = name.filter(|_| is_inside).map(judge);
+        // Each address is asked about once, so the table need not stay in the process's RSS.
+        os::evict(file);
+        verdict
+    }
+}
+
+/// Elsewhere the loader knows the names of an executable's own functions.
+#[cfg(not(target_os = "linux"))]
+mod symbol_table {
+    pub(crate) fn prepare() {}
+
+    pub fn with_name<R>(address: usize, judge: impl FnOnce(&str) -> R) -> Option<R> {
+        crate::os::with_exported_symbol(address, |name, _| judge(name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Origin::*, of_name};
+
+    #[test]
+    fn names_are_judged_by_their_type_and_their_trait() {
+        for (name, origin) in [
+            ("__rustc::__rust_alloc", Plumbing),
+            ("alloc::raw_vec::RawVec<T,A>::grow_one", Plumbing),
+            ("<alloc::raw_vec::RawVec<shop::Order>>::grow_one", Plumbing),
+            ("<alloc::string::String as core::fmt::Write>::write_str", Plumbing),
+            ("<T as alloc::string::ToString>::to_string", Host),
+            ("<alloc::vec::Vec<<shop::A as shop::B>::C> as core::clone::Clone>::clone", Host),
+            ("<alloc::vec::Vec<fn() -> u8> as shop::Encode>::encode", Program),
+            ("<alloc::string::String as shop::Encode>::encode", Program),
+            ("<&mut shop::Order as core::fmt::Debug>::fmt", Program),
+            ("allocator::pool::take", Program),
+            ("nmt_tools::main", Program),
+            ("sqlite3_step", Program),
+        ] {
+            assert_eq!(of_name(name), origin, "{name}");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The ledger of virtual memory.
+//!
+//! [`Mapping`](crate::Mapping) keeps it up to date by itself. These functions are for memory that
+//! is mapped some other way, such as by a C library. They take addresses, and only keep the books.
+//!
+//! ```
+//! use nmt::{Tag, virtual_memory};
+//!
+//! # let start = 0x7000_0000;
+//! virtual_memory::record_reserve(start..start + (1 << 20), Tag::named("Database"));
+//! virtual_memory::record_commit(start..start + 4096);
+//! virtual_memory::record_release(start..start + (1 << 20));
+//! ```
+
+mod regions;
+
+pub(crate) use regions::{Committed, Reservation};
+
+use crate::level::{Level, Mode};
+use crate::lock::Lock;
+use crate::sites::{self, SiteId};
+use crate::{Tag, thread};
+use regions::Regions;
+use std::ops::Range;
+
+pub(crate) static LEDGER: Lock<Regions> = Lock::new(Regions::new());
+
+/// Records a reservation. Whatever was recorded at these addresses is released first, as by `mmap`.
+pub fn record_reserve(addresses: Range<usize>, tag: Tag) {
+    reserve(addresses, tag, false);
+}
+
+/// Records a commit. Bytes that are already committed count once, and bytes outside every
+/// reservation are ignored.
+pub fn record_commit(addresses: Range<usize>) {
+    let site = caller();
+    update(|regions| regions.commit(addresses, site));
+}
+
+/// Records an uncommit, which may cover holes and several reservations.
+pub fn record_uncommit(addresses: Range<usize>) {
+    update(|regions| regions.uncommit(addresses));
+}
+
+/// Records a release, which may cover part of a reservation or several of them.
+pub fn record_release(addresses: Range<usize>) {
+    update(|regions| regions.release(addresses));
+}
+
+pub(crate) fn reserve(addresses: Range<usize>, tag: Tag, committed: bool) {
+    let site = caller();
+    update(|regions| {
+        regions.reserve(addresses.clone(), tag, site);
+        if committed {
+            regions.commit(addresses, site);
+        }
+    });
+}
+
+pub(crate) fn split(at: usize) {
+    update(|regions| regions.split(at));
+}
+
+pub(crate) fn retag(addresses: Range<usize>, tag: Tag) {
+    update(|regions| regions.retag(addresses, tag));
+}
+
+/// The caller's stack. A reservation keeps its own tag, which can change, so the site's is unused.
+fn caller() -> Option<SiteId> {
+    (crate::level() == Level::Detail).then(|| sites::here(Tag::UNKNOWN, thread::slot()))
+}
+
+fn update(change: impl FnOnce(&mut Regions)) {
+    if Mode::get().level() != Level::Off {
+        thread::as_tracker(|| change(&mut LEDGER.lock()));
+    }
+}

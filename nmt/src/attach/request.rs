@@ -16,9 +16,13 @@ pub struct Request {
 /// What the bytes that have arrived so far amount to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Parsed {
+    /// A whole request.
     Complete(Request),
+    /// The start of one.
     Incomplete,
+    /// Neither version 1 nor 2.
     UnknownVersion,
+    /// Nothing that could become a request, and why.
     Malformed(&'static str),
 }
 

@@ -184,25 +184,37 @@ impl HeapBase {
     /// Moves an object, perhaps onto itself. Most are too small to be worth a call to `memmove`.
     #[inline(always)]
     pub(crate) unsafe fn move_object(self, from: usize, to: usize, size: usize) {
-        #[inline(always)]
-        unsafe fn move_ends<Half>(from: *mut u8, to: *mut u8, size: usize) {
-            let last = size - size_of::<Half>();
-            // SAFETY: both halves lie inside the object, and are read before either is written.
-            unsafe {
-                let halves = (from.cast::<Half>().read(), from.add(last).cast::<Half>().read());
-                to.cast::<Half>().write(halves.0);
-                to.add(last).cast::<Half>().write(halves.1);
+        let (from, to) = (self.at(from), self.at(to));
+        // SAFETY: the caller's promise. An object is at least one word long, and its pieces, which may
+        // overlap, are all read before any is written.
+        unsafe {
+            let read = |offset: usize| from.add(offset).cast::<u128>().read_unaligned();
+            let write = |offset: usize, piece: u128| to.add(offset).cast::<u128>().write_unaligned(piece);
+            if size == WORD {
+                to.cast::<u64>().write(from.cast::<u64>().read());
+            } else if size <= 32 {
+                let (first, last) = (read(0), read(size - 16));
+                write(0, first);
+                write(size - 16, last);
+            } else if size <= 96 {
+                // Without a branch on the size, which mixed objects would make hard to predict.
+                let places = [0, 16, 32, 48, 64, 80].map(|offset: usize| offset.min(size - 16));
+                let pieces = places.map(read);
+                places.into_iter().zip(pieces).for_each(|(offset, piece)| write(offset, piece));
+            } else {
+                from.copy_to(to, size);
             }
         }
-        let (from, to) = (self.at(from), self.at(to));
-        // SAFETY: the caller's promise; an object is at least one word long.
+    }
+
+    /// Hints that a place will be read soon. It need not be valid.
+    #[inline(always)]
+    pub(crate) fn prefetch(self, place: usize) {
+        let _address = self.at(place);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch never faults, and every x86-64 has the instruction.
         unsafe {
-            match size {
-                ..=16 => move_ends::<u64>(from, to, size),
-                17..=32 => move_ends::<[u64; 2]>(from, to, size),
-                33..=64 => move_ends::<[u64; 4]>(from, to, size),
-                _ => from.copy_to(to, size),
-            }
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
         }
     }
 }

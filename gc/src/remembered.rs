@@ -67,7 +67,7 @@ impl RememberedSet {
     }
 
     /// Removes and visits, in address order, the slots in `range` and perhaps some near it. `visit` may
-    /// insert; a slot that it puts straight back is not visited again.
+    /// insert; a slot that it has been given and puts back is not visited again.
     #[inline(always)]
     pub(crate) unsafe fn drain(self, range: Range<usize>, mut visit: impl FnMut(usize)) {
         if range.is_empty() {

@@ -102,6 +102,10 @@ impl Sizing {
             return *current;
         }
         let mut geometry = *current;
+        if current.committed() <= self.limits.initial {
+            // What the old space holds only to make up the initial size can go to eden.
+            geometry.old.end = current.old.end.min(current.old.top.next_multiple_of(HUGE_PAGE));
+        }
         let room = round_down((current.eden.end - current.old.top) / 2, page_size());
         self.fit_young(&mut geometry, self.wanted_eden.min(room.max(current.eden.capacity())));
         geometry

@@ -11,9 +11,12 @@ use crate::remembered::RememberedSet;
 use crate::roots::Roots;
 use crate::shape::Objects;
 use crate::spaces::Spaces;
+use std::ops::Range;
 
 /// The most young collections that an object survives before it is promoted.
 pub(crate) const MAX_TENURING_AGE: usize = 7;
+
+const BATCH: usize = 64;
 
 /// What a young collection did.
 pub(crate) struct Survival {
@@ -64,10 +67,7 @@ pub(crate) unsafe fn collect(
                 *root = scavenger.evacuate(*root);
             }
         });
-        scavenger.remembered.drain(before.old.objects(), |slot| {
-            slots += 1;
-            scavenger.update::<true>(slot);
-        });
+        slots += scavenger.scan_remembered(before.old.objects());
         scavenger.scan_copies(before.to.top, before.old.top);
     }
     scavenger.spaces.geometry.to.top = scavenger.survivor_top;
@@ -140,7 +140,11 @@ impl Scavenger<'_> {
             if let Some(copy) = header.forwardee() {
                 return copy;
             }
-            let size = self.objects.layout(header.shape()).size_of(base, from);
+            let layout = self.objects.layout(header.shape());
+            let size = layout.size_of(base, from);
+            for &field in &layout.references {
+                base.prefetch(base.read_slot(from + field as usize).offset());
+            }
             let to;
             if header.age() < self.tenuring_age && self.survivor_top + size <= self.survivor_end {
                 to = self.survivor_top;
@@ -185,6 +189,31 @@ impl Scavenger<'_> {
                 }
             }
         }
+    }
+
+    /// Updates the remembered slots, and returns their number. Slots and their targets lie all over the
+    /// heap, so they are fetched in batches, in which the cache misses overlap.
+    #[inline(never)]
+    unsafe fn scan_remembered(&mut self, old: Range<usize>) -> usize {
+        let (base, remembered) = (self.objects.base, self.remembered);
+        let (mut batch, mut count) = ([0; BATCH], 0);
+        // SAFETY: a remembered slot is a reference field, and comes only once.
+        unsafe {
+            let mut update_all = |slots: &[usize]| {
+                slots.iter().for_each(|&slot| base.prefetch(base.read_slot(slot).offset()));
+                slots.iter().for_each(|&slot| self.update::<true>(slot));
+            };
+            remembered.drain(old, |slot| {
+                base.prefetch(slot);
+                batch[count % BATCH] = slot;
+                count += 1;
+                if count.is_multiple_of(BATCH) {
+                    update_all(&batch);
+                }
+            });
+            update_all(&batch[..count % BATCH]);
+        }
+        count
     }
 
     #[inline(never)]

@@ -150,6 +150,7 @@ impl Marker<'_> {
                 if self.stack.len() == self.stack.capacity() {
                     self.spill();
                 }
+                self.objects.base.prefetch(target.offset());
                 self.stack.push(target);
             }
         }

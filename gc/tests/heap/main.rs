@@ -1,4 +1,11 @@
 //! The heap through its public interface, on one thread and several.
 
+mod collector;
 mod common;
+mod config;
+mod embedding;
+mod events;
+mod reports;
+mod safe_tier;
 mod shadow;
+mod tlabs;

@@ -1,0 +1,117 @@
+//! The time to allocate a small object, zeroing and young collections included, beside malloc and bumpalo.
+
+use bumpalo::Bump;
+use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
+use gc::raw::Mutator;
+use gc::{Bytes, Config, Heap, Shape, ShapeId, TlabConfig};
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::hint::black_box;
+use std::sync::Barrier;
+use std::time::{Duration, Instant};
+
+const OBJECT: ShapeId = ShapeId::from_index(0);
+/// How many blocks malloc hands out before they are all freed.
+const BATCH: usize = 1024;
+
+fn heap(size: usize, use_tlabs: bool) -> Heap {
+    let shape = Shape::Instance { size: Bytes(size), references: [8].into(), weak: None };
+    let tlab = TlabConfig { enabled: use_tlabs, ..TlabConfig::default() };
+    Heap::with_shapes(Config { tlab, ..Config::default() }, vec![shape]).unwrap()
+}
+
+/// Allocates as an interpreter does: the inlined bump, and a call when that declines.
+#[inline(never)]
+fn allocate<const SIZE: usize>(mutator: &mut Mutator, count: u64) {
+    for _ in 0..count {
+        // SAFETY: the heap's one shape is an instance of this size.
+        let fast = unsafe { mutator.try_allocate_instance(OBJECT, Bytes(SIZE)) };
+        black_box(fast.unwrap_or_else(|| mutator.allocate_instance(OBJECT).unwrap()));
+    }
+}
+
+/// The wall time that `threads` threads take to allocate `count` objects between them.
+fn time_threads<const SIZE: usize>(heap: &Heap, threads: u64, count: u64) -> Duration {
+    let ready = Barrier::new(threads as usize);
+    let work = |id| {
+        ready.wait();
+        let start = Instant::now();
+        allocate::<SIZE>(&mut heap.attach(id), count.div_ceil(threads));
+        start..Instant::now()
+    };
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads).map(|id| scope.spawn(move || work(id))).collect();
+        let spans = workers.into_iter().map(|worker| worker.join().unwrap());
+        let whole = spans.reduce(|one, other| one.start.min(other.start)..one.end.max(other.end)).unwrap();
+        whole.end - whole.start
+    })
+}
+
+/// Like the heap, each peer delivers a header and a zeroed body.
+fn new_object<const WORDS: usize>() -> [u64; WORDS] {
+    std::array::from_fn(|index| u64::from(index == 0))
+}
+
+fn malloc_and_free<const WORDS: usize>(count: u64) {
+    let layout = Layout::new::<[u64; WORDS]>();
+    let mut blocks = [std::ptr::null_mut(); BATCH];
+    for _ in 0..count.div_ceil(BATCH as u64) {
+        for block in &mut blocks {
+            // SAFETY: the layout is not empty, and the block is checked before it is written.
+            unsafe {
+                *block = System.alloc(layout);
+                assert!(!block.is_null());
+                block.cast::<[u64; WORDS]>().write(new_object());
+            }
+        }
+        for &block in black_box(&blocks) {
+            // SAFETY: each block came from `System` with this layout.
+            unsafe { System.dealloc(block, layout) };
+        }
+    }
+}
+
+fn bump_and_reset<const WORDS: usize>(arena: &mut Bump, eden: usize, mut count: u64) {
+    while count > 0 {
+        let cycle = count.min((eden / (WORDS * 8)) as u64);
+        for _ in 0..cycle {
+            black_box(arena.alloc(new_object::<WORDS>()));
+        }
+        arena.reset();
+        count -= cycle;
+    }
+}
+
+fn timed(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
+
+fn compare<const SIZE: usize, const WORDS: usize>(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("allocate");
+    let mut measure = |name: &str, time: &mut dyn FnMut(u64) -> Duration| {
+        group.bench_function(BenchmarkId::new(name, SIZE), |bencher| bencher.iter_custom(&mut *time));
+    };
+    for (name, use_tlabs, threads) in
+        [("tlab", true, 1), ("tlab, 2 threads", true, 2), ("no tlab", false, 1), ("no tlab, 2 threads", false, 2)]
+    {
+        let heap = heap(SIZE, use_tlabs);
+        measure(name, &mut |count| time_threads::<SIZE>(&heap, threads, count));
+    }
+    measure("malloc and free", &mut |count| timed(|| malloc_and_free::<WORDS>(count)));
+
+    // Nothing survives, so one thread's eden keeps its first size.
+    let eden = heap(SIZE, true).usage().eden.committed.get();
+    let mut arena = Bump::with_capacity(eden);
+    measure("bumpalo", &mut |count| timed(|| bump_and_reset::<WORDS>(&mut arena, eden, count)));
+}
+
+criterion_group! {
+    name = benches;
+    config = Criterion::default()
+        .warm_up_time(Duration::from_millis(200))
+        .measurement_time(Duration::from_secs(1))
+        .sample_size(20);
+    targets = compare::<16, 2>, compare::<32, 4>, compare::<64, 8>
+}
+criterion_main!(benches);

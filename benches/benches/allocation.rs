@@ -92,9 +92,12 @@ fn compare<const SIZE: usize, const WORDS: usize>(criterion: &mut Criterion) {
     let mut measure = |name: &str, time: &mut dyn FnMut(u64) -> Duration| {
         group.bench_function(BenchmarkId::new(name, SIZE), |bencher| bencher.iter_custom(&mut *time));
     };
-    for (name, use_tlabs, threads) in
-        [("tlab", true, 1), ("tlab, 2 threads", true, 2), ("no tlab", false, 1), ("no tlab, 2 threads", false, 2)]
-    {
+    for (name, use_tlabs, threads) in [
+        ("tlab", true, 1),
+        ("tlab, 2 threads", true, 2),
+        ("no tlab", false, 1),
+        ("no tlab, 2 threads", false, 2),
+    ] {
         let heap = heap(SIZE, use_tlabs);
         measure(name, &mut |count| time_threads::<SIZE>(&heap, threads, count));
     }

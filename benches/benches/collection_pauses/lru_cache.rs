@@ -72,7 +72,8 @@ impl Cache {
     }
 
     fn evict_oldest(&mut self) {
-        let (victim, table) = (self.context.get(&self.head).reference(NEWER).unwrap(), self.context.get(&self.table));
+        let (victim, table) =
+            (self.context.get(&self.head).reference(NEWER).unwrap(), self.context.get(&self.table));
         unlink(victim);
         let (index, next) = (bucket(victim.field(KEY_OFFSET)), victim.reference(NEXT_IN_BUCKET));
         match chain(table.reference(index)).take_while(|&entry| entry != victim).last() {
@@ -115,7 +116,8 @@ pub fn run(config: Config) -> i64 {
             continue;
         };
         let value = entry.reference(VALUE).unwrap();
-        checksum = checksum.wrapping_mul(31).wrapping_add(value.element(0) + value.element(value.length() - 1));
+        checksum =
+            checksum.wrapping_mul(31).wrapping_add(value.element(0) + value.element(value.length() - 1));
         if lookup.is_multiple_of(4) {
             let entry = entry.root();
             let value = cache.load(key, lookup);

@@ -12,7 +12,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-const PROGRAMS: [(&str, fn(Config) -> i64); 2] = [("BinaryTrees", binary_trees::run), ("LruCache", lru_cache::run)];
+const PROGRAMS: [(&str, fn(Config) -> i64); 2] =
+    [("BinaryTrees", binary_trees::run), ("LruCache", lru_cache::run)];
 /// `-Xmx` and `-Xmn` in megabytes, or each collector's defaults.
 const SIZES: [Option<(usize, usize)>; 4] = [Some((64, 8)), Some((128, 32)), Some((256, 64)), None];
 const RUNS: usize = 3;
@@ -68,12 +69,15 @@ fn measure(command: &mut Command) -> Run {
 }
 
 fn jdk_tool(name: &str) -> Command {
-    Command::new(std::env::var_os("JDK25_HOME").map_or(name.into(), |home| Path::new(&home).join("bin").join(name)))
+    Command::new(
+        std::env::var_os("JDK25_HOME").map_or(name.into(), |home| Path::new(&home).join("bin").join(name)),
+    )
 }
 
 /// The best of several runs on each side, and their ratio.
 fn compare(runs: &[[Run; 2]], figure: fn(&Run) -> f64) -> String {
-    let [ours, theirs] = [0, 1].map(|side| runs.iter().map(|pair| figure(&pair[side])).fold(f64::MAX, f64::min));
+    let [ours, theirs] =
+        [0, 1].map(|side| runs.iter().map(|pair| figure(&pair[side])).fold(f64::MAX, f64::min));
     format!("{ours:.1} | {theirs:.1} | {:.2}", ours / theirs)
 }
 
@@ -101,9 +105,16 @@ fn main() {
             java.args(["-XX:+UseSerialGC", "-Xlog:gc"]).args(flags.split_whitespace());
             java.arg("-cp").arg(&classes).arg(program);
             let runs: Vec<_> = (0..RUNS).map(|_| [measure(&mut model), measure(&mut java)]).collect();
-            assert!(runs.iter().all(|[ours, theirs]| ours.checksum == theirs.checksum), "the model is not {program}");
-            let (pauses, peaks) = (compare(&runs, |run| run.pause_milliseconds), compare(&runs, |run| run.peak_megabytes));
-            println!("| {program} | {} | {pauses} | {peaks} |", if flags.is_empty() { "default" } else { &flags });
+            assert!(
+                runs.iter().all(|[ours, theirs]| ours.checksum == theirs.checksum),
+                "the model is not {program}"
+            );
+            let (pauses, peaks) =
+                (compare(&runs, |run| run.pause_milliseconds), compare(&runs, |run| run.peak_megabytes));
+            println!(
+                "| {program} | {} | {pauses} | {peaks} |",
+                if flags.is_empty() { "default" } else { &flags }
+            );
         }
     }
 }

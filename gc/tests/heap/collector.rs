@@ -36,7 +36,8 @@ fn a_failed_promotion_falls_back_to_a_full_collection() {
     }
     context.collect_young();
 
-    let kinds: Vec<_> = recorder.collections.lock().unwrap().iter().map(|collection| collection.kind).collect();
+    let kinds: Vec<_> =
+        recorder.collections.lock().unwrap().iter().map(|collection| collection.kind).collect();
     assert_eq!(kinds, [CollectionKind::Young, CollectionKind::Full]);
     assert_eq!(list_length(&context, &list, 0), 4 * MB / 16 + 1);
     assert_eq!(heap.usage().used(), Bytes(4 * MB + 16 + 2 * 24));

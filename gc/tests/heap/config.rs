@@ -39,7 +39,12 @@ fn extreme_settings_still_give_a_working_heap() {
         Config { initial_size: Some(Bytes::megabytes(2)), ..sized(64, Some(16 * 1024)) },
         tlab(TlabConfig { size: Some(Bytes(usize::MAX)), ..usual }),
         tlab(TlabConfig { min_size: Bytes(usize::MAX), ..usual }),
-        tlab(TlabConfig { min_size: Bytes(9), waste_target_percent: 100, refill_waste_fraction: u32::MAX, ..usual }),
+        tlab(TlabConfig {
+            min_size: Bytes(9),
+            waste_target_percent: 100,
+            refill_waste_fraction: u32::MAX,
+            ..usual
+        }),
     ] {
         let heap = heap(Config { verify: true, ..config });
         let mut context = heap.enter();
@@ -63,8 +68,14 @@ fn a_young_size_is_eden_and_both_survivors() {
 #[test]
 fn impossible_shapes_are_refused() {
     let weak = Some(WeakField { offset: 8, soft: false });
-    let cases: [(usize, &[u32], _); 6] =
-        [(4, &[], None), (16, &[4], None), (16, &[10], None), (16, &[16], None), (16, &[8, 8], None), (16, &[8], weak)];
+    let cases: [(usize, &[u32], _); 6] = [
+        (4, &[], None),
+        (16, &[4], None),
+        (16, &[10], None),
+        (16, &[16], None),
+        (16, &[8, 8], None),
+        (16, &[8], weak),
+    ];
     for (size, references, weak) in cases {
         let shape = Shape::Instance { size: Bytes(size), references: references.into(), weak };
         assert!(refusal(Config::default(), vec![shape]).starts_with("shape 0 is invalid"));

@@ -112,10 +112,12 @@ fn weak_roots_and_fields_follow_survivors_and_lose_the_dead() {
     }
     for collect in [collect_young, collect_full, fail_to_promote] {
         let (runtime, mut mutator) = Runtime::start(sized(8, Some(7 * 1024)));
-        let [dead, live, keeps, loses] = [PAIR, PAIR, WEAK, WEAK].map(|shape| mutator.allocate_instance(shape).unwrap());
+        let [dead, live, keeps, loses] =
+            [PAIR, PAIR, WEAK, WEAK].map(|shape| mutator.allocate_instance(shape).unwrap());
         store_without_barrier(&mutator, keeps, live);
         store_without_barrier(&mutator, loses, dead);
-        *runtime.tables() = Tables { strong: vec![live, keeps, loses], weak: vec![dead, Ref::NULL, live], cleared: vec![] };
+        *runtime.tables() =
+            Tables { strong: vec![live, keeps, loses], weak: vec![dead, Ref::NULL, live], cleared: vec![] };
         collect(&mut mutator);
 
         let tables = runtime.tables();

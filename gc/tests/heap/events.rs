@@ -30,8 +30,12 @@ fn events_agree_with_the_tlab_totals_and_the_collections() {
     let (mut refills, mut outside, mut covered, mut collections) = (0, 0, 0, Vec::new());
     for event in events {
         match event {
-            AllocationEvent::InNewTlab { tlab_size, .. } => (refills, covered) = (refills + 1, covered + tlab_size.get()),
-            AllocationEvent::OutsideTlab { size, .. } => (outside, covered) = (outside + 1, covered + size.get()),
+            AllocationEvent::InNewTlab { tlab_size, .. } => {
+                (refills, covered) = (refills + 1, covered + tlab_size.get())
+            }
+            AllocationEvent::OutsideTlab { size, .. } => {
+                (outside, covered) = (outside + 1, covered + size.get())
+            }
             AllocationEvent::RequiringGc { gc_id, .. } => collections.push(gc_id),
             _ => {}
         }
@@ -62,7 +66,9 @@ fn sample_weights_are_fair_to_small_and_large_objects_and_ignore_the_past() {
     let bytes = alternate(4_000, &mut events);
     let mut weights = [0, 0];
     for event in events {
-        let AllocationEvent::Sample { shape, weight, .. } = event else { panic!("{event:?} is switched off") };
+        let AllocationEvent::Sample { shape, weight, .. } = event else {
+            panic!("{event:?} is switched off")
+        };
         weights[usize::from(shape == LONGS)] += weight.get();
     }
     assert!((weights[0] + weights[1]).abs_diff(bytes[0] + bytes[1]) <= MB);

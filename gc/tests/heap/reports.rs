@@ -12,7 +12,11 @@ fn outline(text: &str) -> String {
         rest = &rest[start..];
         let is_address = rest.starts_with("0x");
         outline.push(if is_address { '@' } else { '#' });
-        rest = if is_address { &rest[18..] } else { rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.') };
+        rest = if is_address {
+            &rest[18..]
+        } else {
+            rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.')
+        };
     }
     outline + rest
 }
@@ -22,9 +26,10 @@ fn log_lines_have_hotspots_form() {
     let (heap, recorder) = Recorder::heap(sized(64, Some(10 * 1024)));
     let mut context = heap.enter();
     while heap.usage().young_collections.count == 0 {
- churn(&mut context, 16);
- }
-    let mut lines: Vec<_> = recorder.lines.lock().unwrap().iter().map(|line| (line.0, line.1, outline(&line.2))).collect();
+        churn(&mut context, 16);
+    }
+    let mut lines: Vec<_> =
+        recorder.lines.lock().unwrap().iter().map(|line| (line.0, line.1, outline(&line.2))).collect();
     lines.dedup();
     let thread = "thread: @ [id: #] desired_size: #KB slow allocs: #  refill waste: #B alloc: #        #KB \
                   refills: # waste  #% gc: #B slow: #B";
@@ -52,7 +57,10 @@ fn usage_displays_as_heap_info() {
     heap.enter().allocate_array(BYTES, 2 * MB as u32 - 12).unwrap();
     let usage = heap.usage();
     let at = |megabytes: [usize; 3]| {
-        format!("[{})", megabytes.map(|offset| format!("{:#018x}", usage.old.address + offset * MB)).join(", "))
+        format!(
+            "[{})",
+            megabytes.map(|offset| format!("{:#018x}", usage.old.address + offset * MB)).join(", ")
+        )
     };
     let expected = [
         format!("DefNew     total 9216K, used 2048K {}", at([54, 64, 64])),

@@ -88,7 +88,8 @@ fn allocated_bytes_are_exact() {
         for seed in 0..3 {
             let heap = &heap;
             scope.spawn(move || {
-                let (mut context, mut random, mut expected) = (heap.enter(), fastrand::Rng::with_seed(seed), 0);
+                let (mut context, mut random, mut expected) =
+                    (heap.enter(), fastrand::Rng::with_seed(seed), 0);
                 for _ in 0..5_000 {
                     let bits = random.u32(..18);
                     let length = random.u32(..1 << bits);

@@ -167,8 +167,8 @@ impl Layout {
     /// An object of this layout is at `object`, and the world is stopped.
     #[inline(always)]
     pub(crate) unsafe fn size_of(&self, base: HeapBase, object: usize) -> usize {
-        // SAFETY: only an array's length is read.
         if self.is_array() {
+            // SAFETY: the object is an array.
             self.array_size(unsafe { base.read_length(object) })
         } else {
             self.fixed_size as usize

@@ -1,11 +1,7 @@
 //! Ageing, promotion, sizing, running out, and graphs of awkward shapes.
 
 use crate::common::*;
-use gc::{Bytes, CollectionKind, Config, Context, Handle};
-
-fn list_length(context: &Context, list: &Handle, link: usize) -> usize {
-    std::iter::successors(Some(context.get(list)), |pair| pair.reference(link)).count()
-}
+use gc::{Bytes, CollectionKind, Config};
 
 #[test]
 fn an_object_ages_before_it_is_promoted() {

@@ -65,6 +65,10 @@ pub fn prepend(context: &mut Context, list: &Handle, link: usize) -> Result<(), 
     Ok(())
 }
 
+pub fn list_length(context: &Context, list: &Handle, link: usize) -> usize {
+    std::iter::successors(Some(context.get(list)), |pair| pair.reference(link)).count()
+}
+
 #[derive(Default)]
 pub struct Recorder {
     pub collections: Mutex<Vec<Collection>>,

@@ -5,6 +5,8 @@ mod common;
 mod config;
 mod embedding;
 mod events;
+#[cfg(target_os = "linux")]
+mod process;
 mod reports;
 mod safe_tier;
 mod shadow;

@@ -1,7 +1,35 @@
-//! A register bytecode virtual machine that accounts for its memory.
+//! A register bytecode virtual machine whose every subsystem reports its memory to [`nmt`].
+//!
+//! ```no_run
+//! let program = vm::Program::load(&std::fs::read("prog.bc")?)?;
+//! let runtime = vm::Runtime::new(program, vm::Options::default())?;
+//! let status = runtime.run(Vec::new())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #[doc(hidden)]
-#[allow(missing_docs)]
 pub mod bytecode;
 #[doc(hidden)]
 pub mod output;
+
+mod buffers;
+mod builtins;
+mod cleared;
+mod code;
+mod diagnostics;
+mod exception;
+mod initialization;
+mod interpreter;
+mod monitor;
+mod object;
+mod options;
+mod program;
+mod runtime;
+mod state;
+mod strings;
+mod thread;
+mod translate;
+
+pub use options::Options;
+pub use program::{LoadError, Program};
+pub use runtime::{Runtime, StartError};

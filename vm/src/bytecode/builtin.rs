@@ -117,7 +117,7 @@ builtins! {
     TypeIsSubtype type_is_subtype(id: int, of: int) -> boolean = "Whether a value of the first type is also one of the second.";
     TypeAttributes type_attributes(id: int) -> int = "The number that the class was declared with; 0 for other types.";
 
-    Backtrace backtrace() -> [int] = "Pairs of method number and line, innermost first, for at most 1,024 frames that are not hidden.";
+    Backtrace backtrace() -> [int] = "Pairs of method number and line, innermost first, for at most 1,024 frames that are not hidden. In the backtrace of an exception, a method number of -1 ends the list early.";
     MethodClass method_class(method: int) -> int = "The type id of the class that declares a method.";
     MethodName method_name(method: int) -> String = "Its name.";
     MethodSource method_source(method: int) -> String = "Its source file; null if unknown.";
@@ -220,6 +220,10 @@ impl Default for Builtin {
 impl Builtin {
     pub fn from_name(name: &str) -> Option<Builtin> {
         Builtin::ALL.iter().copied().find(|builtin| builtin.name() == name)
+    }
+
+    pub(crate) fn takes_reference(self, position: usize) -> bool {
+        !matches!(self.types().0[position], Portable::Primitive(_, 0))
     }
 
     pub fn signature(self, hierarchy: &Hierarchy) -> Signature {

@@ -200,6 +200,15 @@ impl Module {
         format!("{base}{}", "[]".repeat(ty.dimensions.into()))
     }
 
+    /// A type as class files spell it: `[I`, `Ljava/lang/String;`.
+    pub fn descriptor(&self, ty: Type) -> String {
+        let brackets = "[".repeat(ty.dimensions.into());
+        match ty.base {
+            Base::Class(class) => format!("{brackets}L{};", self.class(class).name.replace('.', "/")),
+            primitive => format!("{brackets}{}", char::from(b"ZBCSIJFD"[primitive.index()])),
+        }
+    }
+
     pub fn method_name(&self, id: MethodId) -> String {
         format!("{}.{}", self.class(id.class).name, self.method(id).name)
     }

@@ -53,6 +53,16 @@ impl Default for Literal {
 }
 
 impl Literal {
+    /// Zero-extended.
+    pub fn bits(self) -> u64 {
+        match self {
+            Literal::Int(value) => (value as u32).into(),
+            Literal::Long(value) => value as u64,
+            Literal::Float(bits) => bits.into(),
+            Literal::Double(bits) => bits,
+        }
+    }
+
     pub fn kind(self) -> Kind {
         match self {
             Literal::Int(_) => Kind::Int,

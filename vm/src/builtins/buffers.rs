@@ -1,0 +1,75 @@
+//! Built-ins for native buffers.
+
+use gc::Bytes;
+
+use super::call::checked_range;
+use super::{Call, Outcome, give};
+use crate::bytecode::CoreClass;
+use crate::exception::Throw;
+use crate::object::{Data, Object};
+
+fn buffer<'c>(call: &'c Call) -> Result<Data<'c>, Throw> {
+    call.optional(0).and_then(Object::buffer).ok_or_else(Throw::null)
+}
+
+/// `count` bytes of the buffer, from the offset that is the second argument.
+fn part<'c>(call: &'c Call, count: i32) -> Result<Data<'c>, Throw> {
+    let buffer = buffer(call)?;
+    Ok(buffer.part(checked_range(
+        call.long(1),
+        count.into(),
+        buffer.len(),
+        CoreClass::IndexOutOfBoundsException,
+    )?))
+}
+
+fn word<'c>(call: &'c Call) -> Result<Data<'c>, Throw> {
+    match call.int(2) {
+        width @ 1..=8 => part(call, width),
+        width => Err(Throw::illegal_argument(format!("width {width} is not 1 to 8"))),
+    }
+}
+
+pub(super) fn allocate(call: &mut Call) -> Outcome {
+    let size = call.long(0);
+    let size =
+        usize::try_from(size).map_err(|_| Throw::illegal_argument(format!("size {size} is negative")))?;
+    give(call.thread.new_buffer(Bytes(size))?)
+}
+
+pub(super) fn free(call: &mut Call) -> Outcome {
+    if buffer(call)?.len() > 0 {
+        let object = call.object(0)?.reference();
+        // SAFETY: the argument is current, and a buffer.
+        unsafe { call.thread.free_buffer(object) };
+    }
+    give(())
+}
+
+pub(super) fn size(call: &mut Call) -> Outcome {
+    give(buffer(call)?.len() as i64)
+}
+
+pub(super) fn load(call: &mut Call) -> Outcome {
+    let (word, mut bytes) = (word(call)?, [0; 8]);
+    word.read(&mut bytes[..word.len()]);
+    give(i64::from_le_bytes(bytes))
+}
+
+pub(super) fn store(call: &mut Call) -> Outcome {
+    let word = word(call)?;
+    word.write(&call.long(3).to_le_bytes()[..word.len()]);
+    give(())
+}
+
+pub(super) fn transfer(call: &mut Call, copy: fn(Data, Data)) -> Outcome {
+    let (array, count) = (call.data(2)?, call.int(4));
+    let range = checked_range(
+        call.int(3).into(),
+        count.into(),
+        array.len(),
+        CoreClass::ArrayIndexOutOfBoundsException,
+    )?;
+    copy(part(call, count)?, array.part(range));
+    give(())
+}

@@ -1,0 +1,87 @@
+//! Built-ins for threads, sleeping and monitors.
+
+use std::sync::Arc;
+
+use gc::Bytes;
+use gc::raw::Ref;
+use nmt::Tag;
+
+use super::{Call, Outcome, give};
+use crate::object::Object;
+use crate::thread::{Deadline, Flags, Record, Status, ThreadId, ThreadPlan};
+
+/// The live thread that the first argument names.
+fn named(call: &Call) -> Option<Arc<Record>> {
+    match ThreadId(call.long(0) as u64) {
+        id if id == call.thread.id() => Some(call.thread.record().clone()),
+        id => call.thread.state().threads.find(id),
+    }
+}
+
+fn name(call: &Call) -> String {
+    Tag::THREAD.scope(|| call.text(1).unwrap_or_default().to_string())
+}
+
+pub(super) fn start(call: &mut Call) -> Outcome {
+    let stack_size = usize::try_from(call.long(3)).ok().filter(|&size| size > 0).map(Bytes);
+    let plan = ThreadPlan { name: name(call), is_daemon: call.boolean(2), stack_size };
+    // SAFETY: the argument is current.
+    give(unsafe { call.thread.start_thread(plan, call.object(0)?.reference()) }?.0 as i64)
+}
+
+pub(super) fn join(call: &mut Call) -> Outcome {
+    let (threads, id) = (&call.thread.state().threads, ThreadId(call.long(0) as u64));
+    give(call.thread.block(Status::Waiting, || threads.wait_for_end_of(id))?)
+}
+
+pub(super) fn rename(call: &mut Call) -> Outcome {
+    named(call).inspect(|record| record.rename(name(call)));
+    give(())
+}
+
+pub(super) fn state(call: &mut Call) -> Outcome {
+    give(named(call).map_or(Status::Ended, |record| record.status()) as i32)
+}
+
+pub(super) fn set_local(call: &mut Call) -> Outcome {
+    call.thread.roots_mut().local = call.optional(0).map_or(Ref::NULL, Object::reference);
+    give(())
+}
+
+pub(super) fn offer_processor(call: &mut Call) -> Outcome {
+    give(call.thread.block(Status::Running, std::thread::yield_now)?)
+}
+
+pub(super) fn sleep(call: &mut Call) -> Outcome {
+    let deadline = Deadline::after_nanos(call.long(0).max(0));
+    call.thread.await_signal(Status::TimedWaiting, deadline, |flags| flags.interrupted).and(give(()))
+}
+
+pub(super) fn park(call: &mut Call) -> Outcome {
+    let deadline = Deadline::after_nanos(call.long(0));
+    let take = |flags: &mut Flags| std::mem::take(&mut flags.permit) || flags.interrupted;
+    call.thread.await_signal(deadline.status(), deadline, take).and(give(()))
+}
+
+pub(super) fn signal(call: &mut Call, set: fn(&mut Flags)) -> Outcome {
+    named(call).inspect(|record| record.signal.send(set));
+    give(())
+}
+
+pub(super) fn is_interrupted(call: &mut Call) -> Outcome {
+    give(named(call).is_some_and(|record| record.signal.with(|flags| flags.interrupted)))
+}
+
+pub(super) fn clear_interrupt(call: &mut Call) -> Outcome {
+    give(call.thread.record().signal.with(|flags| std::mem::take(&mut flags.interrupted)))
+}
+
+pub(super) fn wait(call: &mut Call) -> Outcome {
+    let (object, deadline) = (call.object(0)?.reference(), Deadline::after_nanos(call.long(1)));
+    give(call.thread.wait(object, deadline)?)
+}
+
+pub(super) fn notify(call: &mut Call, count: usize) -> Outcome {
+    let object = call.object(0)?.reference();
+    give(call.thread.notify(object, count)?)
+}

@@ -1,0 +1,131 @@
+//! Superinstructions: a handler for each pair of common steps, which halves the number of dispatches.
+//!
+//! Fusing changes only the first cell's handler. The second cell stays whole, so jumps into it,
+//! slow paths and stack walks need to know nothing about it.
+
+use std::any::TypeId;
+
+use gc::raw::HeapBase;
+
+use super::outcome::{AT_LEAST, AT_MOST, EQUAL, LESS, NOT_EQUAL};
+use super::steps::Immediate;
+use super::steps::arithmetic::{self as math, Binary, Move, Unary};
+use super::steps::arrays::{CheckedStore, Length, Load, Store};
+use super::steps::calls::{Call, Exact, Return};
+use super::steps::control::{Branch, Jump, Poll};
+use super::steps::objects::{Cast, Get, InRange, InstanceOf, New, NullCheck, Put};
+use super::steps::statics::{GetStatic, Initialize, PutStatic};
+use super::{Frame, Handler, Ip, Slot, SlowPath, Step, handle, run_then};
+use crate::code::DispatchTable;
+use crate::thread::Thread;
+
+unsafe fn handle_pair<A: Step, B: Step>(
+    ip: Ip,
+    frame: Frame,
+    thread: &mut Thread,
+    heap: HeapBase,
+) -> Option<SlowPath> {
+    // SAFETY: this handler is only written into a cell of `A` that is followed by one of `B`.
+    unsafe { run_then::<A>(ip, frame, thread, heap, handle::<B>) }
+}
+
+/// A step's row and column in the table of pairs.
+#[derive(Clone, Copy)]
+pub(crate) struct Fusable(usize);
+
+/// Steps of the first list can lead or end a pair; those of the second can only end one.
+macro_rules! pairs {
+    ([$($leading:ty,)*] [$($ending:ty,)*]) => {
+        impl Fusable {
+            #[inline(always)]
+            pub(crate) fn of<S: Step>() -> Option<Fusable> {
+                const STEPS: &[TypeId] = &[$(TypeId::of::<$leading>(),)* $(TypeId::of::<$ending>(),)*];
+                STEPS.iter().position(|step| *step == TypeId::of::<S>()).map(Fusable)
+            }
+        }
+
+        fn ended_by<A: Step>(second: Fusable) -> Handler {
+            let row = const { &[$(handle_pair::<A, $leading> as Handler,)* $(handle_pair::<A, $ending> as Handler,)*] };
+            row[second.0]
+        }
+
+        /// The handler for two cells in a row. Without tail calls, a pair would gain little.
+        pub(crate) fn fuse(first: Fusable, second: Fusable) -> Option<Handler> {
+            if cfg!(tail_calls) {
+                const { &[$(ended_by::<$leading> as fn(Fusable) -> Handler,)*] }.get(first.0).map(|row| row(second))
+            } else {
+                None
+            }
+        }
+    };
+}
+
+type Int = Immediate<i32>;
+
+pairs! {
+    [
+        Move<Slot>,
+        Move<Immediate<u64>>,
+        Binary<i32, math::Add, Slot>,
+        Binary<i32, math::Add, Int>,
+        Binary<i32, math::Sub, Slot>,
+        Binary<i32, math::Mul, Slot>,
+        Binary<i32, math::Mul, Int>,
+        Binary<i32, math::And, Slot>,
+        Binary<i32, math::And, Int>,
+        Binary<i32, math::Xor, Slot>,
+        Binary<i32, math::Shl, Int>,
+        Binary<i32, math::Shr, Int>,
+        Binary<i32, math::Ushr, Int>,
+        Binary<i64, math::Add, Slot>,
+        Binary<i64, math::Mul, Immediate<i64>>,
+        Binary<f64, math::Add, Slot>,
+        Binary<f64, math::Sub, Slot>,
+        Binary<f64, math::Mul, Slot>,
+        Unary<math::IntToLong>,
+        Get<u32>,
+        Get<u64>,
+        Put<u32, false>,
+        Put<u32, true>,
+        Put<u64, false>,
+        GetStatic,
+        PutStatic,
+        Initialize,
+        Length,
+        Load<i8, Slot>,
+        Load<u32, Slot>,
+        Load<u64, Slot>,
+        Store<i8, Slot, false>,
+        Store<u32, Slot, false>,
+        Store<u64, Slot, false>,
+        New,
+        NullCheck,
+        Cast<InRange>,
+        InstanceOf<InRange>,
+        Poll,
+        Branch<i32, Slot, EQUAL, false>,
+        Branch<i32, Slot, NOT_EQUAL, false>,
+        Branch<i32, Slot, LESS, false>,
+        Branch<i32, Slot, AT_MOST, false>,
+        Branch<i32, Int, EQUAL, false>,
+        Branch<i32, Int, NOT_EQUAL, false>,
+        Branch<i32, Int, LESS, false>,
+        Branch<i32, Int, AT_LEAST, false>,
+    ]
+    [
+        Branch<i32, Slot, LESS, true>,
+        Branch<i32, Slot, AT_MOST, true>,
+        Branch<i32, Int, NOT_EQUAL, true>,
+        Branch<i32, Int, LESS, true>,
+        Branch<i32, Int, AT_LEAST, true>,
+        CheckedStore,
+        Jump,
+        Return,
+        Call<Exact, [Slot; 1]>,
+        Call<Exact, [Slot; 2]>,
+        Call<Exact, [Slot; 4]>,
+        Call<DispatchTable, [Slot; 1]>,
+        Call<DispatchTable, [Slot; 2]>,
+        Call<DispatchTable, [Slot; 4]>,
+    ]
+}

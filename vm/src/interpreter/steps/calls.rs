@@ -1,0 +1,144 @@
+//! Calls and returns. A call also polls, since recursion can run for ever without a loop.
+
+use super::Shared;
+use crate::builtins;
+use crate::bytecode::{Builtin, MethodId};
+use crate::code::{DispatchTable, Entry};
+use crate::exception::Throw;
+use crate::interpreter::{Flow, Frame, Ip, Link, Machine, Resume, Slot, Step};
+use crate::thread::Thread;
+
+/// Where a call's arguments are. A short list is padded to a fixed length: copying a spare slot
+/// into the callee's frame is harmless, and cheaper than a loop.
+pub(crate) trait Arguments: Copy + 'static {
+    unsafe fn slots(&self) -> &[Slot];
+}
+
+impl<const LENGTH: usize> Arguments for [Slot; LENGTH] {
+    #[inline(always)]
+    unsafe fn slots(&self) -> &[Slot] {
+        self
+    }
+}
+
+impl Arguments for Shared<[Slot]> {
+    #[inline(always)]
+    unsafe fn slots(&self) -> &[Slot] {
+        // SAFETY: the caller's promise.
+        unsafe { self.get() }
+    }
+}
+
+/// How a call finds its code. `receiver` is the first argument.
+pub(crate) trait Callee: Copy + 'static {
+    unsafe fn find(&self, machine: &Machine, receiver: Slot) -> Option<Ip>;
+    /// Makes `find` succeed, or throws.
+    unsafe fn link(&self, thread: &Thread, method: MethodId, receiver: Slot) -> Result<(), Throw>;
+}
+
+pub(crate) type Exact = Shared<Entry>;
+
+impl Callee for Exact {
+    #[inline(always)]
+    unsafe fn find(&self, _: &Machine, _: Slot) -> Option<Ip> {
+        // SAFETY: translated.
+        unsafe { self.get() }.get()
+    }
+
+    unsafe fn link(&self, thread: &Thread, method: MethodId, _: Slot) -> Result<(), Throw> {
+        Ok(thread.state().code_of(method).map(drop)?)
+    }
+}
+
+impl Callee for DispatchTable {
+    #[inline(always)]
+    unsafe fn find(&self, machine: &Machine, receiver: Slot) -> Option<Ip> {
+        // SAFETY: translated.
+        self.get(unsafe { machine.type_of(machine.object(receiver)?) })
+    }
+
+    unsafe fn link(&self, thread: &Thread, method: MethodId, receiver: Slot) -> Result<(), Throw> {
+        // SAFETY: translated.
+        let receiver = unsafe { thread.operand(receiver) }?;
+        self.set(receiver.type_id(), thread.state().code_of(receiver.select(method)?)?);
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Call<C, A> {
+    pub callee: C,
+    pub method: MethodId,
+    pub link: Link,
+    pub arguments: A,
+}
+
+impl<C: Callee, A: Arguments> Step for Call<C, A> {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        let (link, frame) = (self.link, machine.frame.above(self.link.distance));
+        if frame >= machine.thread.stack_limit || machine.thread.mutator.safepoint_requested() {
+            return Flow::Slow;
+        }
+        // SAFETY: translated; there is at least one argument slot, and the stack has room for any
+        // frame beyond its limit.
+        unsafe {
+            let arguments = self.arguments.slots();
+            let Some(code) = self.callee.find(machine, *arguments.get_unchecked(0)) else {
+                return Flow::Slow;
+            };
+            for (index, &argument) in arguments.iter().enumerate() {
+                frame.set(Slot(index as u16), machine.frame.get::<u64>(argument));
+            }
+            frame.set_return(machine.ip.after::<Self>());
+            frame.set_link(link);
+            (machine.ip, machine.frame) = (code, frame);
+        }
+        Flow::Jumped
+    }
+
+    unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
+        thread.safepoint()?;
+        // SAFETY: translated.
+        unsafe { self.callee.link(thread, self.method, self.arguments.slots()[0]) }?;
+        if thread.position().frame.above(self.link.distance) >= thread.stack_limit {
+            return Err(Throw::stack_overflow());
+        }
+        Ok(Resume::Retry)
+    }
+}
+
+/// A method without a result returns any slot, which lands in a scratch slot of its caller.
+#[derive(Clone, Copy)]
+pub(crate) struct Return {
+    pub value: Slot,
+}
+
+impl Step for Return {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: translated, as was the call that linked this frame.
+        unsafe {
+            let (caller, result) = machine.frame.caller();
+            caller.frame.set(result, machine.frame.get::<u64>(self.value));
+            (machine.ip, machine.frame) = (caller.ip, caller.frame);
+        }
+        Flow::Jumped
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Native {
+    pub builtin: Builtin,
+    pub dst: Slot,
+    pub arguments: Shared<[Slot]>,
+}
+
+impl Step for Native {
+    unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
+        let frame: Frame = thread.position().frame;
+        // SAFETY: translated, so the arguments are live in the top frame and fit the built-in.
+        unsafe { frame.set(self.dst, builtins::invoke(thread, self.builtin, self.arguments.get())?) };
+        Ok(Resume::Next)
+    }
+}

@@ -1,0 +1,150 @@
+//! Jumps within a method. Every way back passes a safepoint poll, so no loop can hold up a collection.
+
+use std::marker::PhantomData;
+
+use super::Source;
+use crate::exception::Throw;
+use crate::interpreter::{Cell, Flow, Machine, Resume, Slot, Step, Target, Word};
+use crate::thread::Thread;
+
+/// The results of a comparison, as bits, so that a set of them describes a condition.
+pub(crate) mod outcome {
+    pub(crate) const LESS: u8 = 1;
+    pub(crate) const EQUAL: u8 = 2;
+    pub(crate) const GREATER: u8 = 4;
+    pub(crate) const UNORDERED: u8 = 8;
+
+    pub(crate) const NOT_EQUAL: u8 = LESS | GREATER;
+    pub(crate) const AT_MOST: u8 = LESS | EQUAL;
+    pub(crate) const AT_LEAST: u8 = GREATER | EQUAL;
+}
+
+#[inline(always)]
+fn holds<T: PartialOrd>(outcomes: u8, left: T, right: T) -> bool {
+    use outcome::*;
+    let ordered = |outcomes| match outcomes {
+        LESS => left < right,
+        EQUAL => left == right,
+        GREATER => left > right,
+        AT_MOST => left <= right,
+        AT_LEAST => left >= right,
+        _ => left.partial_cmp(&right).is_some_and(|ordering| ordering.is_ne()),
+    };
+    if outcomes & UNORDERED == 0 { ordered(outcomes) } else { !ordered(!outcomes & (LESS | EQUAL | GREATER)) }
+}
+
+impl Machine<'_, '_> {
+    #[inline(always)]
+    fn jump(&mut self, target: Target) -> Flow {
+        self.ip = self.ip.offset(target.0);
+        Flow::Jumped
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(crate) struct Branch<T, R, const OUTCOMES: u8, const POLLS: bool> {
+    pub target: Target,
+    pub left: Slot,
+    pub right: R,
+    pub ty: PhantomData<T>,
+}
+
+impl<T: Word + PartialOrd, R: Source<T>, const OUTCOMES: u8, const POLLS: bool> Step
+    for Branch<T, R, OUTCOMES, POLLS>
+{
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: translated.
+        if !unsafe { holds(OUTCOMES, machine.frame.get(self.left), self.right.read(machine.frame)) } {
+            return Flow::Next;
+        }
+        if POLLS && machine.thread.mutator.safepoint_requested() {
+            return Flow::Slow;
+        }
+        // Keeps this a real branch: as a conditional move it would be predicted only at the dispatch.
+        // SAFETY: empty.
+        unsafe { std::arch::asm!("", options(nomem, nostack, preserves_flags)) };
+        machine.jump(self.target)
+    }
+
+    unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
+        thread.safepoint().map(|()| Resume::Retry)
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(crate) struct Jump {
+    pub target: Target,
+}
+
+impl Step for Jump {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        machine.jump(self.target)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Poll;
+
+impl Step for Poll {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        if machine.thread.mutator.safepoint_requested() { Flow::Slow } else { Flow::Next }
+    }
+
+    unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
+        thread.safepoint().map(|()| Resume::Next)
+    }
+}
+
+/// Followed by `count` [`Case`] cells in ascending order, and then the default.
+#[derive(Clone, Copy)]
+pub(crate) struct Switch<const CONSECUTIVE: bool> {
+    pub key: Slot,
+    pub lowest: i32,
+    pub count: u32,
+}
+
+/// Data for a [`Switch`]; never run.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(crate) struct Case {
+    pub target: Target,
+    pub key: i32,
+}
+
+impl Step for Case {}
+
+impl<const CONSECUTIVE: bool> Step for Switch<CONSECUTIVE> {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        let first = machine.ip.after::<Self>();
+        // SAFETY: translated, and the cases follow.
+        let (key, cases) = unsafe {
+            let cases = std::slice::from_raw_parts(first.as_ptr().cast::<Cell<Case>>(), self.count as usize);
+            (machine.frame.get::<i32>(self.key), cases)
+        };
+        let index = match CONSECUTIVE {
+            true => (key.wrapping_sub(self.lowest) as u32 as usize).min(cases.len()),
+            false => cases.binary_search_by_key(&key, |case| case.step.key).unwrap_or(cases.len()),
+        };
+        machine.ip = first.offset((index * size_of::<Cell<Case>>()) as i32);
+        machine.jump(cases.get(index).map_or(Target(0), |case| case.step.target))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Raise {
+    pub exception: Slot,
+}
+
+impl Step for Raise {
+    unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
+        // SAFETY: translated.
+        thread.roots_mut().exception = unsafe { thread.operand(self.exception) }?.reference();
+        Err(Throw::Pending)
+    }
+}

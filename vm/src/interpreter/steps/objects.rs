@@ -1,0 +1,241 @@
+//! Steps that allocate objects, use their fields and test their types.
+
+use std::marker::PhantomData;
+
+use gc::Bytes;
+use gc::raw::Ref;
+
+use super::Shared;
+use crate::bytecode::CoreClass;
+use crate::exception::Throw;
+use crate::interpreter::{Flow, Machine, Resume, Slot, Step, Stored};
+use crate::program::{Offset, TypeId};
+use crate::thread::Thread;
+
+#[derive(Clone, Copy)]
+pub(crate) struct New {
+    pub dst: Slot,
+    pub class: TypeId,
+    pub size: u32,
+}
+
+impl Step for New {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: translated, so the size is the class's.
+        unsafe {
+            let bumped =
+                machine.thread.mutator.try_allocate_instance(self.class.shape(), Bytes(self.size as usize));
+            let Some(object) = bumped else { return Flow::Slow };
+            machine.frame.set(self.dst, object);
+        }
+        Flow::Next
+    }
+
+    unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
+        let object = thread.allocate(self.class, None)?;
+        // SAFETY: translated.
+        unsafe { thread.position().frame.set(self.dst, object) };
+        Ok(Resume::Next)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Get<T> {
+    pub dst: Slot,
+    pub object: Slot,
+    pub offset: Offset,
+    pub ty: PhantomData<T>,
+}
+
+impl<T: Stored> Step for Get<T> {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: translated.
+        unsafe {
+            let Some(object) = machine.object(self.object) else { return Flow::Slow };
+            machine.frame.set(self.dst, T::load(machine.heap.address(object).add(self.offset.0 as usize)));
+        }
+        Flow::Next
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Put<T, const REFERENCE: bool> {
+    pub object: Slot,
+    pub value: Slot,
+    pub offset: Offset,
+    pub ty: PhantomData<T>,
+}
+
+impl<T: Stored, const REFERENCE: bool> Step for Put<T, REFERENCE> {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: translated.
+        unsafe {
+            let Some(object) = machine.object(self.object) else { return Flow::Slow };
+            let place = machine.heap.address(object).add(self.offset.0 as usize);
+            T::store(place, machine.frame.get(self.value));
+            if REFERENCE {
+                machine.thread.mutator.write_barrier(object, place.cast());
+            }
+        }
+        Flow::Next
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct NullCheck {
+    pub object: Slot,
+}
+
+impl Step for NullCheck {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: translated.
+        if unsafe { machine.object(self.object) }.is_some() { Flow::Next } else { Flow::Slow }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct TypeOf {
+    pub dst: Slot,
+    pub object: Slot,
+}
+
+impl Step for TypeOf {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: translated.
+        unsafe {
+            let Some(object) = machine.object(self.object) else { return Flow::Slow };
+            machine.frame.set(self.dst, u64::from(machine.type_of(object).0));
+        }
+        Flow::Next
+    }
+}
+
+/// Membership of a type's subtypes.
+pub(crate) trait TypeTest: Copy + 'static {
+    unsafe fn accepts(self, id: TypeId) -> bool;
+    fn tested(self) -> TypeId;
+}
+
+/// A class and its descendants, which have consecutive ids.
+#[derive(Clone, Copy)]
+pub(crate) struct InRange {
+    pub first: u16,
+    pub count: u16,
+}
+
+impl TypeTest for InRange {
+    #[inline(always)]
+    unsafe fn accepts(self, id: TypeId) -> bool {
+        id.0.wrapping_sub(self.first.into()) < self.count.into()
+    }
+
+    fn tested(self) -> TypeId {
+        TypeId(self.first.into())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct InSet {
+    pub words: Shared<[u64]>,
+    pub tested: TypeId,
+}
+
+/// # Safety
+/// `words` are those of a `TypeSet` of this program.
+#[inline(always)]
+pub(super) unsafe fn is_in_set(words: *const u64, id: TypeId) -> bool {
+    // SAFETY: a set has a bit for every id.
+    unsafe { words.add(id.index() / 64).read() >> (id.0 % 64) & 1 == 1 }
+}
+
+impl TypeTest for InSet {
+    #[inline(always)]
+    unsafe fn accepts(self, id: TypeId) -> bool {
+        // SAFETY: translated.
+        unsafe { is_in_set(self.words.get().as_ptr(), id) }
+    }
+
+    fn tested(self) -> TypeId {
+        self.tested
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct InstanceOf<T> {
+    pub dst: Slot,
+    pub object: Slot,
+    pub test: T,
+}
+
+impl<T: TypeTest> Step for InstanceOf<T> {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: translated.
+        unsafe {
+            let is_instance =
+                machine.object(self.object).is_some_and(|it| self.test.accepts(machine.type_of(it)));
+            machine.frame.set(self.dst, u64::from(is_instance));
+        }
+        Flow::Next
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Cast<T> {
+    pub dst: Slot,
+    pub object: Slot,
+    pub test: T,
+}
+
+impl<T: TypeTest> Step for Cast<T> {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: translated.
+        unsafe {
+            let object: Ref = machine.frame.get(self.object);
+            if !object.is_null() && !self.test.accepts(machine.type_of(object)) {
+                return Flow::Slow;
+            }
+            machine.frame.set(self.dst, object);
+        }
+        Flow::Next
+    }
+
+    unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
+        // SAFETY: translated.
+        let actual = unsafe { thread.operand(self.object) }?.type_id();
+        let [actual, tested] = [actual, self.test.tested()].map(|id| thread.state().program.type_name(id));
+        Err(Throw::new(
+            CoreClass::ClassCastException,
+            format!("class {actual} cannot be cast to class {tested}"),
+        ))
+    }
+}
+
+/// Stands in for the dispatch of an interface call that has only one target.
+#[derive(Clone, Copy)]
+pub(crate) struct CheckInterface {
+    pub object: Slot,
+    pub test: InSet,
+}
+
+impl Step for CheckInterface {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: translated.
+        let passes =
+            unsafe { machine.object(self.object).is_some_and(|it| self.test.accepts(machine.type_of(it))) };
+        if passes { Flow::Next } else { Flow::Slow }
+    }
+
+    unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
+        // SAFETY: translated.
+        let actual = unsafe { thread.operand(self.object) }?.type_id();
+        Err(Throw::not_implemented(&thread.state().program, actual, self.test.tested))
+    }
+}

@@ -1,0 +1,242 @@
+//! Checked views of heap objects. Each borrows whatever keeps the next collection away.
+
+use std::fmt::{self, Write};
+use std::ops::Range;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
+use gc::Element;
+use gc::raw::{HeapBase, Ref};
+
+use crate::bytecode::{CoreClass, MethodId};
+use crate::exception::Throw;
+use crate::interpreter::{Stored, Word};
+use crate::program::{Offset, Program, SelectionError, TypeId, width_of};
+use crate::thread::Thread;
+
+/// A reference that is current and not null.
+#[derive(Clone, Copy)]
+pub(crate) struct Object<'t> {
+    program: &'t Program,
+    heap: HeapBase,
+    reference: Ref,
+}
+
+impl<'t> Object<'t> {
+    /// # Safety
+    /// `reference` is null or current in this program's heap, and no collection happens during `'t`.
+    #[inline(always)]
+    pub(crate) unsafe fn new(program: &'t Program, heap: HeapBase, reference: Ref) -> Option<Object<'t>> {
+        (!reference.is_null()).then_some(Object { program, heap, reference })
+    }
+
+    pub(crate) fn reference(self) -> Ref {
+        self.reference
+    }
+
+    pub(crate) fn address(self) -> *mut u8 {
+        self.heap.address(self.reference)
+    }
+
+    pub(crate) fn type_id(self) -> TypeId {
+        // SAFETY: the reference is current.
+        TypeId::of_shape(unsafe { self.heap.shape_of(self.reference) })
+    }
+
+    pub(crate) fn type_name(self) -> String {
+        self.program.type_name(self.type_id())
+    }
+
+    pub(crate) fn is_a(self, class: CoreClass) -> bool {
+        self.program.types.is_subtype(self.type_id(), self.program.core_type(class))
+    }
+
+    /// What this holds, if it is an array.
+    pub(crate) fn element(self) -> Option<Element> {
+        self.program.types.get(self.type_id()).element().map(width_of)
+    }
+
+    pub(crate) fn length(self) -> Option<usize> {
+        // SAFETY: it is an array.
+        self.element().map(|_| unsafe { self.heap.array_length(self.reference) } as usize)
+    }
+
+    /// The elements of an array of primitives.
+    pub(crate) fn data(self) -> Option<Data<'t>> {
+        let element = self.element().filter(|&element| element != Element::Reference)?;
+        // SAFETY: an array of primitives has this many bytes there, and any values are valid.
+        Some(unsafe {
+            let size = self.heap.array_length(self.reference) as usize * element.size().0;
+            Data::new(self.address().add(element.elements_offset()), size)
+        })
+    }
+
+    /// The characters of a `String`.
+    pub(crate) fn text(self) -> Option<Text<'t>> {
+        let core = self.program.layout.core;
+        // SAFETY: a string has these fields.
+        self.is_a(CoreClass::String).then(|| unsafe {
+            let data = self.object_at(core.string_value).and_then(Object::data).unwrap_or_default();
+            Text { data, is_wide: self.load::<i8>(core.string_coder) != 0 }
+        })
+    }
+
+    /// # Safety
+    /// The object has a field or element stored as `T` there.
+    pub(crate) unsafe fn load<T: Stored>(self, offset: Offset) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe { T::load(self.address().add(offset.0 as usize)) }
+    }
+
+    /// # Safety
+    /// The object has a primitive field stored as `T` there.
+    pub(crate) unsafe fn store<T: Stored>(self, offset: Offset, bits: u64) {
+        // SAFETY: the caller's promise.
+        unsafe { T::store(self.address().add(offset.0 as usize), bits) }
+    }
+
+    /// # Safety
+    /// The object has a reference there.
+    pub(crate) unsafe fn object_at(self, offset: Offset) -> Option<Object<'t>> {
+        // SAFETY: the caller's promise, and what a current object refers to is current.
+        unsafe { Object::new(self.program, self.heap, Ref::from_slot(self.load::<u32>(offset))) }
+    }
+
+    /// The method that a virtual call of `declared` on this object runs.
+    pub(crate) fn select(self, declared: MethodId) -> Result<MethodId, Throw> {
+        let program = self.program;
+        program.select(self.type_id(), declared).map_err(|error| {
+            let (receiver, method) = (self.type_name(), program.module.method_name(declared));
+            match error {
+                SelectionError::NotImplemented => {
+                    Throw::not_implemented(program, self.type_id(), program.types.of_class(declared.class))
+                }
+                SelectionError::Abstract => Throw::new(
+                    CoreClass::AbstractMethodError,
+                    format!("Receiver class {receiver} does not implement {method}"),
+                ),
+                SelectionError::ConflictingDefaults => Throw::new(
+                    CoreClass::IncompatibleClassChangeError,
+                    format!("Class {receiver} inherits conflicting default methods for {method}"),
+                ),
+            }
+        })
+    }
+
+    /// Throws unless this array can hold `value`.
+    pub(crate) fn check_storable(self, value: Option<Object>) -> Result<(), Throw> {
+        match value.filter(|value| !self.program.types.can_store(self.type_id(), value.type_id())) {
+            Some(misfit) => Err(Throw::new(CoreClass::ArrayStoreException, misfit.type_name())),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Thread<'_> {
+    /// # Safety
+    /// `reference` is null or current.
+    #[inline(always)]
+    pub(crate) unsafe fn object(&self, reference: Ref) -> Option<Object<'_>> {
+        // SAFETY: the caller's promise; a safepoint needs this thread mutably.
+        unsafe { Object::new(&self.state().program, self.mutator.base(), reference) }
+    }
+
+    /// # Safety
+    /// Both are current, and `holder` has a field at `offset` whose type `value` has.
+    pub(crate) unsafe fn store_reference(&self, holder: Ref, offset: Offset, value: Ref) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let place = self.mutator.base().address(holder).add(offset.0 as usize);
+            u32::store(place, value.to_slot());
+            self.mutator.write_barrier(holder, place.cast());
+        }
+    }
+}
+
+/// Bytes of an array or a buffer, which other guest threads may be changing. They are only ever
+/// values, never references or sizes, so a copy that races gives mixed values and nothing worse.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Data<'t>(&'t [AtomicU8]);
+
+impl<'t> Data<'t> {
+    /// # Safety
+    /// `start` is not null, and `size` bytes from there may hold anything and stay in place during `'t`.
+    pub(crate) unsafe fn new(start: *mut u8, size: usize) -> Data<'t> {
+        // SAFETY: the caller's promise.
+        Data(unsafe { std::slice::from_raw_parts(start.cast(), size) })
+    }
+
+    pub(crate) fn len(self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn cells(self) -> &'t [AtomicU8] {
+        self.0
+    }
+
+    /// # Panics
+    /// If the range is out of bounds.
+    pub(crate) fn part(self, range: Range<usize>) -> Data<'t> {
+        Data(&self.0[range])
+    }
+
+    /// The two may overlap. This and the next two panic if the lengths differ.
+    pub(crate) fn copy_from(self, source: Data) {
+        assert_eq!(self.len(), source.len());
+        // SAFETY: both have that length, and atomics can be written through a shared reference.
+        unsafe { self.0.as_ptr().cast_mut().copy_from(source.0.as_ptr(), self.len()) }
+    }
+
+    pub(crate) fn write(self, bytes: &[u8]) {
+        assert_eq!(self.len(), bytes.len());
+        // SAFETY: as in `copy_from`.
+        unsafe { self.0.as_ptr().cast_mut().cast::<u8>().copy_from(bytes.as_ptr(), self.len()) }
+    }
+
+    pub(crate) fn read(self, bytes: &mut [u8]) {
+        assert_eq!(self.len(), bytes.len());
+        // SAFETY: both have that length.
+        unsafe { bytes.as_mut_ptr().copy_from(self.0.as_ptr().cast(), self.len()) }
+    }
+
+    pub(crate) fn to_vec(self) -> Vec<u8> {
+        let mut bytes = vec![0; self.len()];
+        self.read(&mut bytes);
+        bytes
+    }
+}
+
+/// A string's characters. It displays with U+FFFD for each unpaired surrogate.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Text<'t> {
+    pub data: Data<'t>,
+    /// Little-endian UTF-16, rather than Latin-1.
+    pub is_wide: bool,
+}
+
+impl<'t> Text<'t> {
+    pub(crate) fn len(self) -> usize {
+        self.data.len() >> u8::from(self.is_wide)
+    }
+
+    #[inline]
+    pub(crate) fn unit(self, index: usize) -> u16 {
+        let byte = |at: usize| self.data.0[at].load(Relaxed);
+        if self.is_wide {
+            u16::from_le_bytes([byte(2 * index), byte(2 * index + 1)])
+        } else {
+            byte(index).into()
+        }
+    }
+
+    pub(crate) fn units(self) -> impl Iterator<Item = u16> + Clone + use<'t> {
+        (0..self.len()).map(move |index| self.unit(index))
+    }
+}
+
+impl fmt::Display for Text<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        char::decode_utf16(self.units())
+            .try_for_each(|it| out.write_char(it.unwrap_or(char::REPLACEMENT_CHARACTER)))
+    }
+}

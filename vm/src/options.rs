@@ -1,0 +1,36 @@
+//! The settings of one runtime.
+
+use std::collections::BTreeMap;
+
+use gc::Bytes;
+
+/// How to set a [`Runtime`](crate::Runtime) up. Start from `Options::default()` and change fields.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// `-Xms`, `-Xmx`, `-Xmn` and the TLAB flags.
+    pub heap: gc::Config,
+    /// `-Xss`: room for each thread's guest frames. Only the pages that get used are memory.
+    pub stack_size: Bytes,
+    /// `-XX:MaxDirectMemorySize`: the most that live buffers may hold. By default the heap's maximum.
+    pub max_buffer_memory: Option<Bytes>,
+    /// `-Dname=value`.
+    pub properties: BTreeMap<String, String>,
+    /// The program's name and arguments, as diagnostics show them.
+    pub command: String,
+    /// The flags that were set, as `VM.flags` lists them: `-XX:MaxHeapSize=67108864`.
+    pub flags: Vec<String>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            heap: gc::Config::default(),
+            stack_size: Bytes::megabytes(4),
+            max_buffer_memory: None,
+            properties: BTreeMap::new(),
+            command: String::new(),
+            flags: Vec::new(),
+        }
+    }
+}

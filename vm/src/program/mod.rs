@@ -1,0 +1,124 @@
+//! A verified module with all that running it needs: type ids, object layouts and method selection.
+
+mod layout;
+mod selection;
+mod types;
+
+use nmt::Tag;
+
+use crate::bytecode::{
+    ClassId, CoreClass, FormatError, Hierarchy, INITIALIZER, MethodId, Module, VerifyError,
+};
+pub(crate) use layout::{BUFFER_ADDRESS, BUFFER_SIZE, Layout, Offset, Storage, width_of};
+pub(crate) use selection::{Selection, SelectionError};
+pub(crate) use types::{TypeId, Types};
+
+/// Why a program was refused.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct LoadError(Refusal);
+
+#[derive(Debug, thiserror::Error)]
+enum Refusal {
+    #[error(transparent)]
+    Format(FormatError),
+    #[error(transparent)]
+    Verify(VerifyError),
+    #[error("{0}")]
+    TooLarge(String),
+}
+
+/// A method's position among all methods. Backtraces and traces hold these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct MethodNumber(pub u32);
+
+impl MethodNumber {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A program that has been verified and can be run.
+pub struct Program {
+    pub(crate) module: Module,
+    pub(crate) hierarchy: Hierarchy,
+    pub(crate) types: Types,
+    pub(crate) layout: Layout,
+    pub(crate) selection: Selection,
+    /// By class, the number of its first method.
+    first_method: Vec<u32>,
+    methods: Vec<MethodId>,
+}
+
+impl Program {
+    /// Reads and verifies the contents of a `.bc` file.
+    pub fn load(bytes: &[u8]) -> Result<Program, LoadError> {
+        let module = Module::decode(bytes).map_err(|error| LoadError(Refusal::Format(error)))?;
+        Tag::CLASS.scope(|| Program::link(module)).map_err(LoadError)
+    }
+
+    fn link(mut module: Module) -> Result<Program, Refusal> {
+        let hierarchy = module.verify().map_err(Refusal::Verify)?;
+        let types = Types::new(&module, &hierarchy).map_err(Refusal::TooLarge)?;
+        let layout = Layout::new(&module, &hierarchy, &types).map_err(Refusal::TooLarge)?;
+        let selection = Selection::new(&module);
+        let mut first_method = Vec::with_capacity(module.classes.len());
+        let mut methods = Vec::with_capacity(module.classes.iter().map(|class| class.methods.len()).sum());
+        for class in module.class_ids() {
+            first_method.push(methods.len() as u32);
+            methods.extend(module.methods_of(class).map(|(id, _)| id));
+        }
+        Ok(Program { module, hierarchy, types, layout, selection, first_method, methods })
+    }
+
+    pub(crate) fn method_count(&self) -> usize {
+        self.methods.len()
+    }
+
+    pub(crate) fn number_of(&self, method: MethodId) -> MethodNumber {
+        MethodNumber(self.first_method[method.class.index()] + u32::from(method.index))
+    }
+
+    pub(crate) fn method_numbered(&self, number: MethodNumber) -> Option<MethodId> {
+        self.methods.get(number.index()).copied()
+    }
+
+    pub(crate) fn core_type(&self, class: CoreClass) -> TypeId {
+        self.types.of_class(self.hierarchy.core(class))
+    }
+
+    /// As Java's `Class.getName`.
+    pub(crate) fn type_name(&self, id: TypeId) -> String {
+        let ty = self.types.get(id);
+        if ty.dimensions == 0 {
+            self.module.type_name(ty)
+        } else {
+            self.module.descriptor(ty).replace('/', ".")
+        }
+    }
+
+    /// Where an instance holds references, weak ones included.
+    pub(crate) fn reference_offsets(&self, class: ClassId) -> impl Iterator<Item = Offset> {
+        let fields = self.module.ancestors(class).flat_map(|class| self.module.fields_of(class));
+        fields.filter(|(_, field)| field.ty.is_reference()).filter_map(|(id, _)| {
+            match self.layout.storage(id) {
+                Storage::Instance(offset) => Some(offset),
+                Storage::Static(_) => None,
+            }
+        })
+    }
+
+    pub(crate) fn initializer_of(&self, class: ClassId) -> Option<MethodId> {
+        self.module.methods_of(class).find(|(_, method)| &*method.name == INITIALIZER).map(|(id, _)| id)
+    }
+
+    /// A line of a stack trace without its `at`: `Tree.build(trees.vasm:12)`.
+    pub(crate) fn describe_location(&self, method: MethodId, line: u32) -> String {
+        let name = self.module.method_name(method);
+        match (&*self.module.class(method.class).source, line) {
+            ("", _) => format!("{name}(Unknown Source)"),
+            (source, 0) => format!("{name}({source})"),
+            (source, line) => format!("{name}({source}:{line})"),
+        }
+    }
+}

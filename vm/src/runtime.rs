@@ -1,0 +1,91 @@
+//! The public face of the VM: one program, its heap and its threads.
+
+use std::io;
+use std::sync::Arc;
+
+use gc::Heap;
+use nmt::Tag;
+use nmt::attach::Registration;
+
+use crate::diagnostics;
+use crate::options::Options;
+use crate::program::Program;
+use crate::state::{State, StateRoots};
+
+/// Why a runtime could not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    /// The heap's settings are wrong, or the system refused its memory.
+    #[error(transparent)]
+    Heap(#[from] gc::HeapError),
+    /// The system refused something else.
+    #[error("could not {action}")]
+    System {
+        /// What the runtime was trying to do.
+        action: String,
+        /// The system's answer.
+        source: io::Error,
+    },
+}
+
+impl StartError {
+    pub(crate) fn system(action: impl Into<String>) -> impl FnOnce(io::Error) -> StartError {
+        |source| StartError::System { action: action.into(), source }
+    }
+}
+
+/// What guest threads and diagnostic commands hold. The heap refers to the state, never the reverse.
+#[derive(Clone)]
+pub(crate) struct Vm {
+    pub state: Arc<State>,
+    pub heap: Heap,
+}
+
+/// A loaded program with its heap. While it lives, [`nmt::attach`] answers its diagnostic commands.
+/// Dropping it ends any guest threads that are left.
+pub struct Runtime {
+    vm: Vm,
+    _commands: Vec<Registration>,
+}
+
+impl Runtime {
+    /// Reserves the heap and the code cache. No guest code runs yet.
+    pub fn new(program: Program, options: Options) -> Result<Runtime, StartError> {
+        Tag::INTERNAL.scope(|| {
+            nmt::set_class_counts(program.types.class_count(), program.types.array_count());
+            let state = Arc::new(State::new(program, options)?);
+            let heap = Heap::new(state.options.heap.clone(), StateRoots(state.clone()))?;
+            let vm = Vm { state, heap };
+            Ok(Runtime { _commands: diagnostics::register(&vm), vm })
+        })
+    }
+
+    /// Runs the program until it exits or only daemon threads are left, and gives its exit status.
+    /// The runtime keeps its memory until it is dropped, so a report can still be taken.
+    pub fn run(&self, arguments: Vec<String>) -> Result<i32, StartError> {
+        Tag::INTERNAL
+            .scope(|| self.vm.start_main(arguments))
+            .map_err(StartError::system("start the main thread"))?;
+        Ok(self.vm.state.threads.wait_for_halt())
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        let state = &self.vm.state;
+        state.threads.halt(0);
+        state.threads.wake_all();
+        state.initialization.wake_all();
+        state.cleared.wake_all();
+        // A stop sends every running thread down a slow path, after which it sees the halt.
+        self.vm.stop_the_world(|_| ());
+    }
+}
+
+impl Vm {
+    /// For a thread that is not attached to the heap, or is inside `blocking`.
+    pub(crate) fn stop_the_world<R>(&self, work: impl FnOnce(&mut gc::raw::World<'_>) -> R) -> R {
+        self.heap.attach(0).stop_the_world(work)
+    }
+}

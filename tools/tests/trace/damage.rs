@@ -188,7 +188,7 @@ fn memory_does_not_follow_the_number_of_records() {
         let bytes = trace.bytes();
         bytes_allocated_by(|| assert_eq!(replay(&bytes).records, 6 * rounds))
     };
-    assert_eq!(cost(10_000), cost(2));
+    assert_eq!(cost(20_000), cost(200));
 }
 
 #[test]

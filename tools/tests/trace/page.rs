@@ -105,6 +105,18 @@ fn a_deep_recursion_is_drawn_a_part_at_a_time() {
 }
 
 #[test]
+fn a_row_with_many_callees_lists_the_largest() {
+    let calls = (1..=60).map(|n| format!(" +A.m{n}@{} -A.m{n}@{}", 100 * n, 101 * n));
+    let trace = Trace::parse(&format!("+A.main@0{}", String::from_iter(calls)));
+    let script = r##"
+        click(".row button", "A.main");
+        seen.caption = all("caption").at(-1).textContent;
+        seen.last = all(".detail button").at(-1).textContent"##;
+    let Some(seen) = drive(&page_of(&trace), script) else { return };
+    assert_eq!(seen, json!({ "caption": "Calls (the 50 largest of 60)", "last": "A.m11 ()V" }));
+}
+
+#[test]
 fn the_diff_page_sorts_by_signed_change() {
     let new = Trace::parse("+A.main@0 +C.<init>@5 -C.<init>@35 -A.main@40");
     let folder = Folder::with(&[("old", &Trace::parse(EXAMPLE).bytes()), ("new", &new.bytes())]);

@@ -1,6 +1,7 @@
 //! One self-contained HTML page. The trace's text reaches it only as JSON, and its scripts put that
 //! text only into text nodes, so no name can become markup.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::slice;
 
@@ -17,6 +18,8 @@ use super::report::{Named, View};
 
 /// Keeps the page quick to open. The paths left out are the ones too thin to see.
 const MAX_FLAME_PATHS: usize = 200_000;
+/// The most callers, and the most callees, that a row lists.
+const MAX_LINKS: usize = 50;
 
 /// Each name is stored once, and referred to by its place.
 #[derive(Default)]
@@ -66,9 +69,9 @@ struct Scope {
 }
 
 /// Label, figures, callers, callees, the ranks of a group's methods, and a method's source.
-type ProfileRow = (usize, [u64; 4], Vec<LinkRow>, Vec<LinkRow>, Vec<usize>, Option<String>);
-/// Rank, time, calls, and whether they were in a recursion.
-type LinkRow = (usize, u64, u64, bool);
+type ProfileRow = (usize, [u64; 4], LinkList, LinkList, Vec<usize>, Option<String>);
+/// How many links there are; then, for the heaviest, rank, time, calls and whether in a recursion.
+type LinkList = (usize, Vec<(usize, u64, u64, bool)>);
 /// Label, then old and new for each measure.
 type DiffRow = (usize, [[Option<u64>; 2]; 3]);
 
@@ -111,9 +114,6 @@ pub fn profile(out: &mut dyn Write, trace: Named, view: &View) -> io::Result<()>
 
 fn scope(name: String, replay: &Replay, threads: &[Thread], labels: &mut Labels) -> Scope {
     let profiles = Grouping::ALL.map(|grouping| Profile::new(replay, threads, grouping));
-    let link_rows = |links: Vec<Link>| {
-        links.iter().map(|link| (link.rank, link.tally.time, link.tally.calls, link.recursive)).collect()
-    };
     let tables = profiles.each_ref().map(|profile| {
         let rows = profile.rows.iter().zip(profile.links()).map(|(row, links)| {
             let Times { exclusive, inclusive, calls, recursive_calls } = row.times;
@@ -125,8 +125,8 @@ fn scope(name: String, replay: &Replay, threads: &[Thread], labels: &mut Labels)
             (
                 labels.place(&row.label),
                 figures,
-                link_rows(links.callers),
-                link_rows(links.callees),
+                link_list(links.callers),
+                link_list(links.callees),
                 members,
                 source,
             )
@@ -134,6 +134,15 @@ fn scope(name: String, replay: &Replay, threads: &[Thread], labels: &mut Labels)
         rows.collect()
     });
     Scope { name, total: profiles[0].total, tables }
+}
+
+fn link_list(mut links: Vec<Link>) -> LinkList {
+    links.sort_by_key(|link| Reverse(link.tally.time));
+    let heaviest = links.iter().take(MAX_LINKS);
+    (
+        links.len(),
+        heaviest.map(|link| (link.rank, link.tally.time, link.tally.calls, link.recursive)).collect(),
+    )
 }
 
 fn source(method: &Method) -> Option<String> {

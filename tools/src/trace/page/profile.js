@@ -42,8 +42,9 @@ function reveal(grouping, row) {
   byId("rows").querySelector(".open").scrollIntoView({ block: "center" });
 }
 
-function relatives(caption, grouping, links) {
-  const list = element("table", {}, element("caption", {}, caption));
+function relatives(caption, grouping, [count, links]) {
+  const partial = count > links.length ? ` (the ${links.length} largest of ${figure(count)})` : "";
+  const list = element("table", {}, element("caption", {}, caption + partial));
   for (const [rank, time, calls, recursive] of links) {
     const row = scopeRows[grouping][rank];
     const notes = recursive ? [element("span", { className: "tag" }, "in recursion")] : [];
@@ -65,7 +66,7 @@ function detail(row, line) {
   });
   return [element("tr", { className: "detail" }, element("td", { colSpan: table.columns.length },
     element("p", { className: "muted" }, row.source ?? ""),
-    ...relatives("Methods, by exclusive time", 0, members),
+    ...relatives("Methods, by exclusive time", 0, [members.length, members]),
     ...relatives("Called by", table.grouping, row.callers),
     ...relatives("Calls", table.grouping, row.callees)))];
 }

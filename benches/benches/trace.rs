@@ -1,13 +1,13 @@
 //! `vm trace profile` against dmtracedump on ten million records: `cargo bench --bench trace`.
 //!
-//! Runs of the two are interleaved, and the fastest of each is kept. GNU time reports peak memory.
+//! Runs of the two are interleaved, and the fastest of each is kept. Both use one thread, and GNU time
+//! reports their CPU time and peak memory.
 
 use std::error::Error;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -72,16 +72,14 @@ fn write_trace(path: &Path, shape: &Shape, records: u32) -> io::Result<()> {
     out.flush()
 }
 
-/// Elapsed seconds and peak resident megabytes.
+/// CPU seconds and peak resident megabytes.
 fn measure(command: &[&str], trace: &Path) -> Result<(f64, f64)> {
-    let start = Instant::now();
     let mut time = Command::new("time");
-    let output = time.args(["-f", "%M"]).args(command).arg(trace).stdout(Stdio::null()).output();
-    let seconds = start.elapsed().as_secs_f64();
+    let output = time.args(["-f", "%U %S %M"]).args(command).arg(trace).stdout(Stdio::null()).output();
     let output = output.map_err(|error| format!("cannot run GNU time: {error}"))?;
     let stderr = String::from_utf8(output.stderr)?;
-    match stderr.trim().parse::<f64>() {
-        Ok(kilobytes) if output.status.success() => Ok((seconds, kilobytes / 1024.0)),
+    match stderr.split_whitespace().map_while(|word| word.parse().ok()).collect::<Vec<f64>>()[..] {
+        [user, system, kilobytes] if output.status.success() => Ok((user + system, kilobytes / 1024.0)),
         _ => Err(format!("{command:?} failed: {stderr}").into()),
     }
 }

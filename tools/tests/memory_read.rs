@@ -216,6 +216,8 @@ fn damaged_json_is_named() {
     let document = snapshot(6).to_json();
     let error = |text: &str| read_all(text).remove(0).unwrap_err();
     assert_eq!(error(&document[..900]), "line 1: the JSON report is cut off");
+    let trailing_comma = "{\n\"format\": \"nmt-snapshot\",\n\"version\": 1,\n}\n";
+    assert_eq!(error(trailing_comma), "line 1: the JSON report is cut off or broken after line 3");
     assert!(error(&document.replace("\"version\":1", "\"version\":2")).contains("it has version 2"));
     assert!(error(r#"{"format":"nmt-snapshot","version":1}"#).contains("missing field `tags`"));
 

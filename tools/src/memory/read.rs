@@ -72,7 +72,11 @@ pub fn each_report(bytes: &[u8], mut found: impl FnMut(Found)) {
                 Found::TornSample(number)
             }
             Err(_) if is_cut(document) => {
-                Found::Damaged(anyhow!("line {number}: the JSON report is cut off"))
+                let place = match document.lines().count() {
+                    ..=1 => String::new(),
+                    lines => format!(" or broken after line {}", number + lines - 1),
+                };
+                Found::Damaged(anyhow!("line {number}: the JSON report is cut off{place}"))
             }
             Err(error) => {
                 Found::Damaged(error.context(format!("line {number}: cannot read the JSON report")))
@@ -186,6 +190,12 @@ pub fn why_no_report(bytes: &[u8]) -> String {
     }
     if text.contains('\0') {
         return "it is binary, compressed, or UTF-16 with no byte order mark".to_owned();
+    }
+    if text.starts_with('{')
+        && let Some(Err(error)) = serde_json::Deserializer::from_str(&text).into_iter::<IgnoredAny>().next()
+        && error.is_syntax()
+    {
+        return format!("it is not valid JSON: {error}");
     }
     match text.lines().map(str::trim).find(|line| line.contains(char::is_alphabetic)) {
         Some(line) => {

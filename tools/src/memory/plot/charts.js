@@ -141,7 +141,8 @@ function drawCollections(run) {
   const caption = index => {
     const [from, to] = index == null ? [0, run.times.length - 1] : stretches[index];
     const paused = (index == null ? sum(pauses) : pauses[index]) / 1000;
-    return `Paused ${paused.toLocaleString(undefined, { maximumFractionDigits: 1 })} ms in ${duration(run.times[to] - run.times[from])}`;
+    const [amount, unit] = paused < 1000 ? [paused, "ms"] : [paused / 1000, "s"];
+    return `Paused ${amount.toLocaleString(undefined, { maximumFractionDigits: 1 })} ${unit} in ${duration(run.times[to] - run.times[from])}`;
   };
   const times = stretches.map(([from, to]) => (run.times[from] + run.times[to]) / 2);
   drawChart(run, "collections", { height: 110, lines, times, format: count => count.toLocaleString(), steps: COUNT_STEPS, caption });

@@ -11,7 +11,7 @@ use crate::shape::Objects;
 use crate::sizing::Sizing;
 use crate::spaces::{Claim, Geometry, Space, Spaces};
 use crate::usage::CollectionTotals;
-use crate::young::{self, MAX_TENURING_AGE};
+use crate::young::{self, AgeTable, MAX_TENURING_AGE};
 use nmt::page_size;
 use std::time::Instant;
 
@@ -21,7 +21,6 @@ const POISON: u8 = 0xdb;
 /// A collection that is wanted.
 #[derive(Clone, Copy)]
 pub(crate) struct Request {
-    /// A young collection becomes a full one if it cannot be done.
     pub(crate) kind: CollectionKind,
     pub(crate) cause: Cause,
     /// The size of the allocation that is waiting.
@@ -44,14 +43,21 @@ pub(crate) struct Scene<'a> {
     pub(crate) poison: bool,
 }
 
-#[derive(Default)]
 pub(crate) struct Outcome {
-    pub(crate) young: Option<Collection>,
-    pub(crate) full: Option<Collection>,
+    pub(crate) collection: Collection,
+    pub(crate) before: Geometry,
+    pub(crate) after: Geometry,
+    pub(crate) findings: Findings,
+}
+
+#[derive(Default)]
+pub(crate) struct Findings {
     /// The objects whose weak field was cleared.
     pub(crate) cleared: Vec<Ref>,
     /// Whether a full collection that clears soft fields could free more.
     pub(crate) kept_soft: bool,
+    /// From a young collection that succeeded: the next tenuring age, and the survivors.
+    pub(crate) ages: Option<(usize, AgeTable)>,
 }
 
 pub(crate) struct Collector {
@@ -60,6 +66,8 @@ pub(crate) struct Collector {
     /// False after a full collection had to leave objects in the young spaces. The remembered set is then
     /// incomplete, so only another full collection can follow.
     pub(crate) generational: bool,
+    /// A young collection has just failed. Nothing may look at the heap until a full one has run.
+    pub(crate) half_forwarded: bool,
     tenuring_age: usize,
     young_since_full: usize,
     pub(crate) young_totals: CollectionTotals,
@@ -77,6 +85,7 @@ impl Collector {
             spaces: Spaces::new(memory, geometry).map_err(|source| HeapError::Commit { size, source })?,
             sizing,
             generational: true,
+            half_forwarded: false,
             tenuring_age: MAX_TENURING_AGE,
             young_since_full: 0,
             young_totals: CollectionTotals::default(),
@@ -98,64 +107,47 @@ impl Collector {
         if due { CollectionKind::Full } else { CollectionKind::Young }
     }
 
-    /// # Safety
-    /// The world is stopped, no thread has a TLAB, and `scene` is of this heap.
-    pub(crate) unsafe fn collect(&mut self, request: Request, scene: &mut Scene<'_>) -> Outcome {
-        let mut outcome = Outcome::default();
-        let mut half_forwarded = false;
-        if request.kind == CollectionKind::Young
-            && self.generational
-            && !self.sizing.full_collection_is_due(&self.spaces.geometry)
-        {
-            outcome.young = Some(self.timed(CollectionKind::Young, request.cause, |collector| {
-                // SAFETY: the caller's promise, and the heap is generational.
-                match unsafe { collector.collect_young(request, scene) } {
-                    Ok(cleared) => outcome.cleared = cleared,
-                    Err(young::PromotionFailed) => half_forwarded = true,
-                }
-            }));
-            if !half_forwarded {
-                return outcome;
-            }
-        }
-        outcome.full = Some(self.timed(CollectionKind::Full, request.cause, |collector| {
-            let options = MarkOptions { half_forwarded, clear_soft: request.clear_soft };
-            // SAFETY: the caller's promise.
-            (outcome.cleared, outcome.kept_soft) = unsafe { collector.collect_full(request, options, scene) };
-        }));
-        outcome
+    pub(crate) fn may_collect_young(&self) -> bool {
+        self.generational && !self.sizing.full_collection_is_due(&self.spaces.geometry)
     }
 
-    fn timed(&mut self, kind: CollectionKind, cause: Cause, work: impl FnOnce(&mut Collector)) -> Collection {
-        let (id, used_before, start) = (self.next_id(), Bytes(self.spaces.geometry.used()), Instant::now());
-        work(self);
+    /// # Safety
+    /// The world is stopped, no thread has a TLAB, and `scene` is of this heap. A young collection is
+    /// requested only if [`Collector::may_collect_young`].
+    pub(crate) unsafe fn collect(&mut self, request: Request, scene: &mut Scene<'_>) -> Outcome {
+        let (id, before, start) = (self.next_id(), self.spaces.geometry, Instant::now());
+        // SAFETY: the caller's promise.
+        let (findings, totals) = unsafe {
+            match request.kind {
+                CollectionKind::Young => (self.collect_young(request, scene), &mut self.young_totals),
+                CollectionKind::Full => (self.collect_full(request, scene), &mut self.full_totals),
+            }
+        };
         let duration = start.elapsed();
-        let totals =
-            if kind == CollectionKind::Young { &mut self.young_totals } else { &mut self.full_totals };
         totals.count += 1;
         totals.time += duration;
-        let geometry = &self.spaces.geometry;
-        let capacity = Bytes(geometry.committed() - geometry.to.capacity());
-        Collection {
+        let after = self.spaces.geometry;
+        let collection = Collection {
             id,
-            kind,
-            cause,
-            used_before,
-            used_after: Bytes(geometry.used()),
-            capacity,
+            kind: request.kind,
+            cause: request.cause,
+            used_before: Bytes(before.used()),
+            used_after: Bytes(after.used()),
+            capacity: Bytes(after.committed() - after.to.capacity()),
             start,
             duration,
-        }
+        };
+        Outcome { collection, before, after, findings }
     }
 
-    unsafe fn collect_young(
-        &mut self,
-        request: Request,
-        scene: &mut Scene<'_>,
-    ) -> Result<Vec<Ref>, young::PromotionFailed> {
+    unsafe fn collect_young(&mut self, request: Request, scene: &mut Scene<'_>) -> Findings {
         // SAFETY: the caller's promise.
         let survival =
-            unsafe { young::collect(scene.objects, &mut self.spaces, &mut scene.roots, self.tenuring_age) }?;
+            unsafe { young::collect(scene.objects, &mut self.spaces, &mut scene.roots, self.tenuring_age) };
+        let Ok(survival) = survival else {
+            (self.generational, self.half_forwarded) = (false, true);
+            return Findings::default();
+        };
         self.tenuring_age = survival.tenuring_age;
         self.young_since_full += 1;
 
@@ -178,15 +170,13 @@ impl Collector {
                 _ = self.spaces.reshape(next);
             }
         }
-        Ok(survival.cleared)
+        let ages = Some((survival.tenuring_age, survival.bytes_by_age));
+        Findings { cleared: survival.cleared, kept_soft: false, ages }
     }
 
-    unsafe fn collect_full(
-        &mut self,
-        request: Request,
-        options: MarkOptions,
-        scene: &mut Scene<'_>,
-    ) -> (Vec<Ref>, bool) {
+    unsafe fn collect_full(&mut self, request: Request, scene: &mut Scene<'_>) -> Findings {
+        let half_forwarded = std::mem::take(&mut self.half_forwarded);
+        let options = MarkOptions { half_forwarded, clear_soft: request.clear_soft };
         let before = self.spaces.geometry;
         // SAFETY: the caller's promise.
         let mut marked = unsafe { full::mark(scene.objects, &self.spaces, &mut scene.roots, options) };
@@ -207,7 +197,7 @@ impl Collector {
             let asked_for = !matches!(request.cause, Cause::AllocationFailure | Cause::Stress);
             self.lay_out_again(request.pending, asked_for, collapsed);
         }
-        (marked.cleared, marked.kept_soft)
+        Findings { cleared: marked.cleared, kept_soft: marked.kept_soft, ages: None }
     }
 
     /// Sizes the spaces around a compacted old space. Memory that will soon be needed again is kept, unless

@@ -58,7 +58,10 @@ impl Heap {
     /// Creates a heap for a runtime that has roots of its own.
     pub fn new(config: Config, embedder: impl Embedder) -> Result<Heap, HeapError> {
         let heap = Tag::GC.scope(|| Heap::create(config, Box::new(embedder)))?;
-        heap.shared.log().write(LogTopic::Gc, LogLevel::Info, format_args!("Using Serial"));
+        let (log, initial) = (heap.shared.log(), heap.usage().committed());
+        log.write(LogTopic::Gc, LogLevel::Info, format_args!("Using Serial"));
+        log.write(LogTopic::Init, LogLevel::Info, format_args!("Heap Initial Capacity: {initial}"));
+        log.write(LogTopic::Init, LogLevel::Info, format_args!("Heap Max Capacity: {}", heap.max_size()));
         Ok(heap)
     }
 

@@ -34,6 +34,7 @@ mod memory;
 mod mutator;
 mod object;
 mod os;
+mod pause_log;
 mod reference;
 mod remembered;
 mod roots;

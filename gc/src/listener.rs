@@ -5,7 +5,8 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 /// Receives a heap's reports, often with the world stopped. It may ask for [`Heap::usage`](crate::Heap::usage),
-/// but must not attach to the heap or wait for a thread that is attached.
+/// but must not attach to the heap or wait for a thread that is attached. A panic while it logs a
+/// collection aborts the process.
 pub trait Listener: Send + Sync {
     /// Called after each collection, before the world resumes.
     fn collection_finished(&self, _collection: &Collection) {}
@@ -27,6 +28,18 @@ pub enum LogTopic {
     Gc,
     /// `gc,tlab`: totals at debug level, and lines for each thread at trace level.
     Tlab,
+    /// `gc,init`: the limits that the heap was created with.
+    Init,
+    /// `gc,start`: a collection is about to begin.
+    Start,
+    /// `gc,heap`: each space before and after a collection.
+    Heap,
+    /// `gc,age`: the tenuring threshold at debug level, and survivors by age at trace level.
+    Age,
+    /// `gc,cpu`: the processor time of a collection.
+    Cpu,
+    /// `gc,exit`: the spaces when the program ends. Only the embedder knows when that is.
+    Exit,
 }
 
 /// How detailed a log line is. Later levels compare greater.

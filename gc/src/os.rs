@@ -1,7 +1,8 @@
-//! What the system allows this process: memory, under any cgroup limit, and address space.
+//! What the system allows this process (memory, under any cgroup limit, and address space) and its time.
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 /// Physical memory, or the cgroup's limit if that is lower.
 pub(crate) fn usable_memory() -> usize {
@@ -19,6 +20,17 @@ pub(crate) fn address_space_limit() -> usize {
     // SAFETY: the pointer is to a live `rlimit`, which a failure leaves as it is.
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
     usize::try_from(limit.rlim_cur).unwrap_or(usize::MAX)
+}
+
+/// The process's time so far in user mode and in the kernel.
+pub(crate) fn processor_times() -> [Duration; 2] {
+    // SAFETY: zeroes are a valid `rusage`, and the pointer is to a live one.
+    let usage = unsafe {
+        let mut usage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    [usage.ru_utime, usage.ru_stime].map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000))
 }
 
 /// The lowest memory limit of the process's cgroup and its ancestors, in either version's hierarchy.

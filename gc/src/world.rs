@@ -5,6 +5,7 @@ use crate::collection::{Outcome, Request, Scene};
 use crate::heap::{Heap, lock};
 use crate::listener::{Cause, CollectionKind, LogLevel, LogTopic};
 use crate::mutator::SharedLocal;
+use crate::pause_log::PauseLog;
 use crate::reference::{HeapBase, Ref};
 use crate::roots::Roots;
 use crate::shape::ShapeId;
@@ -21,6 +22,14 @@ const BUSY_PART: usize = 16;
 pub struct World<'a> {
     heap: &'a Heap,
     threads: Vec<Arc<SharedLocal>>,
+}
+
+struct AbortOnPanic;
+
+impl Drop for AbortOnPanic {
+    fn drop(&mut self) {
+        std::process::abort();
+    }
 }
 
 impl<'a> World<'a> {
@@ -99,7 +108,7 @@ impl<'a> World<'a> {
         let mut request = Request { pending: size, ..Request::new(kind, Cause::AllocationFailure) };
         loop {
             let outcome = self.run(request);
-            let was_full = outcome.full.is_some();
+            let was_full = outcome.collection.kind == CollectionKind::Full;
             let claim = if !was_full {
                 shared.claim_without_collecting(size)
             } else if shared.collector().sizing.heap_is_exhausted() {
@@ -108,41 +117,65 @@ impl<'a> World<'a> {
                 let in_old = || Tag::GC.scope(|| shared.collector().spaces.claim_old(size));
                 shared.claim_without_collecting(size).or_else(in_old).or_else(|| shared.eden.claim(size))
             };
-            if claim.is_some() || (was_full && !outcome.kept_soft) {
+            if claim.is_some() || (was_full && !outcome.findings.kept_soft) {
                 return (first_id, claim);
             }
             request = Request { kind: CollectionKind::Full, clear_soft: was_full, ..request };
         }
     }
 
-    fn run(&mut self, request: Request) -> Outcome {
+    /// Runs the collection, or a full one if a young one cannot be done or fails, and returns the last.
+    fn run(&mut self, mut request: Request) -> Outcome {
         let shared = &*self.heap.shared;
         let first_id = shared.collector().next_id();
         let busy_threads = self.retire_tlabs(first_id);
         self.verify_if_asked("before", first_id);
 
-        let mut scene =
-            Scene { objects: shared.objects(), roots: self.roots(), busy_threads, poison: shared.verify };
-        let mut collector = shared.collector();
-        // SAFETY: the world is stopped and every TLAB retired.
-        let outcome = Tag::GC.scope(|| unsafe { collector.collect(request, &mut scene) });
-        let (eden, last_id) = (collector.spaces.geometry.eden, collector.next_id() - 1);
-        shared.eden.publish(eden);
-        drop(collector);
+        if !shared.collector().may_collect_young() {
+            request.kind = CollectionKind::Full;
+        }
+        // SAFETY: every TLAB is retired, and the kind has just been checked.
+        let mut outcome = unsafe { self.pause(request, busy_threads) };
+        let mut failed = None;
+        if shared.collector().half_forwarded {
+            failed = Some(outcome.collection);
+            // SAFETY: as above.
+            outcome = unsafe { self.pause(Request { kind: CollectionKind::Full, ..request }, busy_threads) };
+        }
 
-        for &holder in &outcome.cleared {
+        for &holder in &outcome.findings.cleared {
             shared.embedder.weak_field_cleared(holder);
         }
+        let last_id = outcome.collection.id;
         self.verify_if_asked("after", last_id);
         for tlab in self.tlabs() {
-            tlab.resize(&shared.tlab_policy, eden.capacity(), last_id, shared.log());
+            tlab.resize(&shared.tlab_policy, outcome.after.eden.capacity(), last_id, shared.log());
         }
         if let Some(listener) = &shared.listener {
-            for collection in outcome.young.iter().chain(&outcome.full) {
-                shared.log().write(LogTopic::Gc, LogLevel::Info, format_args!("{collection}"));
+            for collection in failed.iter().chain([&outcome.collection]) {
                 listener.collection_finished(collection);
             }
         }
+        outcome
+    }
+
+    /// # Safety
+    /// Every TLAB is retired, and the collector can do this kind of collection.
+    unsafe fn pause(&mut self, request: Request, busy_threads: usize) -> Outcome {
+        let shared = &*self.heap.shared;
+        let id = shared.collector().next_id();
+        // A listener that unwound from here could leave threads to run in a half-forwarded heap.
+        let fuse = AbortOnPanic;
+        let log = PauseLog::begin(shared.log(), id, request);
+        let mut scene =
+            Scene { objects: shared.objects(), roots: self.roots(), busy_threads, poison: shared.verify };
+        let mut collector = shared.collector();
+        // SAFETY: the world is stopped, and the caller's promise.
+        let outcome = Tag::GC.scope(|| unsafe { collector.collect(request, &mut scene) });
+        shared.eden.publish(outcome.after.eden);
+        drop(collector);
+        log.end(&outcome);
+        std::mem::forget(fuse);
         outcome
     }
 

@@ -27,9 +27,14 @@ pub(crate) struct Survival {
     pub(crate) slots: usize,
     /// The age at which the next collection should promote.
     pub(crate) tenuring_age: usize,
+    /// Bytes in the survivor space, from age 1 up.
+    pub(crate) bytes_by_age: AgeTable,
     /// The objects whose weak field was cleared.
     pub(crate) cleared: Vec<Ref>,
 }
+
+/// One entry for each age that a header can hold.
+pub(crate) type AgeTable = [usize; 16];
 
 pub(crate) struct PromotionFailed;
 
@@ -92,6 +97,7 @@ pub(crate) unsafe fn collect(
         promoted,
         slots,
         tenuring_age: next_tenuring_age(&scavenger.bytes_by_age, before.to.capacity()),
+        bytes_by_age: scavenger.bytes_by_age,
         cleared,
     })
 }
@@ -122,7 +128,7 @@ struct Scavenger<'a> {
     old_end: usize,
     tenuring_age: usize,
     /// Bytes copied to the survivor space, by the age they had before.
-    bytes_by_age: [usize; 16],
+    bytes_by_age: AgeTable,
     /// Copies whose weak field points to a young object.
     weak_holders: Vec<Ref>,
     failed: bool,

@@ -36,13 +36,23 @@ fn log_lines_have_hotspots_form() {
     let totals = "GC(#) TLAB totals: thrds: #  refills: # max: # slow allocs: # max # waste:  #% gc: #B max: #B \
                   slow: #B max: #B";
     let new_size = "GC(#) TLAB new size: thread: @ [id: #] refills #  alloc: # desired_size: # -> #";
+    let young = "GC(#) DefNew: #K(#K)->#K(#K) Eden: #K(#K)->#K(#K) From: #K(#K)->#K(#K)";
+    let threshold = "GC(#) Desired survivor size # bytes, new threshold # (max threshold #)";
     let expected = [
         (LogTopic::Gc, LogLevel::Info, "Using Serial".into()),
+        (LogTopic::Init, LogLevel::Info, "Heap Initial Capacity: #M".into()),
+        (LogTopic::Init, LogLevel::Info, "Heap Max Capacity: #M".into()),
         (LogTopic::Tlab, LogLevel::Trace, format!("TLAB: fill {thread}")),
         (LogTopic::Tlab, LogLevel::Trace, format!("GC(#) TLAB: gc {thread}")),
         (LogTopic::Tlab, LogLevel::Debug, totals.into()),
-        (LogTopic::Tlab, LogLevel::Trace, new_size.into()),
+        (LogTopic::Start, LogLevel::Info, "GC(#) Pause Young (Allocation Failure)".into()),
+        (LogTopic::Age, LogLevel::Debug, threshold.into()),
+        (LogTopic::Age, LogLevel::Trace, "GC(#) Age table:".into()),
+        (LogTopic::Heap, LogLevel::Info, young.into()),
+        (LogTopic::Heap, LogLevel::Info, "GC(#) Tenured: #K(#K)->#K(#K)".into()),
         (LogTopic::Gc, LogLevel::Info, "GC(#) Pause Young (Allocation Failure) #M->#M(#M) #ms".into()),
+        (LogTopic::Cpu, LogLevel::Info, "GC(#) User=#s Sys=#s Real=#s".into()),
+        (LogTopic::Tlab, LogLevel::Trace, new_size.into()),
     ];
     assert_eq!(lines, expected);
 

@@ -243,7 +243,7 @@ fn under_stress_the_graph_matches_its_shadow() {
     for seed in seeds() {
         let (_, recorder) = run(Config { stress: NonZeroU32::new(1), ..sized(8, None) }, seed, 1, 1_000);
         let (young, full) =
-            (recorder.lines_with("Young (Stress)").len(), recorder.lines_with("Full (Stress)").len());
+            (recorder.lines_with("Young (Stress) ").len(), recorder.lines_with("Full (Stress) ").len());
         assert!(young + full >= 1_000 && full > 0 && young > 10 * full, "{young} young, {full} full");
         run(Config { stress: NonZeroU32::new(3), ..sized(8, None) }, seed, 3, 500);
     }

@@ -21,7 +21,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    java::respell(&mut arguments);
+    let outcome = match Command::parse_from(arguments) {
         Command::Compile(args) => java::main(args),
         Command::Jcmd(args) => jcmd::main(args),
         Command::Nmt(args) => memory::main(args),

@@ -28,7 +28,9 @@ pub(super) fn body<'a>(pool: &Pool<'a>, attribute: &Attribute<'a>) -> Result<Bod
         });
     }
     for attribute in code.attributes() {
-        let Ok(AttributeContent::LineNumberTable(table)) = attribute?.read_content(pool.raw()) else { continue };
+        let Ok(AttributeContent::LineNumberTable(table)) = attribute?.read_content(pool.raw()) else {
+            continue;
+        };
         for entry in table.lines() {
             let entry = entry?;
             if let Some(line) = body.lines.get_mut(at_or_after(entry.start().as_u32())) {
@@ -91,66 +93,82 @@ fn decode<'a>(
 
         R::IInc { index, value } => Op::Increment(index.into(), value.into()),
         R::IIncW { index, value } => Op::Increment(index, value.into()),
-R::ALoad0 | R::ILoad0 | R::LLoad0 | R::FLoad0 | R::DLoad0 => Op::Load(0),
-R::ALoad1 | R::ILoad1 | R::LLoad1 | R::FLoad1 | R::DLoad1 => Op::Load(1),
-R::ALoad2 | R::ILoad2 | R::LLoad2 | R::FLoad2 | R::DLoad2 => Op::Load(2),
-R::ALoad3 | R::ILoad3 | R::LLoad3 | R::FLoad3 | R::DLoad3 => Op::Load(3),
-R::ALoad { index } | R::ILoad { index } | R::LLoad { index } | R::FLoad { index } | R::DLoad { index } => Op::Load(index.into()),
-R::ALoadW { index } | R::ILoadW { index } | R::LLoadW { index } | R::FLoadW { index } | R::DLoadW { index } => Op::Load(index),
-R::AStore0 | R::IStore0 | R::LStore0 | R::FStore0 | R::DStore0 => Op::Store(0),
-R::AStore1 | R::IStore1 | R::LStore1 | R::FStore1 | R::DStore1 => Op::Store(1),
-R::AStore2 | R::IStore2 | R::LStore2 | R::FStore2 | R::DStore2 => Op::Store(2),
-R::AStore3 | R::IStore3 | R::LStore3 | R::FStore3 | R::DStore3 => Op::Store(3),
-R::AStore { index } | R::IStore { index } | R::LStore { index } | R::FStore { index } | R::DStore { index } => Op::Store(index.into()),
-R::AStoreW { index } | R::IStoreW { index } | R::LStoreW { index } | R::FStoreW { index } | R::DStoreW { index } => Op::Store(index),
-R::AALoad => Op::LoadElement("[Ljava/lang/Object;"),
-R::BALoad => Op::LoadElement("[B"),
-R::CALoad => Op::LoadElement("[C"),
-R::SALoad => Op::LoadElement("[S"),
-R::IALoad => Op::LoadElement("[I"),
-R::LALoad => Op::LoadElement("[J"),
-R::FALoad => Op::LoadElement("[F"),
-R::DALoad => Op::LoadElement("[D"),
-R::AAStore => Op::StoreElement("[Ljava/lang/Object;"),
-R::BAStore => Op::StoreElement("[B"),
-R::CAStore => Op::StoreElement("[C"),
-R::SAStore => Op::StoreElement("[S"),
-R::IAStore => Op::StoreElement("[I"),
-R::LAStore => Op::StoreElement("[J"),
-R::FAStore => Op::StoreElement("[F"),
-R::DAStore => Op::StoreElement("[D"),
+        R::ALoad0 | R::ILoad0 | R::LLoad0 | R::FLoad0 | R::DLoad0 => Op::Load(0),
+        R::ALoad1 | R::ILoad1 | R::LLoad1 | R::FLoad1 | R::DLoad1 => Op::Load(1),
+        R::ALoad2 | R::ILoad2 | R::LLoad2 | R::FLoad2 | R::DLoad2 => Op::Load(2),
+        R::ALoad3 | R::ILoad3 | R::LLoad3 | R::FLoad3 | R::DLoad3 => Op::Load(3),
+        R::ALoad { index }
+        | R::ILoad { index }
+        | R::LLoad { index }
+        | R::FLoad { index }
+        | R::DLoad { index } => Op::Load(index.into()),
+        R::ALoadW { index }
+        | R::ILoadW { index }
+        | R::LLoadW { index }
+        | R::FLoadW { index }
+        | R::DLoadW { index } => Op::Load(index),
+        R::AStore0 | R::IStore0 | R::LStore0 | R::FStore0 | R::DStore0 => Op::Store(0),
+        R::AStore1 | R::IStore1 | R::LStore1 | R::FStore1 | R::DStore1 => Op::Store(1),
+        R::AStore2 | R::IStore2 | R::LStore2 | R::FStore2 | R::DStore2 => Op::Store(2),
+        R::AStore3 | R::IStore3 | R::LStore3 | R::FStore3 | R::DStore3 => Op::Store(3),
+        R::AStore { index }
+        | R::IStore { index }
+        | R::LStore { index }
+        | R::FStore { index }
+        | R::DStore { index } => Op::Store(index.into()),
+        R::AStoreW { index }
+        | R::IStoreW { index }
+        | R::LStoreW { index }
+        | R::FStoreW { index }
+        | R::DStoreW { index } => Op::Store(index),
+        R::AALoad => Op::LoadElement("[Ljava/lang/Object;"),
+        R::BALoad => Op::LoadElement("[B"),
+        R::CALoad => Op::LoadElement("[C"),
+        R::SALoad => Op::LoadElement("[S"),
+        R::IALoad => Op::LoadElement("[I"),
+        R::LALoad => Op::LoadElement("[J"),
+        R::FALoad => Op::LoadElement("[F"),
+        R::DALoad => Op::LoadElement("[D"),
+        R::AAStore => Op::StoreElement("[Ljava/lang/Object;"),
+        R::BAStore => Op::StoreElement("[B"),
+        R::CAStore => Op::StoreElement("[C"),
+        R::SAStore => Op::StoreElement("[S"),
+        R::IAStore => Op::StoreElement("[I"),
+        R::LAStore => Op::StoreElement("[J"),
+        R::FAStore => Op::StoreElement("[F"),
+        R::DAStore => Op::StoreElement("[D"),
 
-R::IAdd | R::LAdd | R::FAdd | R::DAdd => Op::Binary(BinaryOp::Add),
-R::ISub | R::LSub | R::FSub | R::DSub => Op::Binary(BinaryOp::Sub),
-R::IMul | R::LMul | R::FMul | R::DMul => Op::Binary(BinaryOp::Mul),
-R::IDiv | R::LDiv | R::FDiv | R::DDiv => Op::Binary(BinaryOp::Div),
-R::IRem | R::LRem | R::FRem | R::DRem => Op::Binary(BinaryOp::Rem),
-R::IAnd | R::LAnd => Op::Binary(BinaryOp::And),
-R::IOr | R::LOr => Op::Binary(BinaryOp::Or),
-R::IXor | R::LXor => Op::Binary(BinaryOp::Xor),
-R::IShL | R::LShL => Op::Binary(BinaryOp::Shl),
-R::IShR | R::LShR => Op::Binary(BinaryOp::Shr),
-R::IUShR | R::LUShR => Op::Binary(BinaryOp::Ushr),
-R::L2I | R::F2I | R::D2I => Op::Convert(Type::INT),
-R::I2L | R::F2L | R::D2L => Op::Convert(Type::LONG),
-R::I2F | R::L2F | R::D2F => Op::Convert(Type::FLOAT),
-R::I2D | R::L2D | R::F2D => Op::Convert(Type::DOUBLE),
-R::I2B => Op::Narrow(Type::BYTE),
-R::I2C => Op::Narrow(Type::CHAR),
-R::I2S => Op::Narrow(Type::SHORT),
+        R::IAdd | R::LAdd | R::FAdd | R::DAdd => Op::Binary(BinaryOp::Add),
+        R::ISub | R::LSub | R::FSub | R::DSub => Op::Binary(BinaryOp::Sub),
+        R::IMul | R::LMul | R::FMul | R::DMul => Op::Binary(BinaryOp::Mul),
+        R::IDiv | R::LDiv | R::FDiv | R::DDiv => Op::Binary(BinaryOp::Div),
+        R::IRem | R::LRem | R::FRem | R::DRem => Op::Binary(BinaryOp::Rem),
+        R::IAnd | R::LAnd => Op::Binary(BinaryOp::And),
+        R::IOr | R::LOr => Op::Binary(BinaryOp::Or),
+        R::IXor | R::LXor => Op::Binary(BinaryOp::Xor),
+        R::IShL | R::LShL => Op::Binary(BinaryOp::Shl),
+        R::IShR | R::LShR => Op::Binary(BinaryOp::Shr),
+        R::IUShR | R::LUShR => Op::Binary(BinaryOp::Ushr),
+        R::L2I | R::F2I | R::D2I => Op::Convert(Type::INT),
+        R::I2L | R::F2L | R::D2L => Op::Convert(Type::LONG),
+        R::I2F | R::L2F | R::D2F => Op::Convert(Type::FLOAT),
+        R::I2D | R::L2D | R::F2D => Op::Convert(Type::DOUBLE),
+        R::I2B => Op::Narrow(Type::BYTE),
+        R::I2C => Op::Narrow(Type::CHAR),
+        R::I2S => Op::Narrow(Type::SHORT),
 
-R::IfICmpEq { offset } | R::IfACmpEq { offset } => Op::If(Condition::Eq, target(offset.into())?),
-R::IfEq { offset } | R::IfNull { offset } => Op::IfZero(Condition::Eq, target(offset.into())?),
-R::IfICmpNe { offset } | R::IfACmpNe { offset } => Op::If(Condition::Ne, target(offset.into())?),
-R::IfNe { offset } | R::IfNonNull { offset } => Op::IfZero(Condition::Ne, target(offset.into())?),
-R::IfICmpLt { offset } => Op::If(Condition::Lt, target(offset.into())?),
-R::IfLt { offset } => Op::IfZero(Condition::Lt, target(offset.into())?),
-R::IfICmpLe { offset } => Op::If(Condition::Le, target(offset.into())?),
-R::IfLe { offset } => Op::IfZero(Condition::Le, target(offset.into())?),
-R::IfICmpGt { offset } => Op::If(Condition::Gt, target(offset.into())?),
-R::IfGt { offset } => Op::IfZero(Condition::Gt, target(offset.into())?),
-R::IfICmpGe { offset } => Op::If(Condition::Ge, target(offset.into())?),
-R::IfGe { offset } => Op::IfZero(Condition::Ge, target(offset.into())?),
+        R::IfICmpEq { offset } | R::IfACmpEq { offset } => Op::If(Condition::Eq, target(offset.into())?),
+        R::IfEq { offset } | R::IfNull { offset } => Op::IfZero(Condition::Eq, target(offset.into())?),
+        R::IfICmpNe { offset } | R::IfACmpNe { offset } => Op::If(Condition::Ne, target(offset.into())?),
+        R::IfNe { offset } | R::IfNonNull { offset } => Op::IfZero(Condition::Ne, target(offset.into())?),
+        R::IfICmpLt { offset } => Op::If(Condition::Lt, target(offset.into())?),
+        R::IfLt { offset } => Op::IfZero(Condition::Lt, target(offset.into())?),
+        R::IfICmpLe { offset } => Op::If(Condition::Le, target(offset.into())?),
+        R::IfLe { offset } => Op::IfZero(Condition::Le, target(offset.into())?),
+        R::IfICmpGt { offset } => Op::If(Condition::Gt, target(offset.into())?),
+        R::IfGt { offset } => Op::IfZero(Condition::Gt, target(offset.into())?),
+        R::IfICmpGe { offset } => Op::If(Condition::Ge, target(offset.into())?),
+        R::IfGe { offset } => Op::IfZero(Condition::Ge, target(offset.into())?),
         R::Goto { offset } => Op::Jump(target(offset.into())?),
         R::GotoW { offset } => Op::Jump(target(offset)?),
         R::JSr { offset } => Op::Subroutine(target(offset.into())?),

@@ -7,6 +7,9 @@ use vm::bytecode::Type;
 pub const OBJECT: &str = "Ljava/lang/Object;";
 pub const STRING: &str = "Ljava/lang/String;";
 
+/// The forms of a main method, in the order of preference.
+pub const MAINS: [&str; 2] = ["([Ljava/lang/String;)V", "()V"];
+
 pub struct Primitive {
     pub descriptor: &'static str,
     pub name: &'static str,
@@ -15,7 +18,13 @@ pub struct Primitive {
     pub bytes: i32,
 }
 
-const fn row(descriptor: &'static str, name: &'static str, ty: Type, wrapper: &'static str, bytes: i32) -> Primitive {
+const fn row(
+    descriptor: &'static str,
+    name: &'static str,
+    ty: Type,
+    wrapper: &'static str,
+    bytes: i32,
+) -> Primitive {
     Primitive { descriptor, name, ty, wrapper, bytes }
 }
 

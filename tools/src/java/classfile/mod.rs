@@ -132,7 +132,11 @@ impl<'a> Definition<'a> {
     }
 
     /// Only the kernel's classes are given `renames`, and only their annotations are read.
-    pub fn parse(arena: &'a Bump, bytes: &'a [u8], renames: Option<Rc<Renames<'a>>>) -> Result<Definition<'a>> {
+    pub fn parse(
+        arena: &'a Bump,
+        bytes: &'a [u8],
+        renames: Option<Rc<Renames<'a>>>,
+    ) -> Result<Definition<'a>> {
         ensure!(bytes.starts_with(b"\xca\xfe\xba\xbe"), "it does not start with the bytes CA FE BA BE");
         let is_kernel = renames.is_some();
         let pool = Rc::new(Pool::new(arena, bytes, renames)?);
@@ -141,7 +145,8 @@ impl<'a> Definition<'a> {
         let name = pool.original_class(file.this_class())?;
         let mut class = Definition::empty(name, file.access_flags() - Flags::SUPER);
         class.superclass = file.super_class().map(|index| pool.class(index)).transpose()?;
-        class.interfaces = file.interfaces().into_iter().map(|index| pool.class(index?)).collect::<Result<_>>()?;
+        class.interfaces =
+            file.interfaces().into_iter().map(|index| pool.class(index?)).collect::<Result<_>>()?;
         class.marks = marks(file.attributes())?;
         if let Some(source) = file.attributes().find_attribute::<SourceFile>(pool.raw())? {
             class.source = pool.text(source.source_file())?;
@@ -200,6 +205,11 @@ impl<'a> Definition<'a> {
 
     pub fn package(&self) -> &'a str {
         self.name.rsplit_once('/').map_or("", |(package, _)| package)
+    }
+
+    pub fn declares_main(&self) -> bool {
+        let mut mains = self.methods.iter().filter(|method| method.name == "main");
+        mains.any(|main| descriptor::MAINS.contains(&main.descriptor) && !main.flags.contains(Flags::PRIVATE))
     }
 
     pub fn is_interface(&self) -> bool {

@@ -63,7 +63,10 @@ pub enum Op<'a> {
     Increment(Slot, i32),
     /// Counts are in words: a `long` or a `double` is two.
     Pop(u8),
-    Duplicate { words: u8, under: u8 },
+    Duplicate {
+        words: u8,
+        under: u8,
+    },
     Swap,
 
     Binary(BinaryOp),
@@ -147,7 +150,10 @@ impl<'a> Op<'a> {
 
     pub fn falls_through(&self) -> bool {
         use Op::{Jump, Missing, Return, ReturnFromSubroutine, ReturnValue, Switch, Throw};
-        !matches!(self, Jump(_) | Switch(..) | Return | ReturnValue | Throw | Missing(_) | ReturnFromSubroutine(_))
+        !matches!(
+            self,
+            Jump(_) | Switch(..) | Return | ReturnValue | Throw | Missing(_) | ReturnFromSubroutine(_)
+        )
     }
 }
 

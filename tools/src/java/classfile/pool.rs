@@ -31,7 +31,11 @@ pub struct Pool<'a> {
 }
 
 impl<'a> Pool<'a> {
-    pub(super) fn new(arena: &'a Bump, bytes: &'a [u8], renames: Option<Rc<Renames<'a>>>) -> Result<Pool<'a>> {
+    pub(super) fn new(
+        arena: &'a Bump,
+        bytes: &'a [u8],
+        renames: Option<Rc<Renames<'a>>>,
+    ) -> Result<Pool<'a>> {
         let file = noak::reader::Class::new(bytes)?;
         let table = file.attributes().find_attribute::<BootstrapMethods>(file.pool())?;
         let bootstraps = table.into_iter().flat_map(|table| table.methods()).collect::<Result<_, _>>()?;
@@ -130,13 +134,17 @@ impl<'a> Pool<'a> {
         ensure!(depth <= CONSTANT_DEPTH && *parts <= CONSTANT_PARTS, "constant {index} is nested too deeply");
         let (bootstrap, name_and_type, is_valid): (_, _, fn(&MStr) -> bool) = match self.item(index)? {
             Item::Dynamic(item) => (item.bootstrap_method_attr, item.name_and_type, descriptor::is_type),
-            Item::InvokeDynamic(item) => (item.bootstrap_method_attr, item.name_and_type, descriptor::is_method),
+            Item::InvokeDynamic(item) => {
+                (item.bootstrap_method_attr, item.name_and_type, descriptor::is_method)
+            }
             item => return self.plain_constant(item).with_context(|| format!("in constant {index}")),
         };
-        let bootstrap = self.bootstraps.get(usize::from(bootstrap)).context("a bootstrap method is absent")?;
+        let bootstrap =
+            self.bootstraps.get(usize::from(bootstrap)).context("a bootstrap method is absent")?;
         let arguments = bootstrap.arguments().into_iter();
-        let arguments: Vec<Constant> =
-            arguments.map(|index| self.nested_constant(index?.as_u16(), depth + 1, parts)).collect::<Result<_>>()?;
+        let arguments: Vec<Constant> = arguments
+            .map(|index| self.nested_constant(index?.as_u16(), depth + 1, parts))
+            .collect::<Result<_>>()?;
         let name_and_type = self.raw().get(name_and_type)?;
         Ok(Constant::Dynamic(self.arena.alloc(Dynamic {
             site: (self.original_class(self.file.this_class())?, index),
@@ -164,10 +172,12 @@ impl<'a> Pool<'a> {
                 Constant::String(self.arena.alloc_slice_copy(&units))
             }
             Item::Class(class) => Constant::Class(self.describe(self.rename_class(self.text(class.name)?))),
-            Item::MethodType(ty) => {
-                Constant::MethodType(self.rename_descriptor(self.descriptor(ty.descriptor, descriptor::is_method)?))
+            Item::MethodType(ty) => Constant::MethodType(
+                self.rename_descriptor(self.descriptor(ty.descriptor, descriptor::is_method)?),
+            ),
+            Item::MethodHandle(handle) => {
+                Constant::Handle(handle.kind, self.member(handle.reference.as_u16())?)
             }
-            Item::MethodHandle(handle) => Constant::Handle(handle.kind, self.member(handle.reference.as_u16())?),
             _ => bail!("it cannot be loaded"),
         })
     }

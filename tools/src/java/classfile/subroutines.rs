@@ -46,14 +46,18 @@ pub(super) fn inline<'a>(arena: &'a Bump, body: Body<'a>) -> Result<Body<'a>> {
                     calls.push(call);
                     inlined.extend([Op::Push(Constant::Null), Op::Jump(position(callee, entry))], 0);
                     inlined.append(arena, &body);
-                    ensure!(inlined.ops.len() <= MOST_OPS, "its subroutines expand past {MOST_OPS} instructions");
+                    ensure!(
+                        inlined.ops.len() <= MOST_OPS,
+                        "its subroutines expand past {MOST_OPS} instructions"
+                    );
                     seen.resize(inlined.ops.len(), false);
                 }
                 inlined.ops[here] = Op::Jump(position(callee, 0) - 2);
                 pending.push((callee, entry));
             }
             Op::ReturnFromSubroutine(slot) => {
-                let call = chain.find(|call| matches!(body.ops[call.entry], Op::Store(saved) if saved == slot));
+                let call =
+                    chain.find(|call| matches!(body.ops[call.entry], Op::Store(saved) if saved == slot));
                 let call = call.or(calls[copy]).context("`ret` is outside a subroutine")?;
                 inlined.ops[here] = Op::Jump(position(call.caller, call.site + 1));
                 pending.push((call.caller, call.site + 1));

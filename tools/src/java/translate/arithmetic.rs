@@ -48,13 +48,19 @@ impl<'a> Translator<'_, 'a> {
         match (op, left.integer(), right.integer()) {
             (BinaryOp::Add, _, Some(0)) => self.push(left),
             (BinaryOp::Add, Some(0), _) => self.push(right),
-            _ => self.produce(ty, |dst| Instruction::Binary { op, dst, left: left.value, right: right.value })?,
+            _ => {
+                self.produce(ty, |dst| Instruction::Binary { op, dst, left: left.value, right: right.value })?
+            }
         }
         Ok(())
     }
 
     /// The result has the operand's type unless one is given.
-    pub(super) fn unary(&mut self, result: Option<Type>, instruction: impl FnOnce(Reg, Reg) -> Instruction) -> Outcome {
+    pub(super) fn unary(
+        &mut self,
+        result: Option<Type>,
+        instruction: impl FnOnce(Reg, Reg) -> Instruction,
+    ) -> Outcome {
         let operand = self.pop()?;
         let (ty, source) = (number_type(operand)?, self.in_register(operand)?);
         self.produce(result.unwrap_or(ty), |dst| instruction(dst, source))

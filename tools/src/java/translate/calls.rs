@@ -1,16 +1,11 @@
 //! Calls, `invokedynamic` included.
 
-use anyhow::anyhow;
 use vm::bytecode::{Builtin, Dispatch, Instruction, MethodId, Signature, Type, Value};
 
 use super::Translator;
-use super::values::{Known, Operand};
 use crate::java::classfile::{Constant, Dynamic, Flags, Invoke, Member, Op, descriptor};
 use crate::java::glue::{self, Piece};
 use crate::java::world::{Origin, Outcome, Stop, World};
-
-/// Up to this many pieces are joined by the built-in, two at a time; more go through a `StringBuilder`.
-const DIRECT_PIECES: usize = 4;
 
 impl<'a> Translator<'_, 'a> {
     pub(super) fn invoke(&mut self, kind: Invoke, member: Member<'a>) -> Outcome {
@@ -75,11 +70,14 @@ impl<'a> Translator<'_, 'a> {
             return Ok((Dispatch::Exact, selected.unwrap_or(resolved)));
         }
         // The receiver's own type often says more than the reference, as in `List<T> list = new ArrayList<>()`.
-        let receiver = self.peek(1 + descriptor::parameters(member.descriptor).count())?[0].ty.and_then(Type::as_class);
-        let receiver = receiver.filter(|&class| !self.world.class(class).is_interface() && self.world.is_subclass(class, named));
+        let receiver =
+            self.peek(1 + descriptor::parameters(member.descriptor).count())?[0].ty.and_then(Type::as_class);
+        let receiver = receiver
+            .filter(|&class| !self.world.class(class).is_interface() && self.world.is_subclass(class, named));
         let narrowed = receiver.filter(|_| !self.world.method(resolved).is_package_private());
         let method = narrowed.and_then(|class| self.world.select(class, resolved));
-        let method = method.filter(|&method| !self.world.method(method).is_package_private()).unwrap_or(resolved);
+        let method =
+            method.filter(|&method| !self.world.method(method).is_package_private()).unwrap_or(resolved);
         let flags = self.world.method(method).flags | self.world.class(narrowed.unwrap_or(named)).flags;
         Ok((if flags.contains(Flags::FINAL) { Dispatch::Exact } else { Dispatch::Virtual }, method))
     }
@@ -88,7 +86,10 @@ impl<'a> Translator<'_, 'a> {
     fn trivial_result(&mut self, method: MethodId) -> Outcome<Option<Op<'a>>> {
         let callee = self.world.method(method);
         let is_plain = callee.is_static() || (callee.name == "<init>" && method.class == World::OBJECT);
-        if !is_plain || self.world.class(method.class).origin != Origin::Platform || glue::supplies(self.world, method) {
+        if !is_plain
+            || self.world.class(method.class).origin != Origin::Platform
+            || glue::supplies(self.world, method)
+        {
             return Ok(None);
         }
         // An empty method may be there to have its class initialised.
@@ -101,24 +102,27 @@ impl<'a> Translator<'_, 'a> {
     }
 
     pub(super) fn invoke_dynamic(&mut self, site: &'a Dynamic<'a>) -> Outcome {
-        let host = self.method.class;
         let glue = match (site.bootstrap.class, site.bootstrap.name) {
             ("java/lang/invoke/StringConcatFactory", _) => return self.concatenate(site),
             ("java/lang/invoke/LambdaMetafactory", _) => return self.lambda(site),
             ("java/lang/runtime/ObjectMethods", "bootstrap") => glue::record_method(self.world, site)?,
             ("java/lang/runtime/SwitchBootstraps", "typeSwitch" | "enumSwitch") => {
-                glue::pattern_switch(self.world, host, site)?
+                glue::pattern_switch(self.world, site)?
             }
             (class, name) => {
-                return Err(Stop::Missing(format!("support for the bootstrap method {}.{name}", descriptor::dotted(class))));
+                return Err(Stop::Missing(format!(
+                    "support for the bootstrap method {}.{name}",
+                    descriptor::dotted(class)
+                )));
             }
         };
         self.call(Invoke::Static, glue)
     }
 
     fn lambda(&mut self, site: &'a Dynamic<'a>) -> Outcome {
-        let class = glue::lambda_class(self.world, self.method, self.body.lines[self.pass.op], site)?;
-        let fields = (0..self.world.class(class).fields.len() as u16).map(|index| vm::bytecode::FieldId { class, index });
+        let class = glue::lambda_class(self.world, self.method.class, self.body.lines[self.pass.op], site)?;
+        let fields = (0..self.world.class(class).fields.len() as u16)
+            .map(|index| vm::bytecode::FieldId { class, index });
         let fields: Vec<Member> = fields.map(|field| self.world.field_member(field)).collect();
         let captured = self.pop_many(descriptor::parameters(site.descriptor).count())?;
         if captured.is_empty() {
@@ -133,32 +137,19 @@ impl<'a> Translator<'_, 'a> {
         Ok(())
     }
 
+    /// Joins from the right, which copies the first piece, often much the longest, only once.
     fn concatenate(&mut self, site: &'a Dynamic<'a>) -> Outcome {
-        let pieces = glue::concatenation(self.world, site)?;
+        let pieces = glue::concatenation(site)?;
         let mut arguments = self.pop_many(descriptor::parameters(site.descriptor).count())?.into_iter();
-        let is_direct = pieces.len() <= DIRECT_PIECES;
-        if !is_direct {
-            self.steps(glue::new_builder(&pieces))?;
-        }
-        for (index, piece) in pieces.into_iter().enumerate() {
-            let descriptor = match piece {
-                Piece::Constant(constant, descriptor) => self.push_constant(constant).map(|()| descriptor)?,
-                Piece::Argument(descriptor) => {
-                    self.push(arguments.next().ok_or_else(|| anyhow!("a concatenation lacks an argument"))?);
-                    descriptor
+        for piece in &pieces {
+            match *piece {
+                Piece::Text(text) => self.push_constant(Constant::String(text))?,
+                Piece::Argument(ty) => {
+                    self.pass.stack.extend(arguments.next());
+                    self.step(glue::stringify(ty))?;
                 }
-            };
-            if !is_direct {
-                self.step(glue::append(self.world, descriptor))?;
-                continue;
-            }
-            if !matches!(self.peek(1)?, [Operand { known: Some(Known::String(_)), .. }]) {
-                self.step(glue::stringify(self.world, descriptor))?;
-            }
-            if index > 0 {
-                self.native(Builtin::StringConcat, "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;")?;
             }
         }
-        self.steps((!is_direct).then_some(glue::BUILD))
+        self.steps(pieces[1..].iter().map(|_| glue::CONCATENATE))
     }
 }

@@ -20,7 +20,8 @@ const ROTATED_INSTRUCTIONS: usize = 5;
 pub(super) fn joins(body: &Body, flow: &Flow) -> FixedBitSet {
     let mut entered = FixedBitSet::with_capacity(flow.blocks.len());
     let mut joins = entered.clone();
-    let mut enter = |op: usize| joins.extend(flow.block_of.get(op).copied().filter(|&block| entered.put(block)));
+    let mut enter =
+        |op: usize| joins.extend(flow.block_of.get(op).copied().filter(|&block| entered.put(block)));
     enter(0);
     body.catches.iter().flat_map(|catch| [catch.target; 2]).for_each(&mut enter);
     for block in &flow.blocks {
@@ -115,7 +116,7 @@ impl<'a> Translator<'_, 'a> {
         let meetings = (0..height).filter_map(|depth| Some((depth, *self.meetings.get(&(block, depth))?)));
         let meetings: Vec<(usize, usize)> = meetings.collect();
         for &(depth, variable) in &meetings {
-            if self.pass.stack[depth].value != self.register_of(variable)?.into() {
+            if Value::Reg(self.register_of(variable)?) != self.pass.stack[depth].value {
                 self.detach(variable)?;
             }
         }
@@ -130,7 +131,9 @@ impl<'a> Translator<'_, 'a> {
     pub(super) fn enter_handlers(&mut self) -> Outcome {
         let block = self.pass.block;
         let catches = self.flow.blocks[block].catches.clone();
-        if catches.is_empty() || !self.pass.output[block].iter().any(|(instruction, _)| can_throw(instruction)) {
+        if catches.is_empty()
+            || !self.pass.output[block].iter().any(|(instruction, _)| can_throw(instruction))
+        {
             return Ok(());
         }
         for index in catches {
@@ -193,7 +196,8 @@ impl<'a> Translator<'_, 'a> {
             return self.jump(case.map_or(default, |&(_, target)| target));
         }
         let cases = cases.iter().filter(|&&(_, target)| target != default);
-        let cases = cases.map(|&(key, target)| Ok((key, self.enter_keeping(target, 1)?))).collect::<Outcome<_>>()?;
+        let cases =
+            cases.map(|&(key, target)| Ok((key, self.enter_keeping(target, 1)?))).collect::<Outcome<_>>()?;
         let key = self.pop_register(Type::INT)?;
         self.emit(Instruction::Switch { key, cases });
         self.jump(default)
@@ -224,7 +228,8 @@ impl<'a> Translator<'_, 'a> {
             let head = &self.pass.output[target.index()];
             let is_short_test = head.len() <= ROTATED_INSTRUCTIONS
                 && matches!(head[..], [.., (Instruction::If { .. }, _), (Instruction::Jump { .. }, _)]);
-            let has_same_handlers = self.flow.blocks[block].catches == self.flow.blocks[target.index()].catches;
+            let has_same_handlers =
+                self.flow.blocks[block].catches == self.flow.blocks[target.index()].catches;
             if target.index() < block && is_short_test && has_same_handlers {
                 let test = head.clone();
                 self.pass.output[block].pop();

@@ -35,7 +35,10 @@ impl Flow {
     pub(super) fn new(body: &Body, parameters: &[Slot]) -> Result<Flow> {
         let mut flow = Flow::of_blocks(body);
         let slots = body.slot_count().max(parameters.last().map_or(0, |&last| usize::from(last) + 1));
-        ensure!(flow.blocks.len() * (slots + body.catches.len()) <= MOST_AREA, "it is too large to translate");
+        ensure!(
+            flow.blocks.len() * (slots + body.catches.len()) <= MOST_AREA,
+            "it is too large to translate"
+        );
         for (index, catch) in body.catches.iter().enumerate().filter(|(_, catch)| catch.start < catch.end) {
             let covered = flow.block_of[catch.start]..=flow.block_of[catch.end - 1];
             flow.blocks[covered].iter_mut().for_each(|block| block.catches.push(index));
@@ -54,8 +57,10 @@ impl Flow {
             starts.extend((!op.falls_through()).then_some(index + 1));
         }
         let ranges = starts.ones().zip(starts.ones().skip(1));
-        let blocks: Vec<Block> = ranges.map(|(start, end)| Block { ops: start..end, catches: Vec::new() }).collect();
-        let block_of = blocks.iter().enumerate().flat_map(|(index, block)| block.ops.clone().map(move |_| index));
+        let blocks: Vec<Block> =
+            ranges.map(|(start, end)| Block { ops: start..end, catches: Vec::new() }).collect();
+        let block_of =
+            blocks.iter().enumerate().flat_map(|(index, block)| block.ops.clone().map(move |_| index));
         let block_of = block_of.collect();
         Flow { blocks, block_of, web_of: Vec::new(), parameter_webs: Vec::new(), writes: Vec::new() }
     }
@@ -109,9 +114,14 @@ impl Flow {
         let mut definitions = vec![undefined; body.ops.len()];
         let mut pending = vec![0];
         while let Some(block) = pending.pop() {
-            live[block].ones().zip(entries[block].iter().flatten()).for_each(|(slot, &entry)| current[slot] = entry);
+            live[block]
+                .ones()
+                .zip(entries[block].iter().flatten())
+                .for_each(|(slot, &entry)| current[slot] = entry);
             let mut flow_to = |target: usize, current: &[usize]| match &entries[target] {
-                Some(entry) => live[target].ones().zip(entry).for_each(|(slot, &one)| sets.unite(one, current[slot])),
+                Some(entry) => {
+                    live[target].ones().zip(entry).for_each(|(slot, &one)| sets.unite(one, current[slot]))
+                }
                 None => {
                     entries[target] = Some(live[target].ones().map(|slot| current[slot]).collect());
                     pending.push(target);
@@ -123,8 +133,12 @@ impl Flow {
                     self.handlers(body, block).for_each(|handler| flow_to(handler, &current));
                 }
                 match body.ops[index] {
-                    Op::Store(slot) => (current[usize::from(slot)], definitions[index], has_stored) = (index, index, true),
-                    Op::Load(slot) | Op::Increment(slot, _) => definitions[index] = current[usize::from(slot)],
+                    Op::Store(slot) => {
+                        (current[usize::from(slot)], definitions[index], has_stored) = (index, index, true)
+                    }
+                    Op::Load(slot) | Op::Increment(slot, _) => {
+                        definitions[index] = current[usize::from(slot)]
+                    }
                     _ => {}
                 }
             }
@@ -138,8 +152,13 @@ impl Flow {
             self.writes[web] += usize::from(writes);
             web
         };
-        self.parameter_webs = (0..parameters.len()).map(|index| number(parameter_definition(index), true)).collect();
+        self.parameter_webs =
+            (0..parameters.len()).map(|index| number(parameter_definition(index), true)).collect();
         let writes = body.ops.iter().map(|op| matches!(op, Op::Store(_) | Op::Increment(..)));
-        self.web_of = definitions.into_iter().zip(writes).map(|(definition, writes)| number(definition, writes)).collect();
+        self.web_of = definitions
+            .into_iter()
+            .zip(writes)
+            .map(|(definition, writes)| number(definition, writes))
+            .collect();
     }
 }

@@ -15,7 +15,8 @@ impl<'a> Translator<'_, 'a> {
         match (member.class, member.name) {
             ("vm/Builtins", name) if self.is_native(member)? => {
                 let name = name.to_snake_case();
-                let builtin = Builtin::from_name(&name).with_context(|| format!("there is no built-in `{name}`"))?;
+                let builtin =
+                    Builtin::from_name(&name).with_context(|| format!("there is no built-in `{name}`"))?;
                 self.native(builtin, member.descriptor)?;
             }
             ("vm/Intrinsics", "typeOf") => {
@@ -26,7 +27,9 @@ impl<'a> Translator<'_, 'a> {
                 Some(Known::Class(ty)) => self.push_type_id(ty)?,
                 _ => return Err(anyhow!("`typeId` needs a class literal").into()),
             },
-            ("vm/Intrinsics", "featureVersion") => self.push_number(Literal::Int(self.world.jdk.version.into()))?,
+            ("vm/Intrinsics", "featureVersion") => {
+                self.push_number(Literal::Int(self.world.jdk.version.into()))?
+            }
             (
                 "vm/Intrinsics" | "java/lang/Float" | "java/lang/Double",
                 "floatToRawIntBits" | "intBitsToFloat" | "doubleToRawLongBits" | "longBitsToDouble",
@@ -43,6 +46,9 @@ impl<'a> Translator<'_, 'a> {
             }
             // A native that would tell HotSpot where the class's other natives are.
             (_, "registerNatives" | "initIDs") if member.descriptor == "()V" && self.is_native(member)? => {}
+            ("jdk/internal/reflect/Reflection", "registerMethodsToFilter" | "registerFieldsToFilter") => {
+                self.pop_many(2)?;
+            }
             ("java/lang/Integer", "numberOfLeadingZeros") if let Some(value) = self.peek(1)?[0].integer() => {
                 self.pop()?;
                 self.push_number(Literal::Int((value as u32).leading_zeros() as i32))?;

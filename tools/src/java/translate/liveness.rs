@@ -28,13 +28,15 @@ impl<'c> Liveness<'c> {
     pub(super) fn new(code: &'c Code, registers: usize, removable: &'c FixedBitSet) -> Liveness<'c> {
         let mut starts = FixedBitSet::with_capacity(code.instructions.len() + 1);
         starts.extend([0, code.instructions.len()]);
-        let handler_labels = code.handlers.iter().flat_map(|handler| [handler.start, handler.end, handler.target]);
+        let handler_labels =
+            code.handlers.iter().flat_map(|handler| [handler.start, handler.end, handler.target]);
         starts.extend(handler_labels.map(|label| label.index()));
         for (index, instruction) in code.instructions.iter().enumerate() {
             instruction.for_each_target(|target| starts.extend([target.index(), index + 1]));
             starts.extend((!instruction.falls_through()).then_some(index + 1));
         }
-        let blocks: Vec<_> = starts.ones().zip(starts.ones().skip(1)).map(|(start, end)| start..end).collect();
+        let blocks: Vec<_> =
+            starts.ones().zip(starts.ones().skip(1)).map(|(start, end)| start..end).collect();
         let live_in = vec![FixedBitSet::with_capacity(registers); blocks.len()];
         let mut liveness = Liveness { code, removable, blocks, live_in };
         let mut changed = true;
@@ -70,7 +72,9 @@ impl<'c> Liveness<'c> {
         }
         let mut caught = FixedBitSet::new();
         for handler in self.code.handlers.iter().filter(|handler| handler.covers(range.start)) {
-            caught.extend(self.before(handler.target.index()).ones().filter(|&live| live != handler.dst.index()));
+            caught.extend(
+                self.before(handler.target.index()).ones().filter(|&live| live != handler.dst.index()),
+            );
         }
         for index in range.rev() {
             let instruction = &self.code.instructions[index];

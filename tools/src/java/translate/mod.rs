@@ -27,7 +27,9 @@ use flow::Flow;
 use rustc_hash::FxHashMap;
 pub use statics::Statics;
 use values::{Known, Operand, Variable};
-use vm::bytecode::{ClassId, Code, FieldId, Handler, INITIALIZER, Instruction, Label, MethodId, Reg, Signature, Type};
+use vm::bytecode::{
+    ClassId, Code, FieldId, Handler, INITIALIZER, Instruction, Label, MethodId, Reg, Signature, Type,
+};
 
 use super::classfile::{Body, Op, Slot, descriptor};
 use super::world::{Outcome, Stop, World};
@@ -54,7 +56,8 @@ pub fn translate<'a>(world: &mut World<'a>, method: MethodId, body: &Body<'a>) -
         _ => None,
     };
     let (body, unset) = pruned.as_ref().map_or((body, &[][..]), |(body, unset)| (body, unset));
-    let translated = Translator::run(world, method, body, None).and_then(|translator| translator.finish(unset));
+    let translated =
+        Translator::run(world, method, body, None).and_then(|translator| translator.finish(unset));
     translated.with_context(|| format!("cannot translate {}", world.method_name(method)))
 }
 
@@ -109,14 +112,17 @@ impl<'t, 'a> Translator<'t, 'a> {
         let signature = world.full_signature(method)?;
         let declared = world.method(method);
         let receiver = (!declared.is_static()).then_some(1);
-        let widths = receiver.into_iter().chain(descriptor::parameters(declared.descriptor).map(descriptor::words));
-        let slots = widths.scan(0, |next: &mut Slot, words| Some(std::mem::replace(next, *next + Slot::from(words))));
+        let widths =
+            receiver.into_iter().chain(descriptor::parameters(declared.descriptor).map(descriptor::words));
+        let slots =
+            widths.scan(0, |next: &mut Slot, words| Some(std::mem::replace(next, *next + Slot::from(words))));
         ensure!(signature.parameters.len() <= vm::bytecode::limits::ARGUMENTS, "it has too many parameters");
         let flow = Flow::new(body, &slots.collect::<Vec<_>>())?;
         let variables = flow.writes.iter().map(|&writes| Variable::new(writes == 1)).collect();
         let is_join = control::joins(body, &flow);
         let (meetings, pass) = Default::default();
-        let mut translator = Translator { world, method, signature, body, flow, variables, meetings, is_join, findings, pass };
+        let mut translator =
+            Translator { world, method, signature, body, flow, variables, meetings, is_join, findings, pass };
         loop {
             translator.run_pass().map_err(|stop| match stop {
                 Stop::Invalid(error) => error.context(format!("at instruction {}", translator.pass.op)),
@@ -244,7 +250,9 @@ impl<'t, 'a> Translator<'t, 'a> {
                 code.lines.push(line);
             }
         }
-        code.instructions.iter_mut().for_each(|instruction| instruction.for_each_target_mut(|label| *label = starts[label.index()]));
+        code.instructions
+            .iter_mut()
+            .for_each(|instruction| instruction.for_each_target_mut(|label| *label = starts[label.index()]));
         let end = Label(code.instructions.len() as u32);
         let label = |op: usize| self.flow.block_of.get(op).map_or(end, |&block| starts[block]);
         for (catch, used) in self.body.catches.iter().zip(catches) {

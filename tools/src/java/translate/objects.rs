@@ -21,14 +21,13 @@ impl<'a> Translator<'_, 'a> {
                 self.produce(ty, |dst| Instruction::String { dst, text: text.into() })?;
                 self.describe_result(Some(Known::String(text)));
             }
-            Constant::Class(class) => self.world.ty(class).map_err(Stop::from).and_then(|ty| self.push_class(ty))?,
+            Constant::Class(class) => {
+                self.world.ty(class).map_err(Stop::from).and_then(|ty| self.push_class(ty))?
+            }
             Constant::MethodType(_) | Constant::Handle(..) => {
                 return Err(Stop::Missing("support for method handles".to_owned()));
             }
-            Constant::Dynamic(constant) => {
-                let field = glue::dynamic_constant(self.world, self.method.class, constant)?;
-                self.get_static(field)?;
-            }
+            Constant::Dynamic(_) => return Err(Stop::Missing("support for dynamic constants".to_owned())),
         }
         Ok(())
     }
@@ -57,7 +56,11 @@ impl<'a> Translator<'_, 'a> {
         let field = self.world.resolve_field(member)?;
         if self.world.field(field).is_static() != is_static {
             let kind = if is_static { "static" } else { "instance" };
-            return Err(Stop::Missing(format!("{kind} field {}.{}", descriptor::dotted(member.class), member.name)));
+            return Err(Stop::Missing(format!(
+                "{kind} field {}.{}",
+                descriptor::dotted(member.class),
+                member.name
+            )));
         }
         Ok((field, self.world.ty(member.descriptor)?))
     }
@@ -154,7 +157,8 @@ impl<'a> Translator<'_, 'a> {
     pub(super) fn new_array(&mut self, descriptor: &'a str, lengths: u8) -> Outcome {
         let ty = self.tested_type(descriptor)?;
         let element = ty.element().filter(|_| (1..=ty.dimensions).contains(&lengths));
-        let element = element.with_context(|| format!("`{descriptor}` does not have {lengths} dimensions"))?;
+        let element =
+            element.with_context(|| format!("`{descriptor}` does not have {lengths} dimensions"))?;
         if lengths > 1 {
             let allocate = glue::nested_arrays(self.world, descriptor, lengths)?;
             return self.step(Op::Invoke(Invoke::Static, allocate));
@@ -170,7 +174,10 @@ impl<'a> Translator<'_, 'a> {
             Some(ty) => ty,
             None => self.world.ty(implied)?,
         };
-        Ok((self.register_as(operand, ty)?, ty.element().ok_or_else(|| anyhow!("`{implied}` is not an array"))?))
+        Ok((
+            self.register_as(operand, ty)?,
+            ty.element().ok_or_else(|| anyhow!("`{implied}` is not an array"))?,
+        ))
     }
 
     pub(super) fn length(&mut self) -> Outcome {

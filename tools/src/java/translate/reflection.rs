@@ -16,8 +16,10 @@ use crate::java::world::{Outcome, Stop, World};
 const HANDLE: &str = "java/lang/invoke/VarHandle";
 const LOOKUP: &str = "java/lang/invoke/MethodHandles$Lookup";
 const HANDLES: &str = "java/lang/invoke/MethodHandles";
-const FIELD_HANDLE: Member = Member::new(HANDLE, "ofField", "(ILjava/lang/Class;)Ljava/lang/invoke/VarHandle;");
-const ARRAY_HANDLE: Member = Member::new(HANDLE, "ofArray", "(Ljava/lang/Class;)Ljava/lang/invoke/VarHandle;");
+const FIELD_HANDLE: Member =
+    Member::new(HANDLE, "ofField", "(ILjava/lang/Class;)Ljava/lang/invoke/VarHandle;");
+const ARRAY_HANDLE: Member =
+    Member::new(HANDLE, "ofArray", "(Ljava/lang/Class;)Ljava/lang/invoke/VarHandle;");
 const VIEW_HANDLE: Member =
     Member::new(HANDLE, "ofView", "(Ljava/lang/Class;Ljava/nio/ByteOrder;)Ljava/lang/invoke/VarHandle;");
 const REFLECT: Member = Member::new(
@@ -25,7 +27,8 @@ const REFLECT: Member = Member::new(
     "of",
     "(ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Class;I)Ljava/lang/reflect/Field;",
 );
-const NO_SUCH_FIELD: Member = Member::new("java/lang/reflect/Field", "absent", "(Ljava/lang/String;)Ljava/lang/reflect/Field;");
+const NO_SUCH_FIELD: Member =
+    Member::new("java/lang/reflect/Field", "absent", "(Ljava/lang/String;)Ljava/lang/reflect/Field;");
 
 fn element_size(element: Type) -> i32 {
     if element.is_reference() { 4 } else { descriptor::PRIMITIVES[element.base.index()].bytes }
@@ -41,19 +44,27 @@ impl<'a> Translator<'_, 'a> {
         use Known::{Class, Field, Lookup, String};
         let (operands, result) = match (member.class, member.name, &known[..]) {
             (HANDLES, "lookup", []) => (0, Lookup(self.method.class)),
-            (HANDLES, "privateLookupIn", &[Some(Class(ty)), _]) if let Some(class) = ty.as_class() => (2, Lookup(class)),
+            (HANDLES, "privateLookupIn", &[Some(Class(ty)), _]) if let Some(class) = ty.as_class() => {
+                (2, Lookup(class))
+            }
             (HANDLES, "arrayElementVarHandle", &[Some(Class(ty))]) if ty.dimensions > 0 => {
                 (1, Known::Handle(Target::Element(self.world.descriptor(ty))))
             }
-            (HANDLES, "arrayElementVarHandle", _) => return self.call(Invoke::Static, ARRAY_HANDLE).map(|()| true),
-            (HANDLES, "byteArrayViewVarHandle", _) => return self.call(Invoke::Static, VIEW_HANDLE).map(|()| true),
+            (HANDLES, "arrayElementVarHandle", _) => {
+                return self.call(Invoke::Static, ARRAY_HANDLE).map(|()| true);
+            }
+            (HANDLES, "byteArrayViewVarHandle", _) => {
+                return self.call(Invoke::Static, VIEW_HANDLE).map(|()| true);
+            }
             (LOOKUP, "findVarHandle" | "findStaticVarHandle", &[Some(Class(ty)), Some(String(name)), _])
             | ("jdk/internal/invoke/MhUtil", "findVarHandle", &[_, Some(Class(ty)), Some(String(name)), _]) => {
                 (4, Known::Handle(Target::Field(self.named_field(ty, name)?)))
             }
-            ("jdk/internal/invoke/MhUtil", "findVarHandle", &[Some(Lookup(class)), Some(String(name)), _]) => {
-                (3, Known::Handle(Target::Field(self.named_field(Type::class(class), name)?)))
-            }
+            (
+                "jdk/internal/invoke/MhUtil",
+                "findVarHandle",
+                &[Some(Lookup(class)), Some(String(name)), _],
+            ) => (3, Known::Handle(Target::Field(self.named_field(Type::class(class), name)?))),
             (LOOKUP, "unreflectVarHandle", &[Some(Field(field))]) => (2, Known::Handle(Target::Field(field))),
             (LOOKUP, "ensureInitialized", &[Some(Class(ty))]) if let Some(class) = ty.as_class() => {
                 self.emit(Instruction::Init { class });
@@ -74,9 +85,15 @@ impl<'a> Translator<'_, 'a> {
                 return self.new_updater(member, ty, name).map(|()| true);
             }
             _ if !is_unsafe => return Ok(false),
-            (_, "objectFieldOffset", &[Some(Class(ty)), Some(String(name))]) => (3, Known::Offset(self.named_field(ty, name)?)),
-            (_, "objectFieldOffset" | "staticFieldOffset", &[Some(Field(field))]) => (2, Known::Offset(field)),
-            (_, "arrayBaseOffset", [Some(_)]) if member.descriptor.ends_with('J') => (2, Known::Number(Literal::Long(0))),
+            (_, "objectFieldOffset", &[Some(Class(ty)), Some(String(name))]) => {
+                (3, Known::Offset(self.named_field(ty, name)?))
+            }
+            (_, "objectFieldOffset" | "staticFieldOffset", &[Some(Field(field))]) => {
+                (2, Known::Offset(field))
+            }
+            (_, "arrayBaseOffset", [Some(_)]) if member.descriptor.ends_with('J') => {
+                (2, Known::Number(Literal::Long(0)))
+            }
             (_, "arrayBaseOffset", [Some(_)]) => (2, Known::Number(Literal::Int(0))),
             (_, "arrayIndexScale", &[Some(Class(ty))]) if let Some(element) = ty.element() => {
                 (2, Known::Number(Literal::Int(element_size(element))))
@@ -86,7 +103,9 @@ impl<'a> Translator<'_, 'a> {
                 return self.pop_many(2).map(|_| true);
             }
             _ => match Access::of_unsafe(member) {
-                Some((access, value)) => return self.access_memory(access, value, member.descriptor).map(|()| true),
+                Some((access, value)) => {
+                    return self.access_memory(access, value, member.descriptor).map(|()| true);
+                }
                 None => return Ok(false),
             },
         };
@@ -181,7 +200,9 @@ impl<'a> Translator<'_, 'a> {
     fn access_memory(&mut self, access: Access, value: &'a str, descriptor: &'a str) -> Outcome {
         let values = self.pop_many(descriptor::parameters(descriptor).count() - 2)?;
         let (offset, object, _unsafe) = (self.pop()?, self.pop()?, self.pop()?);
-        let fits = |found: &str| found == value || (value == descriptor::OBJECT && descriptor::primitive(found).is_none());
+        let fits = |found: &str| {
+            found == value || (value == descriptor::OBJECT && descriptor::primitive(found).is_none())
+        };
         let array = object.ty.filter(|ty| ty.dimensions > 0).map(|ty| self.world.descriptor(ty));
         let target = match (offset.known, array) {
             (Some(Known::Offset(field)), _) if fits(self.world.field(field).descriptor) => {
@@ -190,7 +211,10 @@ impl<'a> Translator<'_, 'a> {
             }
             (_, Some(array)) if fits(&array[1..]) => {
                 self.push(object);
-                self.push_index(offset, element_size(object.ty.and_then(Type::element).context("no array")?))?;
+                self.push_index(
+                    offset,
+                    element_size(object.ty.and_then(Type::element).context("no array")?),
+                )?;
                 Target::Element(array)
             }
             _ => {
@@ -206,9 +230,13 @@ impl<'a> Translator<'_, 'a> {
     /// The index of an element, which the code has mostly just turned into its offset.
     fn push_index(&mut self, offset: Operand<'a>, size: i32) -> Outcome {
         let shift = size.ilog2() as i32;
-        if let [.., (Instruction::Convert { dst: wide, source }, _), (Instruction::Binary { op, dst, left, right }, _)] =
-            self.pass.output[self.pass.block][..]
-            && (op, left, right, Value::Reg(dst)) == (BinaryOp::Shl, wide.into(), Value::Int(shift), offset.value)
+        if let [
+            ..,
+            (Instruction::Convert { dst: wide, source }, _),
+            (Instruction::Binary { op, dst, left, right }, _),
+        ] = self.pass.output[self.pass.block][..]
+            && (op, left, right, Value::Reg(dst))
+                == (BinaryOp::Shl, wide.into(), Value::Int(shift), offset.value)
             && self.type_of(source) == Some(Type::INT)
         {
             self.push(Operand::register(source, Type::INT));

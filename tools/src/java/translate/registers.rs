@@ -36,7 +36,8 @@ pub(super) fn allocate(code: &mut Code, types: &[Type], parameters: usize, remov
         graph.separate(handler.dst, liveness.before(handler.target.index()).ones());
     }
     for index in unused_results {
-        if let Instruction::Call { dst, .. } | Instruction::Native { dst, .. } = &mut code.instructions[index] {
+        if let Instruction::Call { dst, .. } | Instruction::Native { dst, .. } = &mut code.instructions[index]
+        {
             *dst = None;
         }
     }
@@ -53,9 +54,7 @@ pub(super) fn allocate(code: &mut Code, types: &[Type], parameters: usize, remov
     code.handlers.iter_mut().for_each(|handler| rename(&mut handler.dst));
     code.locals = place_types.split_off(parameters);
 
-    let is_useful = |index: &usize| {
-        !matches!(code.instructions[*index], Instruction::Move { dst, value } if value == dst.into())
-    };
+    let is_useful = |index: &usize| !matches!(code.instructions[*index], Instruction::Move { dst, value } if value == dst.into());
     let useful = (0..code.instructions.len()).filter(is_useful).collect();
     tidy::retain(code, &useful);
 }
@@ -109,10 +108,17 @@ impl Graph {
             let (first, second) = (dst.min(source), dst.max(source));
             // A value that is only read by this move can take the wider type of its destination.
             let may_widen = reads[source] == 1 && source >= self.parameters;
-            if dst == source || second < self.parameters || !(may_widen || self.types[dst] == self.types[source]) {
+            if dst == source
+                || second < self.parameters
+                || !(may_widen || self.types[dst] == self.types[source])
+            {
                 continue;
             }
-            let (few, many) = if self.conflicts[dst].len() < self.conflicts[source].len() { (dst, source) } else { (source, dst) };
+            let (few, many) = if self.conflicts[dst].len() < self.conflicts[source].len() {
+                (dst, source)
+            } else {
+                (source, dst)
+            };
             if self.conflicts[few].iter().any(|&other| self.sets.find(other.into()) == many) {
                 continue;
             }
@@ -132,7 +138,9 @@ impl Graph {
             return place;
         }
         let mut taken = FixedBitSet::with_capacity(place_types.len());
-        taken.extend(self.conflicts[register].iter().filter_map(|&other| places[self.sets.find(other.into())]));
+        taken.extend(
+            self.conflicts[register].iter().filter_map(|&other| places[self.sets.find(other.into())]),
+        );
         let free = taken.zeroes().find(|&place| place_types[place] == self.types[register]);
         let place = free.unwrap_or_else(|| {
             place_types.push(self.types[register]);

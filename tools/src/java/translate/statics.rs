@@ -61,7 +61,11 @@ pub(super) fn value<'a>(world: &mut World<'a>, field: FieldId) -> Outcome<Option
 }
 
 /// A platform class's initialiser without the statements that set unread fields, and those fields.
-pub(super) fn prune<'a>(world: &mut World<'a>, class: ClassId, body: &Body<'a>) -> Result<Option<(Body<'a>, Vec<FieldId>)>> {
+pub(super) fn prune<'a>(
+    world: &mut World<'a>,
+    class: ClassId,
+    body: &Body<'a>,
+) -> Result<Option<(Body<'a>, Vec<FieldId>)>> {
     if world.class(class).origin != Origin::Platform {
         return Ok(None);
     }
@@ -69,7 +73,10 @@ pub(super) fn prune<'a>(world: &mut World<'a>, class: ClassId, body: &Body<'a>) 
     let (mut body, mut unset) = (body.clone(), Vec::new());
     for Statement { field, ops } in &statics.statements {
         let is_missing = statics.missing.contains_key(field);
-        if is_missing || !(world.read_statics.contains(field) || registers_itself(world, class, &body.ops[ops.clone()])?) {
+        if is_missing
+            || !(world.read_statics.contains(field)
+                || registers_itself(world, class, &body.ops[ops.clone()])?)
+        {
             body.ops[ops.clone()].fill(Op::Nop);
             unset.extend((!is_missing).then_some(*field));
         }
@@ -91,9 +98,11 @@ fn examine<'a>(world: &mut World<'a>, class: ClassId) -> Result<Option<Rc<Static
     let mut statics = Statics { statements: statements(world, class, &body), ..Statics::default() };
     loop {
         let examined = Translator::run(world, method, &body, Some(statics));
-        let examined = examined.map(|translator| (translator.findings.unwrap_or_default(), translator.pass.gaps));
+        let examined =
+            examined.map(|translator| (translator.findings.unwrap_or_default(), translator.pass.gaps));
         let gaps;
-        (statics, gaps) = examined.with_context(|| format!("cannot translate {}", world.method_name(method)))?;
+        (statics, gaps) =
+            examined.with_context(|| format!("cannot translate {}", world.method_name(method)))?;
         let failing = gaps.into_iter().find_map(|gap| {
             let statement = statics.statements.iter().find(|statement| statement.ops.contains(&gap.op))?;
             world.field(statement.field).flags.contains(Flags::FINAL).then_some((statement, gap.what))
@@ -119,7 +128,8 @@ fn statements(world: &World, class: ClassId, body: &Body) -> Vec<Statement> {
     }
     let statement = |(end, op): (usize, &Op)| {
         let Op::PutStatic(member) = op else { return None };
-        let field = world.declared_field(class, member.name).filter(|_| member.class == world.class(class).name)?;
+        let field =
+            world.declared_field(class, member.name).filter(|_| member.class == world.class(class).name)?;
         Some(Statement { field, ops: expression_start(body, &sources, end)?..=end })
     };
     body.ops.iter().enumerate().filter_map(statement).collect()
@@ -150,7 +160,13 @@ fn stack_effect(op: Op) -> Option<(usize, usize)> {
     };
     Some(match op {
         Op::Push(_) | Op::Load(_) | Op::GetStatic(_) | Op::New(_) => (0, 1),
-        Op::Negate | Op::Convert(_) | Op::Narrow(_) | Op::Get(_) | Op::Cast(_) | Op::InstanceOf(_) | Op::Length => (1, 1),
+        Op::Negate
+        | Op::Convert(_)
+        | Op::Narrow(_)
+        | Op::Get(_)
+        | Op::Cast(_)
+        | Op::InstanceOf(_)
+        | Op::Length => (1, 1),
         Op::Binary(_) | Op::Compare(_) | Op::LoadElement(_) => (2, 1),
         // A jump carries one arm's value of `a ? b : c` past the other arm.
         Op::Pop(1) | Op::IfZero(..) | Op::Jump(_) => (1, 0),
@@ -167,17 +183,25 @@ fn stack_effect(op: Op) -> Option<(usize, usize)> {
 /// Whether an expression may put its result into a table of the class, as each `UnicodeBlock` does.
 fn registers_itself<'a>(world: &mut World<'a>, class: ClassId, expression: &[Op<'a>]) -> Result<bool> {
     let name = world.class(class).name;
-    let is_own = |member: &Member| member.class.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('$'));
+    let is_own = |member: &Member| {
+        member.class.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('$'))
+    };
     let own_calls = |ops: &[Op<'a>]| -> Vec<Member<'a>> {
-        ops.iter().filter_map(|op| if let Op::Invoke(_, member) = op { Some(*member).filter(is_own) } else { None }).collect()
+        ops.iter()
+            .filter_map(|op| if let Op::Invoke(_, member) = op { Some(*member).filter(is_own) } else { None })
+            .collect()
     };
     let (mut pending, mut seen) = (own_calls(expression), FxHashSet::default());
     while let Some(member) = pending.pop() {
-        let Some(method) = world.resolve_method(member).ok().filter(|&method| seen.insert(method)) else { continue };
+        let Some(method) = world.resolve_method(member).ok().filter(|&method| seen.insert(method)) else {
+            continue;
+        };
         let Some(body) = world.body(method)? else { continue };
         let touches_table = |op: &Op| match op {
             Op::PutStatic(field) => is_own(field),
-            Op::GetStatic(field) => is_own(field) && ["Map;", "Set;", "List;"].iter().any(|end| field.descriptor.ends_with(end)),
+            Op::GetStatic(field) => {
+                is_own(field) && ["Map;", "Set;", "List;"].iter().any(|end| field.descriptor.ends_with(end))
+            }
             _ => false,
         };
         if body.ops.iter().any(touches_table) {

@@ -58,7 +58,8 @@ pub(super) fn shorten_jumps(code: &mut Code, parameters: &[Type]) {
     for index in 0..code.instructions.len() {
         code.instructions[index].for_each_target_mut(|label| *label = final_targets[label.index()]);
         if let Instruction::Jump { target } = code.instructions[index]
-            && let exit @ (Instruction::Return {} | Instruction::ReturnValue { .. }) = &code.instructions[target.index()]
+            && let exit @ (Instruction::Return {} | Instruction::ReturnValue { .. }) =
+                &code.instructions[target.index()]
         {
             code.instructions[index] = exit.clone();
         }
@@ -66,14 +67,17 @@ pub(super) fn shorten_jumps(code: &mut Code, parameters: &[Type]) {
     drop_unreachable(code);
 
     let mut targets: FixedBitSet = code.handlers.iter().map(|handler| handler.target.index()).collect();
-    code.instructions.iter().for_each(|instruction| instruction.for_each_target(|label| targets.grow_and_insert(label.index())));
+    code.instructions
+        .iter()
+        .for_each(|instruction| instruction.for_each_target(|label| targets.grow_and_insert(label.index())));
     let types = [parameters, &code.locals].concat();
     let mut kept: FixedBitSet = (0..code.instructions.len()).collect();
     for index in 0..code.instructions.len() {
         let Instruction::Jump { target: destination } = code.instructions[index] else { continue };
         if destination.index() == index + 1 {
             kept.remove(index);
-        } else if let Some(Instruction::If { condition, left, target, .. }) = code.instructions[..index].last_mut()
+        } else if let Some(Instruction::If { condition, left, target, .. }) =
+            code.instructions[..index].last_mut()
             && target.index() == index + 1
             && !targets.contains(index)
             && let Some(opposite) = opposite(*condition, types[left.index()].kind())

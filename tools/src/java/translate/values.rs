@@ -58,7 +58,9 @@ fn immediate(literal: Literal) -> Option<i32> {
         Literal::Int(value) => return Some(value),
         Literal::Long(value) => return value.try_into().ok(),
         Literal::Float(bits) => (f32::from_bits(bits) as i32, &move |value| (value as f32).to_bits() == bits),
-        Literal::Double(bits) => (f64::from_bits(bits) as i32, &move |value| f64::from(value).to_bits() == bits),
+        Literal::Double(bits) => {
+            (f64::from_bits(bits) as i32, &move |value| f64::from(value).to_bits() == bits)
+        }
     };
     is_exact(value).then_some(value)
 }
@@ -91,7 +93,8 @@ impl<'a> Variable<'a> {
 
 impl<'a> Translator<'_, 'a> {
     pub(super) fn temporary(&mut self, ty: Type) -> Outcome<Reg> {
-        let register = u16::try_from(self.pass.types.len()).context("the method is too large to translate")?;
+        let register =
+            u16::try_from(self.pass.types.len()).context("the method is too large to translate")?;
         self.pass.types.push(ty);
         Ok(Reg(register))
     }
@@ -228,7 +231,8 @@ impl<'a> Translator<'_, 'a> {
     }
 
     pub(super) fn read(&mut self, variable: usize) -> Outcome<Operand<'a>> {
-        let (ty, known) = self.variables[variable].contents.context("a variable is read before it is written")?;
+        let (ty, known) =
+            self.variables[variable].contents.context("a variable is read before it is written")?;
         self.variables[variable].is_read = true;
         let constant = match known {
             Some(Known::Number(literal)) => immediate(literal).map(Value::Int),
@@ -265,7 +269,9 @@ impl<'a> Translator<'_, 'a> {
     /// The stack refers to a variable's register in place, so it needs a copy before that is overwritten.
     pub(super) fn detach(&mut self, variable: usize) -> Outcome {
         let value = Value::Reg(self.register_of(variable)?);
-        let Some(ty) = self.pass.stack.iter().find(|operand| operand.value == value).and_then(|operand| operand.ty) else {
+        let Some(ty) =
+            self.pass.stack.iter().find(|operand| operand.value == value).and_then(|operand| operand.ty)
+        else {
             return Ok(());
         };
         let dst = self.temporary(ty)?;
@@ -298,7 +304,12 @@ impl<'a> Translator<'_, 'a> {
         let web = self.flow.web_of[self.pass.op];
         self.detach(web)?;
         let dst = self.read(web).and_then(|operand| self.register_as(operand, Type::INT))?;
-        self.emit(Instruction::Binary { op: BinaryOp::Add, dst, left: dst.into(), right: Value::Int(amount) });
+        self.emit(Instruction::Binary {
+            op: BinaryOp::Add,
+            dst,
+            left: dst.into(),
+            right: Value::Int(amount),
+        });
         Ok(())
     }
 }

@@ -58,7 +58,9 @@ impl<'a> World<'a> {
             self.interfaces_to_initialize(id, &mut interfaces, &mut Vec::new());
         }
         let mut body = Body::of(interfaces.into_iter().map(|interface| Op::Init(self.class(interface).name)));
-        for field in class.fields.iter().filter(|field| field.is_static() && !field.flags.contains(Flags::FINAL)) {
+        for field in
+            class.fields.iter().filter(|field| field.is_static() && !field.flags.contains(Flags::FINAL))
+        {
             let store = Op::PutStatic(Member::new(class.name, field.name, field.descriptor));
             body.extend(field.constant.into_iter().flat_map(|constant| [Op::Push(constant), store]), 0);
         }
@@ -82,7 +84,8 @@ impl<'a> World<'a> {
             }
             seen.push(id);
             self.interfaces_to_initialize(id, found, seen);
-            let has_default = interface.methods.iter().any(|method| !method.is_static() && method.code.is_some());
+            let has_default =
+                interface.methods.iter().any(|method| !method.is_static() && method.code.is_some());
             if has_default && self.initializer(id).is_some() {
                 found.push(id);
             }

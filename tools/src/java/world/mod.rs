@@ -86,7 +86,12 @@ impl<'a> World<'a> {
     /// The first class to be loaded.
     pub const OBJECT: ClassId = ClassId(0);
 
-    pub fn new(arena: &'a Bump, jdk: &'a Jdk, kernel: &'a Kernel, class_path: ClassPath) -> Result<World<'a>> {
+    pub fn new(
+        arena: &'a Bump,
+        jdk: &'a Jdk,
+        kernel: &'a Kernel,
+        class_path: ClassPath,
+    ) -> Result<World<'a>> {
         let mut world = World {
             arena,
             jdk,
@@ -138,6 +143,19 @@ impl<'a> World<'a> {
         std::iter::successors(Some(class), |&class| self.class(class).parent)
     }
 
+    /// The interfaces that a class names, less those that are missing.
+    pub fn present_interfaces(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
+        self.class(class).implements.iter().copied().filter(|&id| self.class(id).missing.is_none())
+    }
+
+    /// A name for a generated class, like the given one.
+    pub fn unused_name(&self, mut name: &'a str) -> &'a str {
+        while self.ids.contains_key(name) {
+            name = self.text(format!("{name}$"));
+        }
+        name
+    }
+
     /// Gives an id even to a class that is missing.
     pub fn load(&mut self, name: &'a str) -> Result<ClassId> {
         if let Some(&id) = self.ids.get(name) {
@@ -176,7 +194,8 @@ impl<'a> World<'a> {
     }
 
     fn define_missing(&mut self, name: &'a str, remark: &str) -> Result<ClassId> {
-        let id = self.define(Definition::empty(name, Flags::INTERFACE | Flags::ABSTRACT), Origin::Platform)?;
+        let id =
+            self.define(Definition::empty(name, Flags::INTERFACE | Flags::ABSTRACT), Origin::Platform)?;
         self.classes[id.index()].missing = Some(format!("class {}{remark}", descriptor::dotted(name)));
         Ok(id)
     }
@@ -192,20 +211,34 @@ impl<'a> World<'a> {
         );
         self.loading.push(name);
         let parent = definition.superclass.map(|name| self.load(name)).transpose()?;
-        let implements: Vec<_> = definition.interfaces.iter().map(|name| self.load(name)).collect::<Result<_>>()?;
+        let implements: Vec<_> =
+            definition.interfaces.iter().map(|name| self.load(name)).collect::<Result<_>>()?;
         self.loading.pop();
         if let Some(missing) = parent.and_then(|parent| self.class(parent).missing.as_ref()) {
             return self.define_missing(name, &format!(", which extends the missing {missing}"));
         }
 
-        ensure!(self.classes.len() < limits::CLASSES, "the program needs more than {} classes", limits::CLASSES);
+        ensure!(
+            self.classes.len() < limits::CLASSES,
+            "the program needs more than {} classes",
+            limits::CLASSES
+        );
         let id = ClassId(self.classes.len() as u16);
         let inherited = parent.iter().chain(&implements).flat_map(|&direct| &self.class(direct).supertypes);
         let mut supertypes: Vec<ClassId> = inherited.copied().chain([id]).collect();
         supertypes.sort_unstable();
         supertypes.dedup();
-        let selectors = definition.methods.iter().map(|method| (method.name, method.descriptor)).zip(0..).collect();
-        self.classes.push(Class { definition, origin, parent, implements, supertypes, missing: None, selectors });
+        let selectors =
+            definition.methods.iter().map(|method| (method.name, method.descriptor)).zip(0..).collect();
+        self.classes.push(Class {
+            definition,
+            origin,
+            parent,
+            implements,
+            supertypes,
+            missing: None,
+            selectors,
+        });
         self.ids.insert(name, id);
         self.complete_initializer(id)?;
         Ok(id)

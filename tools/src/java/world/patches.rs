@@ -23,7 +23,8 @@ impl<'a> Patches<'a> {
         let marker = memchr::memmem::Finder::new("Lvm/Patch;");
         for (name, bytes) in kernel.classes().filter(|(_, bytes)| marker.find(bytes).is_some()) {
             let patch = Definition::parse(arena, bytes, Some(Rc::default()));
-            let patch = patch.with_context(|| format!("the kernel's {name}.class is not a valid class file"))?;
+            let patch =
+                patch.with_context(|| format!("the kernel's {name}.class is not a valid class file"))?;
             let Some(target) = patch.marks.patch else { continue };
             by_target.entry(target).or_default().push(bytes);
             renames.classes.insert(patch.name, target);
@@ -59,7 +60,9 @@ impl<'a> Patches<'a> {
             let (initializer, methods): (Vec<_>, Vec<_>) = patch
                 .methods
                 .into_iter()
-                .filter(|method| !method.marks.alias && (method.name != "<init>" || method.marks.named.is_some()))
+                .filter(|method| {
+                    !method.marks.alias && (method.name != "<init>" || method.marks.named.is_some())
+                })
                 .partition(|method| method.name == INITIALIZER && method.marks.named.is_none());
             for method in methods {
                 replace(&mut target, without_lines(method)?);
@@ -88,7 +91,8 @@ impl<'a> Patches<'a> {
 /// A replacement keeps the access of the original, on which overriding depends.
 fn replace<'a>(target: &mut Definition<'a>, mut method: Method<'a>) {
     let access = Flags::PUBLIC | Flags::PROTECTED | Flags::PRIVATE | Flags::FINAL;
-    match target.methods.iter_mut().find(|own| (own.name, own.descriptor) == (method.name, method.descriptor)) {
+    match target.methods.iter_mut().find(|own| (own.name, own.descriptor) == (method.name, method.descriptor))
+    {
         Some(own) => {
             method.flags = (method.flags - access) | (own.flags & access);
             *own = method;

@@ -19,19 +19,23 @@ impl<'a> World<'a> {
         let class = self.require(member.class)?;
         let declared = |class: ClassId| {
             let mut fields = self.class(class).fields.iter();
-            let index = fields.position(|field| (field.name, field.descriptor) == (member.name, member.descriptor))?;
+            let index = fields
+                .position(|field| (field.name, field.descriptor) == (member.name, member.descriptor))?;
             Some(FieldId { class, index: index as u16 })
         };
         // Supertypes are loaded first, so in falling order of id a declaration comes before those that it hides.
         let found = self.class(class).supertypes.iter().rev().find_map(|&class| declared(class));
-        found.ok_or_else(|| Stop::Missing(format!("field {}.{}", descriptor::dotted(member.class), member.name)))
+        found.ok_or_else(|| {
+            Stop::Missing(format!("field {}.{}", descriptor::dotted(member.class), member.name))
+        })
     }
 
     pub fn resolve_method(&mut self, member: Member<'a>) -> Outcome<MethodId> {
         let class = self.require(member.class)?;
         let Member { name, descriptor, .. } = member;
-        self.lookup_method(class, name, descriptor)
-            .ok_or_else(|| Stop::Missing(format!("method {}", descriptor::spell_method(member.class, name, descriptor))))
+        self.lookup_method(class, name, descriptor).ok_or_else(|| {
+            Stop::Missing(format!("method {}", descriptor::spell_method(member.class, name, descriptor)))
+        })
     }
 
     pub fn lookup_method(&self, class: ClassId, name: &'a str, descriptor: &'a str) -> Option<MethodId> {
@@ -47,8 +51,9 @@ impl<'a> World<'a> {
         let interfaces = self.class(class).supertypes.iter().filter(|&&id| self.class(id).is_interface());
         let declared = interfaces.filter_map(|&id| self.declared_method(id, name, descriptor));
         let candidates: Vec<MethodId> = declared.filter(|&id| self.method(id).is_virtual()).collect();
-        let is_overridden =
-            |id: MethodId| candidates.iter().any(|&other| other != id && self.is_subclass(other.class, id.class));
+        let is_overridden = |id: MethodId| {
+            candidates.iter().any(|&other| other != id && self.is_subclass(other.class, id.class))
+        };
         let most_specific = candidates.iter().copied().filter(|&id| !is_overridden(id));
         most_specific.min_by_key(|&id| self.method(id).code.is_none())
     }
@@ -56,8 +61,11 @@ impl<'a> World<'a> {
     /// The method that runs when `called` is called on an instance of exactly `class`.
     pub fn select(&self, class: ClassId, called: MethodId) -> Option<MethodId> {
         let Member { name, descriptor, .. } = self.method_member(called);
-        let mut declared = self.ancestors(class).filter_map(|class| self.declared_method(class, name, descriptor));
-        declared.find(|&id| self.overrides(id, called)).or_else(|| self.interface_method(class, name, descriptor))
+        let mut declared =
+            self.ancestors(class).filter_map(|class| self.declared_method(class, name, descriptor));
+        declared
+            .find(|&id| self.overrides(id, called))
+            .or_else(|| self.interface_method(class, name, descriptor))
     }
 
     /// For two methods of one name and descriptor. A package-private method is overridden only from its
@@ -66,11 +74,13 @@ impl<'a> World<'a> {
         if !self.method(method).is_virtual() {
             return false;
         }
-        let is_neighbour = |class: ClassId| self.class(class).package() == self.class(inherited.class).package();
+        let is_neighbour =
+            |class: ClassId| self.class(class).package() == self.class(inherited.class).package();
         let Member { name, descriptor, .. } = self.method_member(inherited);
         let widens = |class: ClassId| {
             let declared = self.declared_method(class, name, descriptor).map(|id| self.method(id));
-            is_neighbour(class) && declared.is_some_and(|method| method.is_virtual() && !method.is_package_private())
+            is_neighbour(class)
+                && declared.is_some_and(|method| method.is_virtual() && !method.is_package_private())
         };
         !self.method(inherited).is_package_private()
             || is_neighbour(method.class)

@@ -14,7 +14,8 @@ impl<'a> World<'a> {
             None => descriptor::primitive(element).map(|primitive| primitive.ty.base),
         };
         let ty = base.zip(u8::try_from(descriptor.len() - element.len()).ok());
-        ty.map(|(base, dimensions)| Type { base, dimensions }).with_context(|| format!("`{descriptor}` is not a type"))
+        ty.map(|(base, dimensions)| Type { base, dimensions })
+            .with_context(|| format!("`{descriptor}` is not a type"))
     }
 
     pub fn descriptor(&self, ty: Type) -> &'a str {
@@ -53,7 +54,9 @@ impl<'a> World<'a> {
     /// The type as the verifier sees it, for which every interface is `Object`.
     pub fn erased(&self, ty: Type) -> Type {
         match ty.base {
-            Base::Class(class) if self.class(class).is_interface() => Type { base: Base::Class(World::OBJECT), ..ty },
+            Base::Class(class) if self.class(class).is_interface() => {
+                Type { base: Base::Class(World::OBJECT), ..ty }
+            }
             _ if ty.dimensions == 0 && ty.kind() == Type::INT.kind() => Type::INT,
             _ => ty,
         }

@@ -1,0 +1,122 @@
+package jdk.internal.misc;
+
+import java.lang.reflect.Field;
+import java.util.HashMap;
+import java.util.Map;
+import vm.Buffer;
+import vm.Builtins;
+import vm.Memory;
+import vm.Patch;
+import vm.lowering.Places;
+
+/** The natives of {@code Unsafe} other than its loads and stores, which the linker lowers. */
+final class UnsafePatches {
+    private UnsafePatches() {}
+
+    @Patch("jdk.internal.misc.UnsafeConstants")
+    static final class Constants {
+        static final int ADDRESS_SIZE0 = 8;
+        static final int PAGE_SIZE = 4096;
+        static final boolean BIG_ENDIAN = false;
+        static final boolean UNALIGNED_ACCESS = true;
+    }
+
+    /** Keeps each block from the collector until it is freed. */
+    private static final class Blocks {
+        private static final Map<Long, Buffer> LIVE = new HashMap<>();
+
+        static synchronized long allocate(long size) {
+            if (size >>> Integer.SIZE != 0) {
+                throw new OutOfMemoryError("Unable to allocate " + size + " bytes: a block must be under 4 GiB");
+            }
+            Buffer block = Builtins.bufferAllocate(size);
+            long address = Memory.addressOf(block);
+            LIVE.put(address, block);
+            return address;
+        }
+
+        static synchronized Buffer release(long address) {
+            Buffer block = LIVE.remove(address);
+            if (block == null) {
+                throw new IllegalArgumentException("No allocated block starts at this address");
+            }
+            return block;
+        }
+    }
+
+    @Patch("jdk.internal.misc.Unsafe")
+    static final class Internal {
+        private static void runtimeSetup() {}
+
+        public void park(boolean isDeadline, long time) {
+            if (isDeadline) {
+                long millis = time - Math.min(time, System.currentTimeMillis());
+                Thread.parkCurrent(Math.min(millis, Long.MAX_VALUE / 1_000_000) * 1_000_000);
+            } else {
+                Thread.parkCurrent(time == 0 ? -1 : Math.max(time, 0));
+            }
+        }
+
+        public void unpark(Object thread) {
+            if (thread != null) {
+                Thread.unparkThread((Thread) thread);
+            }
+        }
+
+        public void throwException(Throwable exception) throws Throwable {
+            throw exception;
+        }
+
+        public Object allocateUninitializedArray(Class<?> element, int length) {
+            return element == byte.class ? new byte[length] : java.lang.reflect.Array.newInstance(element, length);
+        }
+
+        private long objectFieldOffset0(Field field) { return field.token(); }
+        private long staticFieldOffset0(Field field) { return field.token(); }
+        private Object staticFieldBase0(Field field) { return field.getDeclaringClass(); }
+        private int arrayBaseOffset0(Class<?> array) { return 0; }
+        private int arrayIndexScale0(Class<?> array) { return Places.widthOf(array.getComponentType()); }
+
+        private long allocateMemory0(long size) {
+            return Blocks.allocate(size);
+        }
+
+        private long reallocateMemory0(long address, long size) {
+            long moved = Blocks.allocate(size);
+            Buffer block = Blocks.release(address);
+            Memory.copy(null, address, null, moved, Math.min(size, Builtins.bufferSize(block)));
+            Builtins.bufferFree(block);
+            return moved;
+        }
+
+        private void freeMemory0(long address) {
+            Builtins.bufferFree(Blocks.release(address));
+        }
+
+        private void setMemory0(Object base, long offset, long size, byte value) {
+            long pattern = (value & 0xffL) * 0x0101_0101_0101_0101L;
+            int step = base == null ? Long.BYTES : Places.widthOf(base.getClass().getComponentType());
+            for (long done = 0; done < size; done += step) {
+                Places.store(base, offset + done, pattern, (int) Math.min(step, size - done));
+            }
+        }
+
+        private void copyMemory0(Object source, long from, Object target, long to, long size) {
+            Memory.copy(source, from, target, to, size);
+        }
+
+        private void copySwapMemory0(Object source, long from, Object target, long to, long size, long width) {
+            Memory.copySwapped(source, from, target, to, size, (int) width);
+        }
+    }
+
+    /** Without the warnings and the checks on reflection that surround each call. */
+    @Patch("sun.misc.Unsafe")
+    static final class Exported {
+        private static void beforeMemoryAccess() {}
+
+        public long objectFieldOffset(Field field) { return field.token(); }
+        public long staticFieldOffset(Field field) { return field.token(); }
+        public Object staticFieldBase(Field field) { return field.getDeclaringClass(); }
+    }
+}

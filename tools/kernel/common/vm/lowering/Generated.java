@@ -1,0 +1,6 @@
+package vm.lowering;
+
+/** Receives the static methods that the linker writes. */
+final class Generated {
+    private Generated() {}
+}

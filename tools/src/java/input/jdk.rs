@@ -1,0 +1,82 @@
+//! The user's JDK: finding it, and reading classes from its run-time image.
+
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use ristretto_jimage::Image;
+
+use super::cache::stamp;
+
+const OLDEST: u16 = 17;
+const ADVICE: &str = "Install JDK 17, 21 or 25 (`apt install default-jdk-headless`, or from https://adoptium.net) \
+                      and put its javac on PATH or set JAVA_HOME. Programs in .bc and .vasm files run without one.";
+
+pub struct Jdk {
+    home: PathBuf,
+    /// The feature release, such as 21.
+    pub version: u16,
+    modules: Vec<String>,
+    image: Image,
+}
+
+impl Jdk {
+    /// `JAVA_HOME` if that is set, or else the JDK of the `javac` on `PATH`.
+    pub fn find() -> Result<Jdk> {
+        let found = match std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
+            Some(home) => {
+                Jdk::open(home.as_ref()).with_context(|| format!("JAVA_HOME is {}", home.display()))
+            }
+            None => Jdk::on_path(),
+        };
+        found.map_err(|error| anyhow::anyhow!("no JDK found, which Java programs need: {error:#}.\n{ADVICE}"))
+    }
+
+    fn on_path() -> Result<Jdk> {
+        let javac =
+            which::which("javac").ok().context("JAVA_HOME is not set and there is no javac on PATH")?;
+        let home = match javac.canonicalize()?.ancestors().nth(2) {
+            Some(home) if home.join("release").is_file() => home.to_owned(),
+            _ => launched_home(&javac)?,
+        };
+        Jdk::open(&home).with_context(|| format!("the javac on PATH is in {}", home.display()))
+    }
+
+    fn open(home: &Path) -> Result<Jdk> {
+        ensure!(home.join("bin/javac").is_file(), "it has no bin/javac");
+        let release =
+            std::fs::read_to_string(home.join("release")).context("cannot read its file `release`")?;
+        let value = |key| release.lines().find_map(|line| Some(line.strip_prefix(key)?.trim_matches('"')));
+        let full_version = value("JAVA_VERSION=").unwrap_or_default();
+        let version = full_version.split(['.', '-']).next().and_then(|feature| feature.parse().ok());
+        let version = version.context("its file `release` has no JAVA_VERSION")?;
+        ensure!(version >= OLDEST, "its version is {full_version}, which is older than {OLDEST}");
+        let modules = value("MODULES=").unwrap_or("java.base").split(' ').map(str::to_owned).collect();
+        let image = Image::from_file(&home.join("lib/modules")).context("cannot read its lib/modules")?;
+        Ok(Jdk { home: home.canonicalize()?, version, modules, image })
+    }
+
+    pub(super) fn javac(&self) -> PathBuf {
+        self.home.join("bin/javac")
+    }
+
+    pub fn class(&self, name: &str) -> Option<Vec<u8>> {
+        let resource = |module| self.image.get_resource(&format!("/{module}/{name}.class")).ok();
+        self.modules.iter().find_map(resource).map(|resource| resource.data().to_vec())
+    }
+}
+
+impl Hash for Jdk {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.home, stamp(&self.home.join("lib/modules"))).hash(hasher);
+    }
+}
+
+/// Asks a `javac` that is only a launcher, as those of macOS and of version managers are.
+fn launched_home(javac: &Path) -> Result<PathBuf> {
+    let output = std::process::Command::new(javac).args(["-J-XshowSettings:properties", "-version"]).output();
+    let settings =
+        output.map(|output| String::from_utf8_lossy(&output.stderr).into_owned()).unwrap_or_default();
+    let home = settings.lines().find_map(|line| line.trim().strip_prefix("java.home = "));
+    home.map(PathBuf::from).with_context(|| format!("{} does not start one", javac.display()))
+}

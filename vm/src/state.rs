@@ -13,6 +13,7 @@ use crate::buffers::Buffers;
 use crate::cleared::Cleared;
 use crate::code::CodeCache;
 use crate::exception::SpareErrors;
+use crate::host::Files;
 use crate::initialization::Initialization;
 use crate::interpreter::Word;
 use crate::monitor::Monitors;
@@ -37,6 +38,7 @@ pub(crate) struct State {
     pub threads: Threads,
     pub monitors: Monitors,
     pub buffers: Buffers,
+    pub files: Files,
     pub cleared: Cleared,
     pub spare_errors: SpareErrors,
 }
@@ -53,6 +55,7 @@ impl State {
             threads: Threads::default(),
             monitors: Monitors::new(),
             buffers: Buffers::default(),
+            files: Files::default(),
             cleared: Cleared::default(),
             spare_errors: SpareErrors::default(),
             program,

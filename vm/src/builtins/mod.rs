@@ -3,13 +3,17 @@
 mod arrays;
 mod buffers;
 mod call;
+mod files;
 mod process;
+mod scans;
 mod strings;
+mod surroundings;
 mod threads;
 mod types;
 
 use crate::bytecode::Builtin;
 use crate::exception::Throw;
+use crate::host::{self, File};
 use crate::interpreter::Slot;
 use crate::thread::Thread;
 use call::{Call, Outcome, Returned, give};
@@ -32,12 +36,21 @@ fn implementation(builtin: Builtin) -> fn(&mut Call) -> Outcome {
         B::ParseLong => strings::parse_long,
         B::StringConcat => strings::concat,
         B::StringIntern => strings::intern,
+        B::StringHash => scans::hash,
+        B::StringEquals => scans::equals,
+        B::StringCompare => scans::compare,
+        B::StringFind => scans::find,
+        B::StringFindChar => scans::find_char,
+        B::CountAscii => scans::count_ascii,
+        B::Widen => scans::widen,
+        B::Narrow => scans::narrow,
 
         B::IdentityHash => arrays::identity_hash,
         B::Clone => arrays::clone,
         B::ArrayCopy => arrays::copy,
         B::ArrayNew => arrays::new,
         B::ArrayLength => |call| give(call.object(0)?.length().map_or(-1, |length| length as i32)),
+        B::ArrayMismatch => scans::mismatch,
 
         B::TypeCount => |call| give(call.thread.state().program.types.count() as i32),
         B::TypeName => types::name,
@@ -85,13 +98,63 @@ fn implementation(builtin: Builtin) -> fn(&mut Call) -> Outcome {
         B::BufferRead => |call| buffers::transfer(call, |buffer, array| array.copy_from(buffer)),
         B::BufferWrite => |call| buffers::transfer(call, |buffer, array| buffer.copy_from(array)),
 
+        B::BitCount => |call| give(call.long(0).count_ones() as i32),
+        B::LeadingZeros => |call| give(call.long(0).leading_zeros() as i32),
+        B::TrailingZeros => |call| give(call.long(0).trailing_zeros() as i32),
         B::Sqrt => |call| give(call.double(0).sqrt()),
+        B::Floor => |call| give(call.double(0).floor()),
+        B::Ceil => |call| give(call.double(0).ceil()),
+        B::Rint => |call| give(call.double(0).round_ties_even()),
+        B::Sin => |call| give(call.double(0).sin()),
+        B::Cos => |call| give(call.double(0).cos()),
+        B::Tan => |call| give(call.double(0).tan()),
+        B::Exp => |call| give(call.double(0).exp()),
+        B::Log => |call| give(call.double(0).ln()),
+        B::Log10 => |call| give(call.double(0).log10()),
+        B::Pow => |call| give(power(call.double(0), call.double(1))),
+        // Java fixes these to the last bit, so they do not come from the system's library.
+        B::Asin => |call| give(libm::asin(call.double(0))),
+        B::Acos => |call| give(libm::acos(call.double(0))),
+        B::Atan => |call| give(libm::atan(call.double(0))),
+        B::Expm1 => |call| give(libm::expm1(call.double(0))),
+        B::Log1p => |call| give(libm::log1p(call.double(0))),
+        B::Atan2 => |call| give(libm::atan2(call.double(0), call.double(1))),
+        B::Remainder => |call| give(libm::remainder(call.double(0), call.double(1))),
+
+        B::FileOpen => files::open,
+        B::FileClose => files::close,
+        B::FileRead => files::read,
+        B::FileWrite => files::write,
+        B::FilePrint => files::print,
+        B::FileSeek => files::seek,
+        B::FileSize => |call| files::measure(call, File::size),
+        B::FileAvailable => |call| files::measure(call, File::available),
+        B::FileResize => files::resize,
+        B::FileSync => |call| files::change(call, File::sync),
+        B::PathStatus => files::status,
+        B::PathAccess => |call| files::change_path(call, call.int(1), host::check_access),
+        B::PathList => |call| files::describe_path(call, host::list),
+        B::PathResolve => |call| files::describe_path(call, host::resolve),
+        B::PathCreateDirectory => |call| files::change_path(call, call.int(1), host::create_directory),
+        B::PathRemove => |call| files::change_path(call, (), |path, ()| host::remove(path)),
+        B::PathRename => files::rename,
+        B::PathSetMode => |call| files::change_path(call, call.int(1), host::set_mode),
+        B::PathSetModified => |call| files::change_path(call, call.long(1), host::set_modified),
+        B::ErrorText => |call| call.give_string(&host::error_text(call.int(0).wrapping_neg())),
 
         B::Exit => process::exit,
         B::NanoTime => |call| give(call.thread.state().started.elapsed().as_nanos() as i64),
         B::Diagnostic => process::diagnostic,
         B::Property => process::property,
-        #[allow(unreachable_patterns)]
-        _ => |_| Err(Throw::illegal_argument("this built-in is not written yet")),
+        B::PropertyNames => surroundings::property_names,
+        B::HostProperty => surroundings::host_property,
+        B::Environment => surroundings::environment,
+        B::WallTime => surroundings::wall_time,
+        B::ProcessorCount => surroundings::processor_count,
     }
+}
+
+/// Unlike C, Java leaves 1 and -1 undefined when the exponent is not finite.
+fn power(base: f64, exponent: f64) -> f64 {
+    if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { base.powf(exponent) }
 }

@@ -1,0 +1,30 @@
+//! Built-ins that tell a program about the machine and the process that it runs in.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::{Call, Outcome, give};
+use crate::host;
+
+pub(super) fn property_names(call: &mut Call) -> Outcome {
+    let names = call.thread.state().options.properties.keys();
+    call.give_string(&names.flat_map(|name| [name, "\0"]).collect::<String>())
+}
+
+pub(super) fn host_property(call: &mut Call) -> Outcome {
+    let value = host::property(&call.text(0)?.to_string());
+    call.give_optional_string(value.as_deref())
+}
+
+pub(super) fn environment(call: &mut Call) -> Outcome {
+    let entries =
+        std::env::vars_os().map(|(name, value)| format!("{}={}\0", name.display(), value.display()));
+    call.give_string(&entries.collect::<String>())
+}
+
+pub(super) fn wall_time(_: &mut Call) -> Outcome {
+    give(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_nanos() as i64))
+}
+
+pub(super) fn processor_count(_: &mut Call) -> Outcome {
+    give(std::thread::available_parallelism().map_or(1, |count| count.get() as i32))
+}

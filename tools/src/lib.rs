@@ -3,7 +3,12 @@
 #![doc(hidden)]
 #![allow(missing_docs)]
 
+pub mod assembly;
 pub mod java;
 pub mod jcmd;
 pub mod memory;
+pub mod run;
 pub mod trace;
+
+mod input;
+mod suggest;

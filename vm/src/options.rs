@@ -1,6 +1,7 @@
 //! The settings of one runtime.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use gc::Bytes;
 
@@ -20,6 +21,11 @@ pub struct Options {
     pub command: String,
     /// The flags that were set, as `VM.flags` lists them: `-XX:MaxHeapSize=67108864`.
     pub flags: Vec<String>,
+}
+
+impl Options {
+    /// A stack size outside these is taken as the nearest one.
+    pub const STACK_SIZES: RangeInclusive<Bytes> = Bytes::kilobytes(16)..=Bytes::megabytes(1024);
 }
 
 impl Default for Options {

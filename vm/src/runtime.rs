@@ -69,6 +69,16 @@ impl Runtime {
             .map_err(StartError::system("start the main thread"))?;
         Ok(self.vm.state.threads.wait_for_halt())
     }
+
+    /// From another thread, makes [`Runtime::run`] return this status.
+    pub fn halt(&self, status: i32) {
+        self.vm.state.threads.halt(status);
+    }
+
+    /// The reply to a `jcmd` command such as `GC.heap_info`, or what is wrong with it.
+    pub fn diagnostic(&self, command: &str) -> Result<String, String> {
+        Tag::SERVICEABILITY.scope(|| diagnostics::perform(&self.vm, command))
+    }
 }
 
 impl Drop for Runtime {

@@ -11,13 +11,13 @@ use super::{Record, Roots, Thread, ThreadId, Threads};
 use crate::bytecode::{CoreClass, Type};
 use crate::exception::Throw;
 use crate::interpreter::Frame;
+use crate::options::Options;
 use crate::program::Offset;
 use crate::runtime::Vm;
 use crate::translate::largest_frame;
 
 /// Guest calls take none of this. It is for built-ins, collections and nested initialisers.
 const NATIVE_STACK_SIZE: usize = 1 << 20;
-const STACK_SIZES: std::ops::RangeInclusive<usize> = 16 << 10..=1 << 30;
 /// The exit status after a fault in the VM itself, as for any Rust program that panics.
 const PANIC_STATUS: i32 = 101;
 
@@ -58,8 +58,8 @@ impl Vm {
         roots: Roots,
         body: impl FnOnce(&mut Thread) -> Result<(), Throw> + Send + 'static,
     ) -> io::Result<ThreadId> {
-        let Bytes(size) = plan.stack_size.unwrap_or(self.state.options.stack_size);
-        let size = size.clamp(*STACK_SIZES.start(), *STACK_SIZES.end()) & !7;
+        let (least, most) = Options::STACK_SIZES.into_inner();
+        let size = plan.stack_size.unwrap_or(self.state.options.stack_size).clamp(least, most).0 & !7;
         let stack = Mapping::reserve(size + largest_frame().0, Tag::THREAD_STACK)?;
         Tag::THREAD.scope(|| {
             let builder =

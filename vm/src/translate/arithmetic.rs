@@ -76,8 +76,8 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn unary(&mut self, dst: Slot, source: Slot, operation: impl UnaryOperation) {
-        self.cells.push(Unary { dst, source, operation });
+    pub(super) fn unary<O: UnaryOperation>(&mut self, dst: Slot, source: Slot, _operation: O) {
+        self.cells.push(Unary { dst, source, operation: PhantomData::<O> });
     }
 
     pub(super) fn negate(&mut self, dst: Reg, source: Reg) {

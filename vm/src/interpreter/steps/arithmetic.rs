@@ -131,7 +131,7 @@ unary_operations! {
 pub(crate) struct Unary<O> {
     pub dst: Slot,
     pub source: Slot,
-    pub operation: O,
+    pub operation: PhantomData<O>,
 }
 
 impl<O: UnaryOperation> Step for Unary<O> {

@@ -1,0 +1,194 @@
+//! The `-XX:` flags, as one table. Parsing, `--help` and docs/options.md follow from it.
+
+use std::fmt::Write;
+use std::num::NonZeroU32;
+use std::ops::RangeInclusive;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use gc::Bytes;
+use nmt::Level;
+
+use super::settings::{OPTIONS, Settings};
+use crate::suggest::nearest;
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Switch(fn(&mut Settings, bool)),
+    Size(fn(&mut Settings, Bytes)),
+    /// What the value looks like, and how it is applied.
+    Value(&'static str, fn(&mut Settings, &str) -> Result<()>),
+}
+
+struct Flag {
+    name: &'static str,
+    kind: Kind,
+    help: &'static str,
+}
+
+const fn switch(name: &'static str, set: fn(&mut Settings, bool), help: &'static str) -> Flag {
+    Flag { name, kind: Kind::Switch(set), help }
+}
+
+const fn sized(name: &'static str, set: fn(&mut Settings, Bytes), help: &'static str) -> Flag {
+    Flag { name, kind: Kind::Size(set), help }
+}
+
+const fn valued(
+    name: &'static str,
+    form: &'static str,
+    set: fn(&mut Settings, &str) -> Result<()>,
+    help: &'static str,
+) -> Flag {
+    Flag { name, kind: Kind::Value(form, set), help }
+}
+
+#[rustfmt::skip]
+const FLAGS: &[Flag] = &[
+    valued("NativeMemoryTracking", "off|summary|detail", |it, text| level(text).map(|level| it.level = level),
+        "Tracks native memory, and reports it on stderr at exit. Off by default."),
+    switch("PrintNMTStatistics", |it, on| it.print_statistics = Some(on),
+        "On, the report at exit goes to stdout, in bytes. Off, there is none."),
+    valued("NMTStackDepth", "<frames>", |it, text| number(text, 1..=64).map(|depth| it.stack_depth = Some(depth as usize)),
+        "Native frames in each site of a detail report, 1 to 64. By default 4."),
+    valued("MallocLimit", "[<tag>:]<size>[:fatal|oom],…", |it, text| text.parse().map(|limit| it.malloc_limit = Some(limit)).map_err(Into::into),
+        "Limits malloc in all, or for each tag. Needs tracking."),
+    sized("MaxDirectMemorySize", |it, size| it.options.max_buffer_memory = given(size),
+        "The most that live native buffers may hold. By default the largest heap."),
+
+    sized("InitialHeapSize", |it, size| it.options.heap.initial_size = given(size), "`-Xms`."),
+    sized("MaxHeapSize", |it, size| it.options.heap.max_size = Some(size), "`-Xmx`."),
+    sized("MaxNewSize", |it, size| it.options.heap.young_size = given(size), "`-Xmn`."),
+    sized("NewSize", |it, size| it.options.heap.young_size = it.options.heap.young_size.max(given(size)), "`-Xmn`, if it is larger."),
+    valued("ThreadStackSize", "<kilobytes>", thread_stack_size, "`-Xss`."),
+
+    switch("UseTLAB", |it, on| it.options.heap.tlab.enabled = on,
+        "Off, every object is cut from the shared eden."),
+    sized("TLABSize", |it, size| it.options.heap.tlab.size = given(size), "Each thread's first TLAB."),
+    sized("MinTLABSize", |it, size| it.options.heap.tlab.min_size = size, "The smallest TLAB. By default 2K."),
+    switch("ResizeTLAB", |it, on| it.options.heap.tlab.resize = on,
+        "Off, TLAB sizes no longer follow each thread's allocation rate."),
+    valued("TLABWasteTargetPercent", "<percent>", |it, text| number(text, 1..=100).map(|value| it.options.heap.tlab.waste_target_percent = value),
+        "The share of eden that may lie unused in TLABs at a collection. By default 1."),
+    valued("TLABRefillWasteFraction", "<number>", |it, text| number(text, 1..=u32::MAX).map(|value| it.options.heap.tlab.refill_waste_fraction = value),
+        "A TLAB is given up only when less than one part in this many is left. By default 64."),
+
+    switch("StressGC", |it, on| it.options.heap.stress = NonZeroU32::new(on.into()), "Collects at every allocation."),
+    valued("StressGCInterval", "<number>", |it, text| number(text, 0..=u32::MAX).map(|every| it.options.heap.stress = NonZeroU32::new(every)),
+        "Collects at every so many allocations of each thread."),
+    switch("VerifyHeap", |it, on| it.options.heap.verify = on, "Checks the whole heap before and after each collection."),
+    switch("VerifyBeforeGC", |it, on| it.options.heap.verify |= on, "`VerifyHeap`."),
+    switch("VerifyAfterGC", |it, on| it.options.heap.verify |= on, "`VerifyHeap`."),
+
+    switch("DisableAttachMechanism", |it, on| it.disable_attach = on, "Makes no socket for `jcmd`."),
+    switch("UseSerialGC", |_, _| (), "Accepted: it is the only collector."),
+    switch("UnlockDiagnosticVMOptions", |_, _| (), "Accepted, and never required."),
+    switch("UnlockExperimentalVMOptions", |_, _| (), "Accepted, and never required."),
+];
+
+/// `text` is what follows `-XX:`.
+pub(super) fn apply(settings: &mut Settings, text: &str) -> Result<()> {
+    let (sign, name, value) = parts(text);
+    let Some(flag) = FLAGS.iter().find(|flag| flag.name == name) else {
+        let advice = nearest_spelling(text)
+            .map_or("`vm run --help` lists them".into(), |meant| format!("did you mean {meant}?"));
+        bail!("unknown option -XX:{text}; {advice}");
+    };
+    let invalid = |problem| anyhow!("invalid option -XX:{text}: {problem}");
+    let mut shown = text.to_owned();
+    match (flag.kind, sign, value) {
+        (Kind::Switch(set), Some(sign), None) => set(settings, sign == '+'),
+        (Kind::Value(_, set), None, Some(value)) => set(settings, value).map_err(invalid)?,
+        (Kind::Size(set), None, Some(value)) => {
+            let size = size(value).map_err(invalid)?;
+            shown = format!("{name}={}", size.0);
+            set(settings, size);
+        }
+        (Kind::Switch(_), ..) => bail!("malformed option -XX:{text}; write -XX:+{name} or -XX:-{name}"),
+        _ => bail!("malformed option -XX:{text}; write {}", flag.form()),
+    }
+    // The last of two counts.
+    let flags = &mut settings.options.flags;
+    flags.retain(|earlier| earlier.strip_prefix("-XX:").is_none_or(|earlier| parts(earlier).1 != name));
+    flags.push(format!("-XX:{shown}"));
+    Ok(())
+}
+
+/// The sign, the name and the value.
+fn parts(text: &str) -> (Option<char>, &str, Option<&str>) {
+    let sign = text.chars().next().filter(|first| "+-".contains(*first));
+    let rest = &text[usize::from(sign.is_some())..];
+    rest.split_once('=').map_or((sign, rest, None), |(name, value)| (sign, name, Some(value)))
+}
+
+/// The valid option that is most like `-XX:` and this text.
+pub(super) fn nearest_spelling(text: &str) -> Option<String> {
+    let (sign, name, value) = parts(text);
+    let name = nearest(name, FLAGS.iter().map(|flag| flag.name))?;
+    let flag = FLAGS.iter().find(|flag| flag.name == name)?;
+    Some(match (flag.kind, value) {
+        (Kind::Switch(_), _) => format!("-XX:{}{name}", sign.unwrap_or('+')),
+        (_, Some(value)) => format!("-XX:{name}={value}"),
+        (_, None) => flag.form(),
+    })
+}
+
+impl Flag {
+    fn form(&self) -> String {
+        match self.kind {
+            Kind::Switch(_) => format!("-XX:±{}", self.name),
+            Kind::Size(_) => format!("-XX:{}=<size>", self.name),
+            Kind::Value(form, _) => format!("-XX:{}={form}", self.name),
+        }
+    }
+}
+
+/// Every option's form, and what it does.
+pub fn reference() -> impl Iterator<Item = (String, &'static str)> {
+    let options = OPTIONS.iter().map(|&(form, help)| (form.to_owned(), help));
+    options.chain(FLAGS.iter().map(|flag| (flag.form(), flag.help)))
+}
+
+pub(super) fn help() -> String {
+    let mut text = "VM options, where a size is a number with an optional k, m, g or t:\n".to_owned();
+    reference().for_each(|(form, help)| _ = writeln!(text, "  {form}\n        {}", help.replace('`', "")));
+    text + "\nExamples:
+  vm run examples/trees.vasm -XX:NativeMemoryTracking=summary
+  vm run App.java -Xmx64m -cp lib.jar -- arg1 arg2"
+}
+
+pub(super) fn size(text: &str) -> Result<Bytes> {
+    let unit = text.chars().last().and_then(|last| "kmgt".find(last.to_ascii_lowercase()));
+    let (digits, shift) = unit.map_or((text, 0), |unit| (&text[..text.len() - 1], 10 * (unit + 1)));
+    let is_number = !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit());
+    ensure!(is_number, "a size is a whole number with an optional k, m, g or t, such as 64m");
+    let bytes = digits.parse::<usize>().ok().and_then(|count| count.checked_mul(1 << shift));
+    bytes.map(Bytes).filter(|bytes| bytes.0 <= 1 << 60).ok_or_else(|| anyhow!("the size is too large"))
+}
+
+/// Zero asks for the default.
+fn given(size: Bytes) -> Option<Bytes> {
+    (size.0 != 0).then_some(size)
+}
+
+fn number(text: &str, range: RangeInclusive<u32>) -> Result<u32> {
+    let number = text.parse().ok().filter(|number| range.contains(number));
+    number.ok_or_else(|| anyhow!("expected a whole number from {} to {}", range.start(), range.end()))
+}
+
+fn level(text: &str) -> Result<Level> {
+    let known = [Level::Off, Level::Summary, Level::Detail];
+    let level = known.into_iter().find(|level| level.to_string().eq_ignore_ascii_case(text));
+    level.ok_or_else(|| anyhow!("Syntax error, expecting -XX:NativeMemoryTracking=[off|summary|detail]"))
+}
+
+pub(super) fn stack_size(size: Bytes) -> Result<Bytes> {
+    let (least, most) = vm::Options::STACK_SIZES.into_inner();
+    ensure!(size.0 == 0 || (least..=most).contains(&size), "a stack is from {least} to {most}");
+    Ok(size)
+}
+
+fn thread_stack_size(settings: &mut Settings, kilobytes: &str) -> Result<()> {
+    let size = stack_size(Bytes(size(kilobytes)?.0.saturating_mul(1024)))?;
+    settings.options.stack_size = given(size).unwrap_or(vm::Options::default().stack_size);
+    Ok(())
+}

@@ -1,0 +1,111 @@
+//! `vm run`.
+
+mod flags;
+mod settings;
+mod signals;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use nmt::{Level, Tag};
+use vm::bytecode::Module;
+use vm::{Program, Runtime};
+
+use crate::assembly::assemble;
+use crate::input::read_program;
+pub use flags::reference;
+pub use settings::Settings;
+
+#[derive(clap::Args)]
+#[command(override_usage = "vm run PROG [OPTIONS] [-- ARGS]", after_help = flags::help())]
+pub struct Args {
+    /// A .bc, .vasm, .java, .class or .jar file, with options before or after it
+    #[arg(value_name = "PROG", required = true, trailing_var_arg = true, allow_hyphen_values = true, value_hint = clap::ValueHint::FilePath)]
+    words: Vec<OsString>,
+}
+
+pub fn main(Args { words }: Args) -> Result<ExitCode> {
+    let settings = Settings::parse(words)?;
+    start_tracking(&settings)?;
+    let Some(bytes) = bytecode_of(&settings)? else { return Ok(ExitCode::FAILURE) };
+    let program = Program::load(&bytes).with_context(|| settings.program.display().to_string())?;
+    drop(bytes);
+
+    let signals = signals::hold();
+    let runtime = Arc::new(Runtime::new(program, settings.options.clone())?);
+    let _listener = (!settings.disable_attach)
+        .then(|| nmt::attach::listen().inspect_err(|error| warn(&error.to_string())));
+    signals.forward_to(&runtime).context("cannot start a thread")?;
+    let status = runtime.run(settings.arguments.clone())?;
+    print_exit_report(&settings)?;
+    Ok(ExitCode::from(status as u8))
+}
+
+fn warn(message: &str) {
+    _ = writeln!(io::stderr(), "warning: {message}");
+}
+
+fn start_tracking(settings: &Settings) -> Result<()> {
+    settings.stack_depth.into_iter().for_each(nmt::set_stack_depth);
+    nmt::set_level(settings.level)?;
+    match (settings.level, &settings.malloc_limit) {
+        (Level::Off, Some(_)) => warn("MallocLimit will be ignored since NMT is disabled."),
+        (_, Some(limit)) => nmt::set_malloc_limit(limit)?,
+        (_, None) => {}
+    }
+    if settings.level == Level::Off && settings.print_statistics == Some(true) {
+        warn("PrintNMTStatistics is disabled, because native memory tracking is not enabled");
+    }
+    Ok(())
+}
+
+/// `None` if the linker has failed, and said why.
+fn bytecode_of(settings: &Settings) -> Result<Option<Vec<u8>>> {
+    let path = &settings.program;
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if path.is_dir() || ["java", "class", "jar"].iter().any(|java| extension == *java) {
+        return link(path, &settings.link_options);
+    }
+    let bytes = read_program(path)?;
+    match extension.to_str() {
+        _ if Module::has_magic(&bytes) => Ok(Some(bytes)),
+        Some("vasm") => assemble(path, &bytes).map(Some),
+        Some("bc") => Ok(Some(bytes)),
+        _ => bail!(
+            "{} is not a .bc file, and its name does not end in .vasm, .java, .class or .jar",
+            path.display()
+        ),
+    }
+}
+
+/// Linking takes a process of its own, so that none of its memory is left in the VM's.
+fn link(path: &Path, options: &[OsString]) -> Result<Option<Vec<u8>>> {
+    let mut linker = Command::new(std::env::current_exe()?);
+    linker.args(["compile", "-o", "/dev/stdout"]).args(options).arg("--").arg(path);
+    let output =
+        linker.stdin(Stdio::null()).stderr(Stdio::inherit()).output().context("cannot start the linker")?;
+    if output.status.code().is_none() {
+        bail!("the linker was ended by {}", output.status);
+    }
+    Ok(output.status.success().then_some(output.stdout))
+}
+
+fn print_exit_report(settings: &Settings) -> Result<()> {
+    let report = |scale| Tag::NMT.scope(|| nmt::command(&format!("{} scale={scale}", settings.level)));
+    let written = match settings.print_statistics {
+        _ if settings.level == Level::Off => Ok(()),
+        Some(false) => Ok(()),
+        Some(true) => io::stdout().write_all(report("B")?.as_bytes()),
+        None => io::stderr().write_all(report("KB")?.as_bytes()),
+    };
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the report")
+        }
+        _ => Ok(()),
+    }
+}

@@ -28,13 +28,14 @@ pub(super) fn body<'a>(pool: &Pool<'a>, attribute: &Attribute<'a>) -> Result<Bod
         });
     }
     for attribute in code.attributes() {
-        let Ok(AttributeContent::LineNumberTable(table)) = attribute?.read_content(pool.raw()) else {
+        let attribute = attribute?;
+        if pool.text(attribute.name())? != "LineNumberTable" {
             continue;
-        };
-        for entry in table.lines() {
-            let entry = entry?;
-            if let Some(line) = body.lines.get_mut(at_or_after(entry.start().as_u32())) {
-                *line = entry.line_number().into();
+        }
+        // Read by hand, because noak 0.7 takes each offset for four bytes rather than two.
+        for &[a, b, c, d] in attribute.content().get(2..).unwrap_or_default().as_chunks().0 {
+            if let Some(line) = body.lines.get_mut(at_or_after(u16::from_be_bytes([a, b]).into())) {
+                *line = u16::from_be_bytes([c, d]).into();
             }
         }
     }

@@ -122,19 +122,34 @@ fn unpack(word: i64) -> Amount {
 }
 
 impl Pending {
+    /// Counts a new block of less than [`BATCH`] bytes, and returns whether it is time to publish.
+    #[inline(always)]
+    #[must_use]
+    pub fn add_small(&self, size: usize) -> bool {
+        let change = self.change.load(Relaxed) + pack(size);
+        self.change.store(change, Relaxed);
+        change > self.high.load(Relaxed) && {
+            self.high.store(change, Relaxed);
+            change > FULL
+        }
+    }
+
+    /// As [`Pending::add_small`], for a freed block.
+    #[inline(always)]
+    #[must_use]
+    pub fn subtract_small(&self, size: usize) -> bool {
+        let change = self.change.load(Relaxed) - pack(size);
+        self.change.store(change, Relaxed);
+        change < -FULL
+    }
+
     /// Counts a new block. `shared` is called only when there is something to publish.
     #[inline(always)]
     pub fn add(&self, size: usize, shared: impl FnOnce() -> &'static Shared) {
         if size >= BATCH {
-            return self.publish_with(Amount::block(size), shared());
-        }
-        let change = self.change.load(Relaxed) + pack(size);
-        self.change.store(change, Relaxed);
-        if change > self.high.load(Relaxed) {
-            self.high.store(change, Relaxed);
-            if change > FULL {
-                self.publish(shared());
-            }
+            self.publish_with(Amount::block(size), shared());
+        } else if self.add_small(size) {
+            self.publish(shared());
         }
     }
 
@@ -142,11 +157,8 @@ impl Pending {
     #[inline(always)]
     pub fn subtract(&self, size: usize, shared: impl FnOnce() -> &'static Shared) {
         if size >= BATCH {
-            return self.publish_with(Amount::block(size).negated(), shared());
-        }
-        let change = self.change.load(Relaxed) - pack(size);
-        self.change.store(change, Relaxed);
-        if change < -FULL {
+            self.publish_with(Amount::block(size).negated(), shared());
+        } else if self.subtract_small(size) {
             self.publish(shared());
         }
     }

@@ -90,6 +90,7 @@ fn all_locks() -> impl DoubleEndedIterator<Item = &'static RawLock> {
         crate::attach::SOCKET.raw(),
         command::BASELINE.raw(),
         malloc::scratch::IN_USE.raw(),
+        thread::MEASURING.raw(),
         arena::GROWTH.raw(),
         virtual_memory::LEDGER.raw(),
         guest::LABELS.raw(),
@@ -104,6 +105,8 @@ fn all_locks() -> impl DoubleEndedIterator<Item = &'static RawLock> {
 /// Makes `fork` wait until no other thread holds a lock, since that thread would not exist in the child.
 pub(crate) fn protect_from_fork() {
     extern "C" fn before() {
+        // Its first call holds a lock too.
+        os::page_size();
         all_locks().for_each(RawLock::acquire);
     }
     extern "C" fn in_parent() {

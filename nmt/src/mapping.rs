@@ -92,7 +92,7 @@ impl Mapping {
 
     /// Moves this reservation's reserved and committed bytes to another tag.
     pub fn set_tag(&self, tag: Tag) {
-        virtual_memory::retag(self.addresses.clone(), tag);
+        virtual_memory::record_tag(self.addresses.clone(), tag);
     }
 
     /// The first byte.

@@ -40,8 +40,8 @@ impl SiteTable {
         chains.sort_unstable();
         let mut depths = vec![0; stack::depth() + 1];
         for depth in sites::all().take(counters.len()).map(|site| site.frames().len()) {
-            depths.resize(depths.len().max(depth + 1), 0);
-            depths[depth] += 1;
+            let shown = depth.min(depths.len() - 1);
+            depths[shown] += 1;
         }
         SiteTable {
             buckets: chains.len(),

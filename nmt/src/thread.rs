@@ -5,6 +5,7 @@
 //! a reader needs no lock and their number is that of the most threads alive at once.
 
 use crate::level::{Level, Mode};
+use crate::lock::Lock;
 use crate::malloc::ledger::ThreadLedger;
 use crate::malloc::own;
 use crate::sites::{self, SiteId};
@@ -106,6 +107,8 @@ static FIRST_SLOT: AtomicPtr<Slot> = AtomicPtr::new(ptr::null_mut());
 static SLOT_COUNT: AtomicUsize = AtomicUsize::new(0);
 /// Finding the main thread's stack means parsing the memory map, so start-up leaves that to a report.
 static MAIN_THREAD: OnceLock<(&Slot, os::Thread)> = OnceLock::new();
+/// The C library locks a thread's descriptor to measure its stack, and `fork` would leave it locked.
+pub(crate) static MEASURING: Lock<()> = Lock::new(());
 
 #[inline(always)]
 pub(crate) fn claimed_slot() -> Option<&'static Slot> {
@@ -162,6 +165,7 @@ pub(crate) fn stacks() -> impl Iterator<Item = (Range<usize>, Option<SiteId>)> {
         && slot.in_use.load(Relaxed)
         && slot.stack().is_empty()
     {
+        let _measuring = MEASURING.lock();
         // SAFETY: the main thread's descriptor is never freed.
         slot.set_stack(unsafe { thread.stack() });
     }

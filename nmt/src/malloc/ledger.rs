@@ -119,6 +119,28 @@ impl ThreadLedger {
         }
     }
 
+    /// Counts a block of less than `BATCH` bytes at summary level, without a call. If the result is
+    /// true, the caller must [`settle`](Self::settle).
+    #[inline(always)]
+    #[must_use]
+    pub fn add_small(&self, tag: Tag, size: usize) -> bool {
+        self.accounts[Account::of(tag).0].add_small(size) | self.accounts[Account::TOTAL.0].add_small(size)
+    }
+
+    /// As [`ThreadLedger::add_small`], for a freed block.
+    #[inline(always)]
+    #[must_use]
+    pub fn subtract_small(&self, tag: Tag, size: usize) -> bool {
+        self.accounts[Account::of(tag).0].subtract_small(size)
+            | self.accounts[Account::TOTAL.0].subtract_small(size)
+    }
+
+    pub fn settle(&self, tag: Tag) {
+        for account in [Account::of(tag), Account::TOTAL] {
+            self.accounts[account.0].publish(account.shared());
+        }
+    }
+
     #[inline(always)]
     pub fn add_to(&self, account: Account, size: usize) {
         self.accounts[account.0].add(size, || account.shared());

@@ -54,8 +54,9 @@ fn scopes() -> impl Iterator<Item = Scope> {
 /// # Errors
 /// If the text is malformed or names a tag that is not defined yet. The limits are then unchanged.
 pub fn set_malloc_limit(text: &str) -> Result<(), Error> {
-    let limits = parse(text)
-        .map_err(|expected| Error::new(format!("Failed to parse MallocLimit: Expected {expected}")))?;
+    let explain = |expected| Error::new(format!("Failed to parse MallocLimit: Expected {expected}"));
+    // A limit that has been reached must not stand in the way of lifting it.
+    let limits = without_malloc_limit(|| parse(text).map_err(explain))?;
     for scope in scopes() {
         let limit = limits.iter().rfind(|limit| limit.scope == scope).filter(|limit| limit.bytes > 0);
         cell(scope).store(limit.map_or(0, |limit| limit.bytes * 2 + u64::from(limit.fatal)), Relaxed);

@@ -1,7 +1,8 @@
 //! The allocator wrapper.
 //!
-//! `allocate` and `free` do the work at every level. The entry points call them from copies that
-//! are specialised for an ordinary block, and from one general copy for everything else.
+//! An ordinary block at summary level has a path of its own, which is inlined and leaves all that
+//! is rare to tail calls, so that it saves almost no registers. `allocate` and `free` do the rest,
+//! in one copy for an ordinary block at detail level and one for everything else.
 
 pub(crate) mod guard;
 pub(crate) mod ledger;
@@ -17,6 +18,7 @@ use crate::{Tag, sites};
 use guard::{Guarded, Owner, Shape, WORD};
 use ledger::Account;
 use std::alloc::{GlobalAlloc, Layout};
+use std::hint::cold_path;
 use std::ptr;
 
 /// Wraps an allocator and counts each block under the [`Tag`] in scope.
@@ -70,11 +72,13 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Tracking<A> {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller's promises are passed on.
         unsafe {
-            match Mode::get() {
-                Mode::OFF => self.inner.dealloc(block, layout),
-                Mode::SUMMARY => self.free_ordinary::<false>(block, layout),
-                Mode::DETAIL => self.free_ordinary::<true>(block, layout),
-                _ => self.free_any(block, layout),
+            let mode = Mode::get();
+            if mode == Mode::SUMMARY {
+                self.free_summary(block, layout);
+            } else if mode == Mode::OFF {
+                self.inner.dealloc(block, layout);
+            } else {
+                self.free_detail(block, layout);
             }
         }
     }
@@ -100,11 +104,13 @@ fn ordinary(layout: Layout) -> Option<&'static Slot> {
 impl<A: GlobalAlloc> Tracking<A> {
     #[inline(always)]
     fn dispatch<const ZEROED: bool>(&self, layout: Layout) -> *mut u8 {
-        match Mode::get() {
-            Mode::OFF => self.allocate_inner(layout, ZEROED),
-            Mode::SUMMARY => self.allocate_ordinary::<false, ZEROED>(layout),
-            Mode::DETAIL => self.allocate_ordinary::<true, ZEROED>(layout),
-            _ => self.allocate_any(layout, ZEROED, Tag::current()),
+        let mode = Mode::get();
+        if mode == Mode::SUMMARY {
+            self.allocate_summary::<ZEROED>(layout)
+        } else if mode == Mode::OFF {
+            self.allocate_inner(layout, ZEROED)
+        } else {
+            self.allocate_detail::<ZEROED>(layout)
         }
     }
 
@@ -114,11 +120,31 @@ impl<A: GlobalAlloc> Tracking<A> {
         unsafe { if zeroed { self.inner.alloc_zeroed(layout) } else { self.inner.alloc(layout) } }
     }
 
+    #[inline(always)]
+    fn allocate_summary<const ZEROED: bool>(&self, layout: Layout) -> *mut u8 {
+        let Some(slot) = ordinary(layout) else {
+            cold_path();
+            return self.allocate_any(layout, ZEROED, Tag::current());
+        };
+        let shape = Shape { size: layout.size(), offset: WORD, detail: false };
+        // SAFETY: an ordinary size cannot overflow, and the allocation is made for this shape.
+        unsafe {
+            let allocation = self.allocate_inner(shape.allocation().unwrap_unchecked(), ZEROED);
+            if allocation.is_null() {
+                cold_path();
+                return allocation;
+            }
+            let (block, tag) = (allocation.add(WORD), Tag::current());
+            Guarded::new(block, shape).seal(Owner { tag, site: None });
+            if slot.ledger.add_small(tag, shape.size) { settle(block, slot, tag) } else { block }
+        }
+    }
+
     #[inline(never)]
-    fn allocate_ordinary<const DETAIL: bool, const ZEROED: bool>(&self, layout: Layout) -> *mut u8 {
+    fn allocate_detail<const ZEROED: bool>(&self, layout: Layout) -> *mut u8 {
         match ordinary(layout) {
-            Some(slot) if !(DETAIL && scratch::is_active()) => {
-                let shape = Shape { size: layout.size(), offset: WORD, detail: DETAIL };
+            Some(slot) if Mode::get() == Mode::DETAIL && !scratch::is_active() => {
+                let shape = Shape { size: layout.size(), offset: WORD, detail: true };
                 self.allocate(shape, ZEROED, Tag::current(), Some(slot))
             }
             _ => self.allocate_any(layout, ZEROED, Tag::current()),
@@ -160,15 +186,41 @@ impl<A: GlobalAlloc> Tracking<A> {
         unsafe { adopt(allocation, shape, owner, slot) }
     }
 
+    #[inline(always)]
+    unsafe fn free_summary(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller gives up a block that was made with this shape.
+        unsafe {
+            let Some(slot) = ordinary(layout).filter(|_| !(self.deferred && preinit::may_contain(block)))
+            else {
+                cold_path();
+                return self.free_any(block, layout);
+            };
+            let shape = Shape { size: layout.size(), offset: WORD, detail: false };
+            let tag = Guarded::new(block, shape).unseal().tag;
+            let (allocation, layout) = (block.sub(WORD), shape.allocation().unwrap_unchecked());
+            if slot.ledger.subtract_small(tag, shape.size) {
+                return self.settle_and_free(allocation, layout, slot, tag);
+            }
+            self.inner.dealloc(allocation, layout);
+        }
+    }
+
+    #[cold]
     #[inline(never)]
-    unsafe fn free_ordinary<const DETAIL: bool>(&self, block: *mut u8, layout: Layout) {
-        let unguarded =
-            || (DETAIL && scratch::contains(block)) || (self.deferred && preinit::contains(block));
+    unsafe fn settle_and_free(&self, allocation: *mut u8, layout: Layout, slot: &Slot, tag: Tag) {
+        slot.ledger.settle(tag);
+        // SAFETY: the caller's promises are passed on.
+        unsafe { self.inner.dealloc(allocation, layout) }
+    }
+
+    #[inline(never)]
+    unsafe fn free_detail(&self, block: *mut u8, layout: Layout) {
+        let unguarded = || scratch::contains(block) || (self.deferred && preinit::may_contain(block));
         // SAFETY: the caller's promises are passed on.
         unsafe {
             match ordinary(layout) {
-                Some(slot) if !unguarded() => {
-                    self.free(block, Shape { size: layout.size(), offset: WORD, detail: DETAIL }, Some(slot));
+                Some(slot) if Mode::get() == Mode::DETAIL && !unguarded() => {
+                    self.free(block, Shape { size: layout.size(), offset: WORD, detail: true }, Some(slot));
                 }
                 _ => self.free_any(block, layout),
             }
@@ -254,6 +306,14 @@ impl<A: GlobalAlloc> Tracking<A> {
         }
         moved
     }
+}
+
+/// Publishes a thread's changes, and passes `block` through so that the call can be its caller's last.
+#[cold]
+#[inline(never)]
+fn settle(block: *mut u8, slot: &Slot, tag: Tag) -> *mut u8 {
+    slot.ledger.settle(tag);
+    block
 }
 
 /// Seals and counts a new allocation, and returns the block in it.

@@ -11,11 +11,14 @@ use crate::table::{Table, Writer};
 use crate::{Tag, lock, sites};
 use std::alloc::{GlobalAlloc, Layout};
 use std::ptr;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// From a block's address to its [`Record`].
 pub(crate) static BLOCKS: Table = Table::new();
+
+/// Marks the low address bits of these blocks.
+static FILTER: [AtomicBool; 8192] = [const { AtomicBool::new(false) }; _];
 
 static MALLOCS: AtomicU64 = AtomicU64::new(0);
 static REALLOCS: AtomicU64 = AtomicU64::new(0);
@@ -71,6 +74,7 @@ pub(super) fn allocate(inner: &impl GlobalAlloc, layout: Layout, zeroed: bool, t
 fn allocated_before_tracking(block: *mut u8, size: usize, tag: Tag) -> Option<bool> {
     let mut table = lock_if_unknown()?;
     MALLOCS.fetch_add(1, Relaxed);
+    FILTER[filter_index(block.addr())].store(true, Relaxed);
     Some(table.insert(block.addr() as u64, (size.max(1) as u64) << 8 | tag.index() as u64).is_some())
 }
 
@@ -79,7 +83,17 @@ fn find(block: *mut u8) -> Option<Record> {
     Record::live(BLOCKS.view().get(block.addr() as u64)?.value.load(Relaxed))
 }
 
+/// False for most blocks that are not among these, at the cost of one load.
 #[inline(always)]
+pub(super) fn may_contain(block: *mut u8) -> bool {
+    FILTER[filter_index(block.addr())].load(Relaxed)
+}
+
+#[inline(always)]
+fn filter_index(address: usize) -> usize {
+    address / 8 % FILTER.len()
+}
+
 pub(super) fn contains(block: *mut u8) -> bool {
     find(block).is_some()
 }
@@ -111,6 +125,11 @@ pub(crate) fn finish(level: Level, publish_level: impl FnOnce()) {
     let _table = BLOCKS.lock();
     if level > Level::Off {
         live_records().for_each(|record| ledger::publish_bare(record.owner(level), record.amount()));
+        // Addresses that were freed meanwhile are about to be reused, and need no lookup.
+        FILTER.iter().for_each(|mark| mark.store(false, Relaxed));
+        for (address, _) in BLOCKS.view().iter().filter(|(_, bits)| Record::live(*bits).is_some()) {
+            FILTER[filter_index(address as usize)].store(true, Relaxed);
+        }
     }
     publish_level();
 }

@@ -47,6 +47,11 @@ pub fn record_release(addresses: Range<usize>) {
     update(|regions| regions.release(addresses));
 }
 
+/// Moves what is reserved and committed at these addresses to another tag.
+pub fn record_tag(addresses: Range<usize>, tag: Tag) {
+    update(|regions| regions.retag(addresses, tag));
+}
+
 pub(crate) fn reserve(addresses: Range<usize>, tag: Tag, committed: bool) {
     let site = caller();
     update(|regions| {
@@ -59,10 +64,6 @@ pub(crate) fn reserve(addresses: Range<usize>, tag: Tag, committed: bool) {
 
 pub(crate) fn split(at: usize) {
     update(|regions| regions.split(at));
-}
-
-pub(crate) fn retag(addresses: Range<usize>, tag: Tag) {
-    update(|regions| regions.retag(addresses, tag));
 }
 
 /// The caller's stack. A reservation keeps its own tag, which can change, so the site's is unused.

@@ -126,6 +126,9 @@ impl Regions {
     }
 
     pub fn retag(&mut self, addresses: Range<usize>, new_tag: Tag) {
+        if addresses.is_empty() {
+            return;
+        }
         self.split(addresses.start);
         self.split(addresses.end);
         for (start, (end, (tag, _))) in self.reserved.0.range_mut(addresses) {

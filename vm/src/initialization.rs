@@ -13,7 +13,7 @@ use crate::program::Program;
 use crate::thread::{Status, Thread, ThreadId};
 
 /// A moment, counted in classes that have finished initialising.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Epoch(u32);
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -21,6 +21,12 @@ pub struct Options {
     pub command: String,
     /// The flags that were set, as `VM.flags` lists them: `-XX:MaxHeapSize=67108864`.
     pub flags: Vec<String>,
+    /// `-XX:+UsePerfData`: the name under which `jps`, `jstat` and `vm jcmd -l` find this runtime.
+    pub listed_as: Option<String>,
+    /// `-XX:StartFlightRecording`: the arguments of each, such as `filename=run.jfr,maxsize=10M`.
+    pub flight_recordings: Vec<String>,
+    /// `-XX:MethodTrace`: the file for a trace of the whole run.
+    pub method_trace: Option<String>,
 }
 
 impl Options {
@@ -37,6 +43,9 @@ impl Default for Options {
             properties: BTreeMap::new(),
             command: String::new(),
             flags: Vec::new(),
+            listed_as: None,
+            flight_recordings: Vec::new(),
+            method_trace: None,
         }
     }
 }

@@ -8,8 +8,10 @@ use nmt::Tag;
 use nmt::attach::Registration;
 
 use crate::diagnostics;
+use crate::diagnostics::perf_data::PerfData;
 use crate::options::Options;
 use crate::program::Program;
+use crate::recording::{self, flight::CollectionListener};
 use crate::state::{State, StateRoots};
 
 /// Why a runtime could not start.
@@ -19,6 +21,9 @@ pub enum StartError {
     /// The heap's settings are wrong, or the system refused its memory.
     #[error(transparent)]
     Heap(#[from] gc::HeapError),
+    /// A recording that the options ask for cannot be made.
+    #[error("{0}")]
+    Recording(String),
     /// The system refused something else.
     #[error("could not {action}")]
     System {
@@ -47,6 +52,7 @@ pub(crate) struct Vm {
 pub struct Runtime {
     vm: Vm,
     _commands: Vec<Registration>,
+    _perf_data: Option<PerfData>,
 }
 
 impl Runtime {
@@ -55,19 +61,29 @@ impl Runtime {
         Tag::INTERNAL.scope(|| {
             nmt::set_class_counts(program.types.class_count(), program.types.array_count());
             let state = Arc::new(State::new(program, options)?);
-            let heap = Heap::new(state.options.heap.clone(), StateRoots(state.clone()))?;
+            let mut config = state.options.heap.clone();
+            config.listener = Some(Arc::new(CollectionListener(state.clone())));
+            let heap = Heap::new(config, StateRoots(state.clone()))?;
             let vm = Vm { state, heap };
-            Ok(Runtime { _commands: diagnostics::register(&vm), vm })
+            let options = &vm.state.options;
+            // As in HotSpot, a full or read-only /tmp is no reason not to run.
+            let publish = |name| PerfData::publish(name, options, vm.heap.clone()).ok();
+            let _perf_data = options.listed_as.as_deref().and_then(publish);
+            recording::start_all(&vm).map_err(StartError::Recording)?;
+            Ok(Runtime { _commands: diagnostics::register(&vm), _perf_data, vm })
         })
     }
 
     /// Runs the program until it exits or only daemon threads are left, and gives its exit status.
+    /// Recordings are then written; one that cannot be is reported on stderr, and turns a status of 0 into 1.
     /// The runtime keeps its memory until it is dropped, so a report can still be taken.
     pub fn run(&self, arguments: Vec<String>) -> Result<i32, StartError> {
         Tag::INTERNAL
             .scope(|| self.vm.start_main(arguments))
             .map_err(StartError::system("start the main thread"))?;
-        Ok(self.vm.state.threads.wait_for_halt())
+        let status = self.vm.state.threads.wait_for_halt();
+        let is_recorded = recording::finish_all(&self.vm);
+        Ok(if status == 0 && !is_recorded { 1 } else { status })
     }
 
     /// From another thread, makes [`Runtime::run`] return this status.
@@ -90,6 +106,7 @@ impl Drop for Runtime {
         state.cleared.wake_all();
         // A stop sends every running thread down a slow path, after which it sees the halt.
         self.vm.stop_the_world(|_| ());
+        recording::finish_all(&self.vm);
     }
 }
 

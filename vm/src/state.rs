@@ -19,6 +19,8 @@ use crate::interpreter::Word;
 use crate::monitor::Monitors;
 use crate::options::Options;
 use crate::program::Program;
+use crate::recording::flight::FlightRecorder;
+use crate::recording::method_trace::Tracer;
 use crate::runtime::StartError;
 use crate::strings::Strings;
 use crate::thread::Threads;
@@ -41,6 +43,8 @@ pub(crate) struct State {
     pub files: Files,
     pub cleared: Cleared,
     pub spare_errors: SpareErrors,
+    pub flight_recorder: FlightRecorder,
+    pub tracer: Tracer,
 }
 
 impl State {
@@ -58,6 +62,8 @@ impl State {
             files: Files::default(),
             cleared: Cleared::default(),
             spare_errors: SpareErrors::default(),
+            flight_recorder: FlightRecorder::default(),
+            tracer: Tracer::default(),
             program,
             options,
         })

@@ -73,6 +73,8 @@ pub(crate) struct CodeCache {
     translating: Mutex<()>,
     translations: RwLock<Vec<Translation>>,
     is_traced: AtomicBool,
+    /// The entries from before tracing was last switched, which hold again when it is switched back.
+    parked_entries: Mutex<Vec<Entry>>,
 }
 
 impl CodeCache {
@@ -89,6 +91,7 @@ impl CodeCache {
             translating: Mutex::default(),
             translations: RwLock::default(),
             is_traced: AtomicBool::new(false),
+            parked_entries: Mutex::default(),
         })
     }
 
@@ -126,10 +129,20 @@ impl CodeCache {
         Translations(self.translations.read())
     }
 
+    pub(crate) fn is_traced(&self) -> bool {
+        self.is_traced.load(Relaxed)
+    }
+
     /// Makes later calls reach code that does or does not report to the tracer. The world must be stopped.
     pub(crate) fn set_traced(&self, is_traced: bool) {
-        self.is_traced.store(is_traced, Relaxed);
-        self.entries.iter().for_each(|entry| entry.0.store(std::ptr::null_mut(), Relaxed));
+        if self.is_traced.swap(is_traced, Relaxed) == is_traced {
+            return;
+        }
+        let mut parked = self.parked_entries.lock();
+        Tag::CODE.scope(|| parked.resize_with(self.entries.len(), Entry::default));
+        for (Entry(entry), Entry(parked)) in self.entries.iter().zip(&mut *parked) {
+            *parked.get_mut() = entry.swap(*parked.get_mut(), Relaxed);
+        }
         for table in self.tables.lock().values() {
             let receivers =
                 (0..=table.last_index).map(|index| TypeId(u32::from(table.first) + u32::from(index)));
@@ -175,6 +188,10 @@ impl State {
 pub(crate) struct Translations<'c>(RwLockReadGuard<'c, Vec<Translation>>);
 
 impl Translations<'_> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Translation> {
+        self.0.iter()
+    }
+
     pub(crate) fn containing(&self, ip: Ip) -> &Translation {
         &self.0[self.0.partition_point(|translation| translation.start <= ip) - 1]
     }

@@ -1,7 +1,12 @@
 //! The diagnostic commands that `jcmd` and the built-in `diagnostic` reach.
 
+pub(crate) mod perf_data;
+pub(crate) mod ticker;
+
 use nmt::attach::Registration;
 
+use crate::recording::flight::commands as jfr;
+use crate::recording::method_trace;
 use crate::runtime::Vm;
 
 /// The text for standard output, or what was wrong with the command.
@@ -29,6 +34,12 @@ const COMMANDS: &[Command] = &[
             Ok(String::new())
         },
     },
+    Command { name: "JFR.check", help: jfr::CHECK_HELP, run: jfr::check },
+    Command { name: "JFR.dump", help: jfr::DUMP_HELP, run: jfr::dump },
+    Command { name: "JFR.start", help: jfr::START_HELP, run: jfr::start },
+    Command { name: "JFR.stop", help: jfr::STOP_HELP, run: jfr::stop },
+    Command { name: "MethodTrace.start", help: method_trace::START_HELP, run: method_trace::start_command },
+    Command { name: "MethodTrace.stop", help: method_trace::STOP_HELP, run: method_trace::stop_command },
     Command {
         name: "VM.command_line",
         help: "Print the flags and the program that this VM was started with.\n\nImpact: Low\n\nSyntax: VM.command_line",

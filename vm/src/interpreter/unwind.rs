@@ -30,6 +30,7 @@ impl Thread<'_> {
         });
         drop(frames);
         drop(translations);
+        self.trace_unwinding(caught.map(|(position, _)| position.frame));
         let (position, dst) = caught.ok_or(Throw::Pending)?;
         let roots = self.roots_mut();
         // SAFETY: the slot is in a frame of this thread, and the verifier checked its type.

@@ -18,6 +18,7 @@ impl Thread<'_> {
                 return Err(Throw::new(CoreClass::NegativeArraySizeException, length.to_string()));
             }
         };
+        self.record_allocation();
         allocated.map_err(|_| Throw::HeapFull)
     }
 

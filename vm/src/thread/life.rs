@@ -13,6 +13,7 @@ use crate::exception::Throw;
 use crate::interpreter::Frame;
 use crate::options::Options;
 use crate::program::Offset;
+use crate::recording::method_trace::ThreadTrace;
 use crate::runtime::Vm;
 use crate::translate::largest_frame;
 
@@ -142,6 +143,7 @@ impl Thread<'_> {
             _ = self.mutator.blocking(|| io::stderr().write_all(report.as_bytes()));
         }
         self.release_all_locks();
+        ThreadTrace::close(self.record);
     }
 }
 

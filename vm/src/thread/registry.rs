@@ -11,6 +11,7 @@ use parking_lot::{Condvar, Mutex};
 use super::Roots;
 use super::signal::Signal;
 use crate::code::Translations;
+use crate::recording::method_trace::ThreadTrace;
 use crate::state::Visit;
 
 /// Never reused. The main thread is 1.
@@ -32,6 +33,8 @@ pub(crate) struct Record {
     pub id: ThreadId,
     pub is_daemon: bool,
     pub signal: Signal,
+    /// Its part of a running method trace.
+    pub trace: Mutex<Option<Box<ThreadTrace>>>,
     name: Mutex<String>,
     status: AtomicU8,
     /// The thread's own while it runs, and otherwise for whoever has stopped the world.
@@ -65,6 +68,13 @@ impl Record {
         // SAFETY: the caller's promise.
         unsafe { &*self.roots.get() }
     }
+
+    /// # Safety
+    /// The caller has stopped the world, and holds no other borrow of the roots.
+    pub(crate) unsafe fn with_stopped_roots(&self, change: impl FnOnce(&mut Roots)) {
+        // SAFETY: the caller's promise.
+        change(unsafe { &mut *self.roots.get() })
+    }
 }
 
 #[derive(Default)]
@@ -95,6 +105,7 @@ impl Threads {
             id: ThreadId(table.started),
             is_daemon,
             signal: Signal::default(),
+            trace: Mutex::default(),
             name: Mutex::new(name),
             status: AtomicU8::new(Status::Running as u8),
             roots: UnsafeCell::new(roots),

@@ -44,6 +44,9 @@ pub(super) fn emit(
     let mut sites = Vec::new();
     let mut offsets = Vec::with_capacity(body.nodes.len() + 1);
 
+    if assumptions.traced {
+        emitter.trace_entry(body.method, 0);
+    }
     for register in liveness.at(0).filter(|register| register.index() >= body.argument_count) {
         emitter.cells.push(Move { dst: slots.of(register), source: Immediate(0) });
     }
@@ -61,6 +64,9 @@ pub(super) fn emit(
                 before,
                 across: if is_call { maps.across(index) } else { before },
             });
+        }
+        if assumptions.traced {
+            emitter.trace_node(node);
         }
         emitter.next_scratch = slots.count;
         emitter.node(&node.op, goes_back)?;

@@ -14,6 +14,7 @@ mod objects;
 mod prune;
 mod simplify;
 mod slots;
+mod tracing;
 mod writer;
 
 use gc::Bytes;

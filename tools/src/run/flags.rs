@@ -17,6 +17,8 @@ enum Kind {
     Size(fn(&mut Settings, Bytes)),
     /// What the value looks like, and how it is applied.
     Value(&'static str, fn(&mut Settings, &str) -> Result<()>),
+    /// A list of `name=value` after `:` or `=`, which may be left out. The flag may be repeated.
+    List(fn(&mut Settings, &str)),
 }
 
 struct Flag {
@@ -79,6 +81,14 @@ const FLAGS: &[Flag] = &[
     switch("VerifyBeforeGC", |it, on| it.options.heap.verify |= on, "`VerifyHeap`."),
     switch("VerifyAfterGC", |it, on| it.options.heap.verify |= on, "`VerifyHeap`."),
 
+    Flag { name: "StartFlightRecording", kind: Kind::List(|it, text| it.options.flight_recordings.push(text.into())),
+        help: "Records allocations, collections and native memory for `jfr`, as with `filename=run.jfr`." },
+    valued("MethodTrace", "<file>", |it, text| { it.options.method_trace = Some(text.into()); Ok(()) },
+        "Records every method entry and exit, for `vm trace` or dmtracedump."),
+    switch("UsePerfData", |it, on| it.use_perf_data = on, "Off, there is no file for `jps` and `jstat`."),
+    switch("PerfDisableSharedMem", |it, on| it.use_perf_data &= !on, "`-XX:-UsePerfData`."),
+    switch("FlightRecorder", |_, _| (), "Accepted, and never required."),
+
     switch("DisableAttachMechanism", |it, on| it.disable_attach = on, "Makes no socket for `jcmd`."),
     switch("UseSerialGC", |_, _| (), "Accepted: it is the only collector."),
     switch("UnlockDiagnosticVMOptions", |_, _| (), "Accepted, and never required."),
@@ -98,6 +108,7 @@ pub(super) fn apply(settings: &mut Settings, text: &str) -> Result<()> {
     match (flag.kind, sign, value) {
         (Kind::Switch(set), Some(sign), None) => set(settings, sign == '+'),
         (Kind::Value(_, set), None, Some(value)) => set(settings, value).map_err(invalid)?,
+        (Kind::List(set), None, value) => set(settings, value.unwrap_or_default()),
         (Kind::Size(set), None, Some(value)) => {
             let size = size(value).map_err(invalid)?;
             shown = format!("{name}={}", size.0);
@@ -108,7 +119,9 @@ pub(super) fn apply(settings: &mut Settings, text: &str) -> Result<()> {
     }
     // The last of two counts.
     let flags = &mut settings.options.flags;
-    flags.retain(|earlier| earlier.strip_prefix("-XX:").is_none_or(|earlier| parts(earlier).1 != name));
+    if !matches!(flag.kind, Kind::List(_)) {
+        flags.retain(|earlier| earlier.strip_prefix("-XX:").is_none_or(|earlier| parts(earlier).1 != name));
+    }
     flags.push(format!("-XX:{shown}"));
     Ok(())
 }
@@ -117,7 +130,7 @@ pub(super) fn apply(settings: &mut Settings, text: &str) -> Result<()> {
 fn parts(text: &str) -> (Option<char>, &str, Option<&str>) {
     let sign = text.chars().next().filter(|first| "+-".contains(*first));
     let rest = &text[usize::from(sign.is_some())..];
-    rest.split_once('=').map_or((sign, rest, None), |(name, value)| (sign, name, Some(value)))
+    rest.split_once(['=', ':']).map_or((sign, rest, None), |(name, value)| (sign, name, Some(value)))
 }
 
 /// The valid option that is most like `-XX:` and this text.
@@ -137,6 +150,7 @@ impl Flag {
         match self.kind {
             Kind::Switch(_) => format!("-XX:±{}", self.name),
             Kind::Size(_) => format!("-XX:{}=<size>", self.name),
+            Kind::List(_) => format!("-XX:{}[=<name>=<value>,…]", self.name),
             Kind::Value(form, _) => format!("-XX:{}={form}", self.name),
         }
     }

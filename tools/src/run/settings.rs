@@ -46,6 +46,7 @@ pub struct Settings {
     /// `None` gives this VM's own default: a report on stderr, in KB.
     pub print_statistics: Option<bool>,
     pub disable_attach: bool,
+    pub(super) use_perf_data: bool,
 }
 
 impl Settings {
@@ -60,6 +61,7 @@ impl Settings {
             malloc_limit: None,
             print_statistics: None,
             disable_attach: false,
+            use_perf_data: true,
         };
         let mut plain = Vec::new();
         let mut words = words.into_iter();
@@ -82,6 +84,7 @@ impl Settings {
         settings.program = program.into();
         settings.arguments = arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         settings.options.command = plain.join(" ".as_ref()).to_string_lossy().into_owned();
+        settings.options.listed_as = settings.use_perf_data.then(|| program.to_string_lossy().into_owned());
         Ok(settings)
     }
 

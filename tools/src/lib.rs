@@ -6,6 +6,7 @@
 pub mod assembly;
 pub mod java;
 pub mod jcmd;
+pub mod log;
 pub mod memory;
 pub mod run;
 pub mod trace;

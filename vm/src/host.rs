@@ -221,3 +221,11 @@ pub(crate) fn property(name: &str) -> Option<String> {
         _ => return None,
     })
 }
+
+/// The number that `top -H` shows for the calling thread. Only Linux has one.
+pub(crate) fn thread_id() -> u32 {
+    #[cfg(target_os = "linux")]
+    return rustix::thread::gettid().as_raw_nonzero().get() as u32;
+    #[cfg(not(target_os = "linux"))]
+    0
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
 use gc::Bytes;
 
@@ -15,6 +16,12 @@ pub struct Options {
     pub stack_size: Bytes,
     /// `-XX:MaxDirectMemorySize`: the most that live buffers may hold. By default the heap's maximum.
     pub max_buffer_memory: Option<Bytes>,
+    /// `-XX:+HeapDumpOnOutOfMemoryError`: writes an HPROF file when the heap first runs out.
+    pub dump_heap_on_out_of_memory: bool,
+    /// `-XX:HeapDumpPath`: that file, or its directory. By default `java_pid<pid>.hprof`.
+    pub heap_dump_path: Option<PathBuf>,
+    /// `-XX:+ExitOnOutOfMemoryError`: ends the program with status 3 when the heap runs out.
+    pub exit_on_out_of_memory: bool,
     /// `-Dname=value`.
     pub properties: BTreeMap<String, String>,
     /// The program's name and arguments, as diagnostics show them.
@@ -40,6 +47,9 @@ impl Default for Options {
             heap: gc::Config::default(),
             stack_size: Bytes::megabytes(4),
             max_buffer_memory: None,
+            dump_heap_on_out_of_memory: false,
+            heap_dump_path: None,
+            exit_on_out_of_memory: false,
             properties: BTreeMap::new(),
             command: String::new(),
             flags: Vec::new(),

@@ -2,14 +2,32 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
+use atomic_write_file::unix::OpenOptionsExt as _;
+use atomic_write_file::{AtomicWriteFile, OpenOptions};
 
 /// Replaces `path` with what `fill` writes, or leaves it untouched. Errors name the path.
 ///
 /// A device or a pipe, such as `/dev/stdout`, is written in place: renaming would replace the node.
 pub fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    write_with(&AtomicWriteFile::options(), path, fill)
+}
+
+/// Like [`write_file`], for contents that only their owner may read.
+pub fn write_private_file(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    write_with(AtomicWriteFile::options().preserve_mode(false).mode(0o600), path, fill)
+}
+
+fn write_with(
+    options: &OpenOptions,
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let buffered = |file: &mut dyn Write| {
         let mut writer = BufWriter::new(file);
         fill(&mut writer)?;
@@ -19,7 +37,7 @@ pub fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<(
         File::create(path).and_then(|mut file| buffered(&mut file))
     } else {
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        AtomicWriteFile::open(target).and_then(|mut file| {
+        options.open(target).and_then(|mut file| {
             buffered(&mut file)?;
             file.commit()
         })

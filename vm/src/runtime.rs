@@ -83,6 +83,7 @@ impl Runtime {
             .map_err(StartError::system("start the main thread"))?;
         let status = self.vm.state.threads.wait_for_halt();
         let is_recorded = recording::finish_all(&self.vm);
+        diagnostics::log_exit(&self.vm);
         Ok(if status == 0 && !is_recorded { 1 } else { status })
     }
 

@@ -1,8 +1,8 @@
 //! What all threads of a runtime share, and how the collector finds its references there.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Instant;
 
 use gc::Shape;
@@ -45,6 +45,7 @@ pub(crate) struct State {
     pub spare_errors: SpareErrors,
     pub flight_recorder: FlightRecorder,
     pub tracer: Tracer,
+    pub has_run_out_of_heap: AtomicBool,
 }
 
 impl State {
@@ -64,12 +65,14 @@ impl State {
             spare_errors: SpareErrors::default(),
             flight_recorder: FlightRecorder::default(),
             tracer: Tracer::default(),
+            has_run_out_of_heap: AtomicBool::new(false),
             program,
             options,
         })
     }
 
-    fn visit_statics(&self, visit: Visit) {
+    /// The world must be stopped, or a store could be lost.
+    pub(crate) fn visit_statics(&self, visit: Visit) {
         let kinds = self.statics.iter().zip(&self.program.layout.static_is_reference);
         for (slot, _) in kinds.filter(|(_, is_reference)| **is_reference) {
             let mut object = Ref::from_slot(slot.load(Relaxed));

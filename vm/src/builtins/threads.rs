@@ -60,7 +60,10 @@ pub(super) fn sleep(call: &mut Call) -> Outcome {
 pub(super) fn park(call: &mut Call) -> Outcome {
     let deadline = Deadline::after_nanos(call.long(0));
     let take = |flags: &mut Flags| std::mem::take(&mut flags.permit) || flags.interrupted;
-    call.thread.await_signal(deadline.status(), deadline, take).and(give(()))
+    call.thread.roots_mut().is_parked = true;
+    let outcome = call.thread.await_signal(deadline.status(), deadline, take);
+    call.thread.roots_mut().is_parked = false;
+    outcome.and(give(()))
 }
 
 pub(super) fn signal(call: &mut Call, set: fn(&mut Flags)) -> Outcome {

@@ -2,6 +2,11 @@
 
 pub(crate) mod perf_data;
 pub(crate) mod ticker;
+mod arguments;
+mod heap_dump;
+mod histogram;
+mod out_of_memory;
+mod thread_dump;
 
 use nmt::attach::Registration;
 
@@ -20,6 +25,9 @@ struct Command {
 }
 
 const COMMANDS: &[Command] = &[
+    histogram::COMMAND,
+    heap_dump::COMMAND,
+    thread_dump::COMMAND,
     Command {
         name: "GC.heap_info",
         help: "Print the size and use of each space of the heap.\n\nImpact: Low\n\nSyntax: GC.heap_info",
@@ -96,11 +104,17 @@ pub(crate) fn perform(vm: &Vm, line: &str) -> Reply {
     }
 }
 
+/// Describes the heap to a log that wants it at the program's end.
+pub(crate) fn log_exit(vm: &Vm) {
+    let (topic, level) = (gc::LogTopic::Exit, gc::LogLevel::Info);
+    if let Some(log) = vm.state.options.heap.listener.as_ref().filter(|log| log.log_enabled(topic, level)) {
+        log.log(topic, level, format_args!("Heap"));
+        vm.heap.usage().to_string().lines().for_each(|line| log.log(topic, level, format_args!(" {line}")));
+    }
+}
+
 fn without_arguments(words: &str) -> Result<(), String> {
-    words
-        .split_whitespace()
-        .next()
-        .map_or(Ok(()), |word| Err(format!("Unknown argument '{word}' in diagnostic command.")))
+    arguments::Arguments::split(words)?.finish()
 }
 
 fn flags(vm: &Vm) -> String {

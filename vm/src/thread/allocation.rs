@@ -19,7 +19,7 @@ impl Thread<'_> {
             }
         };
         self.record_allocation();
-        allocated.map_err(|_| Throw::HeapFull)
+        allocated.map_err(|_| self.heap_is_full())
     }
 
     /// An array of primitives, which `fill` writes.

@@ -72,6 +72,7 @@ impl Vm {
                 // In this order, so that whoever joins the thread finds its stack released.
                 let (listed, stack) = (listed, stack);
                 ThreadStack::register_current();
+                listed.record.adopt_current_os_thread();
                 Tag::INTERNAL.scope(|| {
                     let mut thread = Thread {
                         mutator: listed.vm.heap.attach(id.0),

@@ -4,7 +4,7 @@ use std::cell::UnsafeCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU8};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
 use parking_lot::{Condvar, Mutex};
 
@@ -37,6 +37,7 @@ pub(crate) struct Record {
     pub trace: Mutex<Option<Box<ThreadTrace>>>,
     name: Mutex<String>,
     status: AtomicU8,
+    os_id: AtomicU32,
     /// The thread's own while it runs, and otherwise for whoever has stopped the world.
     pub(super) roots: UnsafeCell<Roots>,
 }
@@ -51,6 +52,15 @@ impl Record {
 
     pub(crate) fn rename(&self, name: String) {
         *self.name.lock() = name;
+    }
+
+    /// The number that `top -H` shows. It is 0 until the thread runs, and on systems other than Linux.
+    pub(crate) fn os_id(&self) -> u32 {
+        self.os_id.load(Relaxed)
+    }
+
+    pub(super) fn adopt_current_os_thread(&self) {
+        self.os_id.store(crate::host::thread_id(), Relaxed);
     }
 
     pub(crate) fn status(&self) -> Status {
@@ -108,6 +118,7 @@ impl Threads {
             trace: Mutex::default(),
             name: Mutex::new(name),
             status: AtomicU8::new(Status::Running as u8),
+            os_id: AtomicU32::new(0),
             roots: UnsafeCell::new(roots),
         });
         table.live.insert(record.id, record.clone());

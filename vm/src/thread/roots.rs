@@ -30,6 +30,8 @@ pub(crate) struct Roots {
     pub local: Ref,
     /// The `Runnable` of a thread that has not begun.
     pub task: Ref,
+    /// Tells a thread dump that the thread is parked, rather than asleep.
+    pub is_parked: bool,
 }
 
 /// One physical frame, which stands for several if methods were inlined.

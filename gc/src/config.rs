@@ -20,6 +20,8 @@ pub struct Config {
     pub initial_size: Option<Bytes>,
     /// `-Xmx`: the size of the reservation. By default a quarter of the memory that the process may use.
     pub max_size: Option<Bytes>,
+    /// `MaxRAMPercentage`: another share than a quarter, for when `max_size` is not given.
+    pub max_memory_percent: Option<f64>,
     /// `-Xmn`: eden and both survivor spaces. By default their size follows the program.
     pub young_size: Option<Bytes>,
     /// The policy for thread-local allocation buffers.
@@ -113,7 +115,12 @@ impl Config {
         let young = self.young_size.filter(|young| young.0 != 0);
         let max = self.max_size.unwrap_or_else(|| {
             let room_for_young = young.map_or(0, |young| young.0.saturating_add(young.0 / 2));
-            Bytes(default_max_size().max(room_for_young).min(LARGEST_HEAP)).max(initial)
+            Bytes(
+                default_max_size(os::usable_memory(), self.max_memory_percent)
+                    .max(room_for_young)
+                    .min(LARGEST_HEAP),
+            )
+            .max(initial)
         });
         require(max.0 >= HEAP_UNIT, || format!("Too small maximum heap: {max} is below 2M"))?;
         require(max.0 <= LARGEST_HEAP, || format!("Too large heap: {max} is above the limit of 32G"))?;
@@ -151,8 +158,27 @@ impl TlabConfig {
 }
 
 /// HotSpot's rule: a quarter of memory, or up to half of a small one, and half of the address space.
-fn default_max_size() -> usize {
-    let memory = os::usable_memory();
-    let share = (memory / 4).max((memory / 2).min(128 * MB));
+fn default_max_size(memory: usize, percent: Option<f64>) -> usize {
+    let usual = (memory / 4).max((memory / 2).min(128 * MB));
+    let share = percent.map_or(usual, |percent| (memory as f64 * percent / 100.0) as usize);
     round_down(share.min(os::address_space_limit() / 2), HEAP_UNIT).max(HEAP_UNIT)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_heap_is_a_share_of_usable_memory() {
+        let cases = [
+            (1024, None, 256),
+            (400, None, 128),
+            (100, None, 50),
+            (1024, Some(75.0), 768),
+            (64, Some(0.0), 2),
+        ];
+        for (memory, percent, heap) in cases {
+            assert_eq!(default_max_size(memory * MB, percent), heap * MB);
+        }
+    }
 }

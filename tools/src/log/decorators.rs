@@ -40,13 +40,16 @@ const DECORATORS: [Decorator; 12] = [
 ];
 
 /// For each decorator that is on, the width of its widest text so far, to which later ones are padded.
-#[derive(Default)]
 pub(super) struct Decorators([Option<usize>; DECORATORS.len()]);
 
 impl Decorators {
+    pub(super) fn usual() -> Decorators {
+        Decorators(DECORATORS.map(|it| matches!(it.names[0], "uptime" | "level" | "tags").then_some(0)))
+    }
+
     pub(super) fn parse(text: &str) -> Result<Decorators> {
-        let mut decorators = Decorators::default();
-        let text = if text.is_empty() { "uptime,level,tags".into() } else { text.to_ascii_lowercase() };
+        let mut decorators = Decorators([None; _]);
+        let text = text.to_ascii_lowercase();
         for name in text.split(',').filter(|_| text != "none") {
             let index =
                 DECORATORS.iter().position(|known| known.names.contains(&name)).with_context(|| {

@@ -21,6 +21,20 @@ use selection::Levels;
 #[derive(Default)]
 pub struct Settings {
     outputs: Vec<Planned>,
+    pub legacy: Legacy,
+}
+
+/// The options from before `-Xlog`.
+#[derive(Default)]
+pub struct Legacy {
+    /// `-verbose:gc`.
+    pub is_verbose: bool,
+    /// `-XX:+PrintGC`.
+    pub prints: bool,
+    /// `-XX:+PrintGCDetails`.
+    pub prints_details: bool,
+    /// `-Xloggc`, which takes the lines of the last two.
+    pub file: Option<String>,
 }
 
 #[derive(PartialEq)]
@@ -53,12 +67,15 @@ impl Settings {
     fn configure(&mut self, [selections, output, decorators, options]: [&str; 4]) -> Result<Vec<String>> {
         let target = Target::parse(output)?;
         let index = self.outputs.iter().position(|known| known.target == target).unwrap_or_else(|| {
-            let (levels, decorators, rotation) = Default::default();
+            let (levels, decorators, rotation) =
+                (Levels::default(), Decorators::usual(), Rotation::default());
             self.outputs.push(Planned { target, levels, decorators, rotation });
             self.outputs.len() - 1
         });
         let output = &mut self.outputs[index];
-        output.decorators = Decorators::parse(decorators)?;
+        if !decorators.is_empty() {
+            output.decorators = Decorators::parse(decorators)?;
+        }
         for option in options.split(',').filter(|option| !option.is_empty()) {
             let (name, value) = option.split_once('=').unwrap_or((option, ""));
             match (name, &output.target) {
@@ -73,7 +90,17 @@ impl Settings {
     }
 
     /// Opens the files, and gives what the heap must log to, if anything.
-    pub fn open(self) -> Result<Option<Arc<dyn Listener>>> {
+    pub fn open(mut self) -> Result<Option<Arc<dyn Listener>>> {
+        let Legacy { is_verbose, prints, prints_details, file } = std::mem::take(&mut self.legacy);
+        let selection = if prints_details { "gc*" } else { "gc" };
+        if let Some(file) = file {
+            self.configure([selection, &format!("file={file}"), "", "filecount=0"])?;
+        } else if prints || prints_details {
+            self.configure([selection, "", "", ""])?;
+        }
+        if is_verbose {
+            self.configure(["gc", "", "", ""])?;
+        }
         if self.outputs.is_empty() {
             return Ok(None);
         }

@@ -59,6 +59,8 @@ const FLAGS: &[Flag] = &[
 
     sized("InitialHeapSize", |it, size| it.options.heap.initial_size = given(size), "`-Xms`."),
     sized("MaxHeapSize", |it, size| it.options.heap.max_size = Some(size), "`-Xmx`."),
+    valued("MaxRAMPercentage", "<percent>", |it, text| percent(text).map(|share| it.options.heap.max_memory_percent = Some(share)),
+        "Without `-Xmx`, the largest heap as a share of the memory that the process may use."),
     sized("MaxNewSize", |it, size| it.options.heap.young_size = given(size), "`-Xmn`."),
     sized("NewSize", |it, size| it.options.heap.young_size = it.options.heap.young_size.max(given(size)), "`-Xmn`, if it is larger."),
     valued("ThreadStackSize", "<kilobytes>", thread_stack_size, "`-Xss`."),
@@ -73,6 +75,15 @@ const FLAGS: &[Flag] = &[
         "The share of eden that may lie unused in TLABs at a collection. By default 1."),
     valued("TLABRefillWasteFraction", "<number>", |it, text| number(text, 1..=u32::MAX).map(|value| it.options.heap.tlab.refill_waste_fraction = value),
         "A TLAB is given up only when less than one part in this many is left. By default 64."),
+
+    switch("PrintGC", |it, on| it.log.legacy.prints = on, "`-Xlog:gc`."),
+    switch("PrintGCDetails", |it, on| it.log.legacy.prints_details = on, "`-Xlog:gc*`, to the file of `-Xloggc` if there is one."),
+    switch("HeapDumpOnOutOfMemoryError", |it, on| it.options.dump_heap_on_out_of_memory = on,
+        "Writes an HPROF file when the heap first runs out."),
+    valued("HeapDumpPath", "<path>", |it, text| { it.options.heap_dump_path = Some(text.into()); Ok(()) },
+        "That file, or its directory; `%p` is the process id. By default `java_pid%p.hprof`."),
+    switch("ExitOnOutOfMemoryError", |it, on| it.options.exit_on_out_of_memory = on,
+        "Ends the program with status 3 when the heap runs out."),
 
     switch("StressGC", |it, on| it.options.heap.stress = NonZeroU32::new(on.into()), "Collects at every allocation."),
     valued("StressGCInterval", "<number>", |it, text| number(text, 0..=u32::MAX).map(|every| it.options.heap.stress = NonZeroU32::new(every)),
@@ -187,6 +198,11 @@ fn given(size: Bytes) -> Option<Bytes> {
 fn number(text: &str, range: RangeInclusive<u32>) -> Result<u32> {
     let number = text.parse().ok().filter(|number| range.contains(number));
     number.ok_or_else(|| anyhow!("expected a whole number from {} to {}", range.start(), range.end()))
+}
+
+fn percent(text: &str) -> Result<f64> {
+    let share = text.parse().ok().filter(|share| (0.0..=100.0).contains(share));
+    share.ok_or_else(|| anyhow!("expected a number from 0 to 100"))
 }
 
 fn level(text: &str) -> Result<Level> {

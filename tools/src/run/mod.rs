@@ -29,12 +29,13 @@ pub struct Args {
 }
 
 pub fn main(Args { words }: Args) -> Result<ExitCode> {
-    let settings = Settings::parse(words)?;
+    let mut settings = Settings::parse(words)?;
     start_tracking(&settings)?;
     let Some(bytes) = bytecode_of(&settings)? else { return Ok(ExitCode::FAILURE) };
     let program = Program::load(&bytes).with_context(|| settings.program.display().to_string())?;
     drop(bytes);
 
+    settings.options.heap.listener = std::mem::take(&mut settings.log).open()?;
     let signals = signals::hold();
     let runtime = Arc::new(Runtime::new(program, settings.options.clone())?);
     let _listener = (!settings.disable_attach)

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use nmt::Level;
 
 use super::flags;
+use crate::log;
 use crate::suggest::nearest;
 
 /// The options that are not `-XX:` flags, with what they do.
@@ -21,6 +22,12 @@ pub(super) const OPTIONS: &[(&str, &str)] = &[
         "-Xss<size>",
         "Each thread's stack of guest frames, 16K to 1G. By default 4M, of which only used pages are memory.",
     ),
+    (
+        "-Xlog:<selections>:<output>:<decorators>:<options>",
+        "Logs the collector's work: `-Xlog:gc`, `-Xlog:gc*:file=gc.log:time`, `-Xlog:gc+tlab=trace`.",
+    ),
+    ("-verbose:gc", "`-Xlog:gc`."),
+    ("-Xloggc:<file>", "`-Xlog:gc` to a file, which is overwritten."),
     ("-D<name>=<value>", "Sets a property."),
     ("-ea", "Enables Java assertions; `-da` disables them."),
     ("-cp <path>", "Jars and folders of libraries for a Java program."),
@@ -47,6 +54,7 @@ pub struct Settings {
     pub print_statistics: Option<bool>,
     pub disable_attach: bool,
     pub(super) use_perf_data: bool,
+    pub log: log::Settings,
 }
 
 impl Settings {
@@ -62,6 +70,7 @@ impl Settings {
             print_statistics: None,
             disable_attach: false,
             use_perf_data: true,
+            log: log::Settings::default(),
         };
         let mut plain = Vec::new();
         let mut words = words.into_iter();
@@ -100,6 +109,12 @@ impl Settings {
         } else if let Some(size) = option.strip_prefix("-Xss") {
             let size = flags::size(size).and_then(flags::stack_size).map_err(invalid)?;
             return flags::apply(self, &format!("ThreadStackSize={}", size.0.div_ceil(1024)));
+        } else if let Some(text) = option.strip_prefix("-Xlog:").or((option == "-Xlog").then_some("")) {
+            self.log.apply(text).map_err(invalid)?.iter().for_each(|warning| super::warn(warning));
+        } else if let Some(file) = option.strip_prefix("-Xloggc:") {
+            self.log.legacy.file = Some(file.into());
+        } else if option == "-verbose:gc" {
+            self.log.legacy.is_verbose = true;
         } else if let Some(property) = option.strip_prefix("-D").filter(|property| !property.is_empty()) {
             let (name, value) = property.split_once('=').unwrap_or((property, ""));
             self.options.properties.insert(name.into(), value.into());

@@ -1,21 +1,34 @@
 //! The words after a command's name: `-all -gz=1 "my dump.hprof"`.
 
+/// Quotes around a word, or around the value in `name=value`, keep separators in it.
+pub(crate) fn split_words(text: &str, separates: fn(char) -> bool) -> Result<Vec<String>, String> {
+    let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
+    for letter in text.chars() {
+        match letter {
+            _ if quote == Some(letter) => quote = None,
+            '"' | '\'' if quote.is_none() && (word.is_empty() || word.ends_with('=')) => quote = Some(letter),
+            _ if quote.is_none() && separates(letter) => words.push(std::mem::take(&mut word)),
+            _ => word.push(letter),
+        }
+    }
+    if quote.is_some() {
+        return Err(format!("a quote is not closed in {text}"));
+    }
+    Ok(words
+        .iter()
+        .chain([&word])
+        .map(|word| word.trim())
+        .filter(|word| !word.is_empty())
+        .map(String::from)
+        .collect())
+}
+
 /// A command takes out what it knows, and [`Arguments::finish`] refuses the rest.
 pub(super) struct Arguments(Vec<String>);
 
 impl Arguments {
     pub(super) fn split(text: &str) -> Result<Arguments, String> {
-        let (mut words, mut quote) = (vec![String::new()], None);
-        for character in text.chars() {
-            match (quote, character) {
-                (None, '"' | '\'') => quote = Some(character),
-                (Some(open), _) if open == character => quote = None,
-                (None, _) if character.is_whitespace() => words.push(String::new()),
-                _ => words.last_mut().into_iter().for_each(|word| word.push(character)),
-            }
-        }
-        words.retain(|word| !word.is_empty());
-        quote.map_or(Ok(Arguments(words)), |open| Err(format!("The quotation mark {open} is not closed.")))
+        split_words(text, char::is_whitespace).map(Arguments)
     }
 
     /// `name=value` gives the value, and `name` alone an empty one.

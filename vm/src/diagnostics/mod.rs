@@ -1,12 +1,12 @@
 //! The diagnostic commands that `jcmd` and the built-in `diagnostic` reach.
 
-pub(crate) mod perf_data;
-pub(crate) mod ticker;
-mod arguments;
+pub(crate) mod arguments;
 mod heap_dump;
 mod histogram;
 mod out_of_memory;
+pub(crate) mod perf_data;
 mod thread_dump;
+pub(crate) mod ticker;
 
 use nmt::attach::Registration;
 

@@ -2,31 +2,18 @@
 
 use std::time::Duration;
 
+use crate::diagnostics::arguments::split_words;
+
 pub(super) struct Arguments(Vec<(String, String)>);
 
 impl Arguments {
     /// A command separates its arguments by spaces, and a flag by commas. Quotes keep either in a value.
     pub(super) fn parse(text: &str, separates: fn(char) -> bool) -> Result<Arguments, String> {
-        let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
-        for letter in text.chars() {
-            match letter {
-                _ if quote == Some(letter) => quote = None,
-                '"' | '\'' if quote.is_none() && (word.is_empty() || word.ends_with('=')) => {
-                    quote = Some(letter)
-                }
-                _ if quote.is_none() && separates(letter) => words.push(std::mem::take(&mut word)),
-                _ => word.push(letter),
-            }
-        }
-        if quote.is_some() {
-            return Err(format!("a quote is not closed in {text}"));
-        }
         let pair = |word: &str| match word.split_once('=') {
             Some((name, value)) if !value.is_empty() => Ok((name.to_owned(), value.to_owned())),
             _ => Err(format!("expected name=value, not '{word}'")),
         };
-        let words = words.iter().chain([&word]).map(|word| word.trim()).filter(|word| !word.is_empty());
-        words.map(pair).collect::<Result<_, _>>().map(Arguments)
+        split_words(text, separates)?.iter().map(|word| pair(word)).collect::<Result<_, _>>().map(Arguments)
     }
 
     pub(super) fn of_command(text: &str) -> Result<Arguments, String> {

@@ -2,6 +2,7 @@ package vm;
 
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.Objects;
 
 /** One of the VM's open files, with its error numbers turned into exceptions. */
@@ -21,19 +22,66 @@ public final class OpenFile {
 
     private static final int CLOSED = -1;
 
+    private static final int TOO_MANY_OPEN = -24;
+
+    /** By number, the files that have been opened and not closed. */
+    private static Owner[] owners;
+
+    private static final class Owner {
+        @Weak OpenFile file;
+    }
+
+    /** Negative once closed, and the negated {@code errno} if it could not be opened. */
     private volatile int number;
 
     public OpenFile(int number) {
         this.number = number;
     }
 
+    /** Files that the program dropped without closing are closed here, when the system allows no more. */
+    public static OpenFile open(String path, int flags) {
+        OpenFile file = new OpenFile(Builtins.fileOpen(path, flags));
+        if (file.number == TOO_MANY_OPEN) {
+            closeDropped();
+            file.number = Builtins.fileOpen(path, flags);
+        }
+        if (file.isOpen()) {
+            Owner owner = new Owner();
+            owner.file = file;
+            setOwner(file.number, owner);
+        }
+        return file;
+    }
+
+    private static synchronized void setOwner(int number, Owner owner) {
+        if (owners == null || number >= owners.length) {
+            owners = Arrays.copyOf(owners == null ? new Owner[0] : owners, 2 * number + 1);
+        }
+        owners[number] = owner;
+    }
+
+    private static synchronized void closeDropped() {
+        Builtins.collect();
+        for (int number = 0; owners != null && number < owners.length; number++) {
+            if (owners[number] != null && owners[number].file == null) {
+                owners[number] = null;
+                Builtins.fileClose(number);
+            }
+        }
+    }
+
     /** Opens a file, failing as {@code java.io} does. */
     public static OpenFile forStream(String path, int flags) throws FileNotFoundException {
-        int number = Builtins.fileOpen(path, flags);
-        if (number < 0) {
-            throw new FileNotFoundException(path + " (" + Builtins.errorText(number) + ")");
+        OpenFile file = open(path, flags);
+        if (!file.isOpen()) {
+            throw new FileNotFoundException(path + " (" + Builtins.errorText(file.number) + ")");
         }
-        return new OpenFile(number);
+        return file;
+    }
+
+    /** Negative if opening failed. */
+    public int result() {
+        return number;
     }
 
     public static long checked(long result) throws IOException {
@@ -44,12 +92,12 @@ public final class OpenFile {
     }
 
     public boolean isOpen() {
-        return number != CLOSED;
+        return number >= 0;
     }
 
     private int number() throws IOException {
         int current = number;
-        if (current == CLOSED) {
+        if (current < 0) {
             throw new IOException("Stream Closed");
         }
         return current;
@@ -118,7 +166,8 @@ public final class OpenFile {
     public synchronized void close() throws IOException {
         int closing = number;
         number = CLOSED;
-        if (closing != CLOSED) {
+        if (closing >= 0) {
+            setOwner(closing, null);
             checked(Builtins.fileClose(closing));
         }
     }

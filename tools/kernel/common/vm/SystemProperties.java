@@ -5,7 +5,7 @@ import java.util.Properties;
 
 /** System properties, answered one at a time until a program asks for the table or changes it. */
 public final class SystemProperties {
-    private static final String STANDARD_NAMES = "file.encoding native.encoding stdout.encoding stderr.encoding"
+    private static final String STANDARD_NAMES = "file.encoding native.encoding stdin.encoding stdout.encoding stderr.encoding"
             + " sun.jnu.encoding file.separator path.separator line.separator java.io.tmpdir java.class.path"
             + " java.version java.runtime.version java.specification.version java.vm.specification.version"
             + " java.class.version java.vendor java.vm.vendor java.vm.name java.vm.version os.name os.arch os.version"
@@ -27,7 +27,7 @@ public final class SystemProperties {
             return given;
         }
         return switch (name) {
-            case "file.encoding", "native.encoding", "stdout.encoding", "stderr.encoding", "sun.jnu.encoding" -> "UTF-8";
+            case "file.encoding", "native.encoding", "stdin.encoding", "stdout.encoding", "stderr.encoding", "sun.jnu.encoding" -> "UTF-8";
             case "file.separator" -> "/";
             case "path.separator" -> ":";
             case "line.separator" -> "\n";

@@ -1,6 +1,6 @@
 package java.io;
 
-/** See {@link OpenFile#closeWhenCollected}. */
+/** Dropped files are closed by {@link vm.OpenFile#open} instead. */
 final class FileCleanable {
     private FileCleanable() {}
 

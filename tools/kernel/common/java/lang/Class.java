@@ -81,6 +81,19 @@ public final class Class<T> implements Serializable, Type {
         return null;
     }
 
+    /** Finds only what was linked, and leaves initialising it to its first use. */
+    public static Class<?> forName(String name) throws ClassNotFoundException {
+        Class<?> found = find(name);
+        if (found == null || found.isPrimitive()) {
+            throw new ClassNotFoundException(name);
+        }
+        return found;
+    }
+
+    public static Class<?> forName(String name, boolean initialize, ClassLoader loader) throws ClassNotFoundException {
+        return forName(name);
+    }
+
     public int typeId() {
         return id;
     }
@@ -297,6 +310,11 @@ public final class Class<T> implements Serializable, Type {
             return getComponentType().getClassLoader();
         }
         return isLibrary() || isPrimitive() ? null : ClassLoader.getSystemClassLoader();
+    }
+
+    /** The linker answers for a constant name, and only other calls come here. */
+    public java.io.InputStream getResourceAsStream(String name) {
+        throw Unsupported.missing("The resource " + name + ", whose name is not a constant,");
     }
 
     public T[] getEnumConstants() {

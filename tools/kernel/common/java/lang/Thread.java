@@ -75,6 +75,8 @@ public class Thread implements Runnable {
     boolean virtual;
     Thread older;
     Thread newer;
+    private Object scopedValueBindings;
+    private Object[] scopedValueCache;
 
     // The JDK's classes keep their per-thread state in these, by name.
     ThreadLocal.ThreadLocalMap threadLocals;
@@ -471,7 +473,14 @@ public class Thread implements Runnable {
         return (virtual ? "VirtualThread[" : "Thread[") + id + name + "," + priority + "," + (ended ? "" : group.getName()) + "]";
     }
 
-    // JDK 25 reaches the thread-local maps through these.
+    // JDK 25 reaches scoped values and the thread-local maps through these.
+
+    static Object scopedValueBindings() { return currentThread().scopedValueBindings; }
+    static Object findScopedValueBindings() { return null; }
+    static void setScopedValueBindings(Object bindings) { currentThread().scopedValueBindings = bindings; }
+    static Object[] scopedValueCache() { return currentThread().scopedValueCache; }
+    static void setScopedValueCache(Object[] cache) { currentThread().scopedValueCache = cache; }
+    static void ensureMaterializedForStackWalk(Object bindings) {}
 
     ThreadLocal.ThreadLocalMap threadLocals() {
         return threadLocals;

@@ -31,6 +31,7 @@ final class HostFileProvider extends FileSystemProvider {
     private static final int ACCESS_DENIED = -13;
     private static final int EXISTS = -17;
     private static final int CROSSES_DEVICES = -18;
+    private static final int IS_DIRECTORY = -21;
 
     private static String name(Path path) {
         return HostPath.cast(path).forSystem();
@@ -98,7 +99,13 @@ final class HostFileProvider extends FileSystemProvider {
     }
 
     static OpenChannel open(Path path, int flags) throws IOException {
-        return new OpenChannel(new OpenFile(checked(Builtins.fileOpen(name(path), flags), path)), flags);
+        OpenFile file = OpenFile.open(name(path), flags);
+        if (file.result() == IS_DIRECTORY && flags == OpenFile.READ) {
+            // The JDK opens a directory, and fails in these words at the first read.
+            throw new IOException(Builtins.errorText(IS_DIRECTORY));
+        }
+        checked(file.result(), path);
+        return new OpenChannel(file, flags);
     }
 
     public DirectoryStream<Path> newDirectoryStream(Path directory, DirectoryStream.Filter<? super Path> filter)

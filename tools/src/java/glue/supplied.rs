@@ -3,6 +3,7 @@
 use vm::bytecode::{ClassId, Condition, MethodId};
 
 use super::adapt::{from_bits, to_bits};
+use super::locales::{BUNDLES, Locales, bundle_method};
 use super::{call_static, return_op, slots};
 use crate::java::classfile::Constant;
 use crate::java::classfile::{Body, Flags, Invoke, Member, Op, descriptor};
@@ -23,17 +24,19 @@ pub struct Linked<'l> {
     pub main: Main,
     /// The classes for which the program can get a `Class`.
     pub visible: &'l [ClassId],
+    pub locales: &'l Locales,
 }
 
 pub fn supplies(world: &World, method: MethodId) -> bool {
     let Member { class, name, .. } = world.method_member(method);
-    let is_listed = matches!((class, name), (INTRINSICS, "main" | "enumValues" | "interfaces") | (FIELDS, _));
+    let is_listed = matches!((class, name), (INTRINSICS, "main" | "enumValues" | "interfaces") | (FIELDS | BUNDLES, _));
     is_listed && world.method(method).flags.contains(Flags::NATIVE)
 }
 
 pub fn supplied_body<'a>(world: &World<'a>, method: MethodId, linked: &Linked) -> Body<'a> {
     match world.method_member(method) {
         member @ Member { class: FIELDS, .. } => named_field(world, member),
+        Member { class: BUNDLES, name, .. } => bundle_method(world, name, linked.locales),
         Member { name: "main", .. } => call_main(world, linked.main),
         Member { name: "enumValues", .. } => by_type(world, linked, |class| enum_values(world, class)),
         _ => by_type(world, linked, |class| interfaces(world, class)),

@@ -103,6 +103,13 @@ impl ClassPath {
         }))
     }
 
+    pub fn resource(&mut self, path: &str) -> Result<Option<Vec<u8>>> {
+        if path.split('/').any(|name| matches!(name, "" | "..")) {
+            return Ok(None);
+        }
+        self.entries.iter_mut().find_map(|entry| entry.read(path).transpose()).transpose()
+    }
+
     fn search(&mut self, name: &str) -> Result<Option<(usize, Found)>> {
         // A class's name is no path, so it cannot lead out of a folder.
         if name.contains('.') || name.starts_with('/') {

@@ -61,7 +61,15 @@ impl Jdk {
     }
 
     pub fn class(&self, name: &str) -> Option<Vec<u8>> {
-        let resource = |module| self.image.get_resource(&format!("/{module}/{name}.class")).ok();
+        self.resource(&format!("{name}.class"))
+    }
+
+    /// A file in the run-time image, or the time zone rules that lie beside it.
+    pub fn resource(&self, path: &str) -> Option<Vec<u8>> {
+        if path == "lib/tzdb.dat" {
+            return std::fs::read(self.home.join(path)).ok();
+        }
+        let resource = |module| self.image.get_resource(&format!("/{module}/{path}")).ok();
         self.modules.iter().find_map(resource).map(|resource| resource.data().to_vec())
     }
 }

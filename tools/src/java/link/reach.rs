@@ -10,7 +10,7 @@ use vm::bytecode::{
 };
 
 use crate::java::classfile::{Body, Flags, Member, Op};
-use crate::java::glue::{self, Linked, Main};
+use crate::java::glue::{self, Linked, Locales, Main};
 use crate::java::translate::{Translation, translate};
 use crate::java::world::{Origin, Outcome, Stop, World};
 
@@ -48,6 +48,7 @@ pub struct Reach<'a> {
     calls: FxHashMap<ClassId, Vec<(MethodId, Cause)>>,
     /// The supplied methods, each with the length of the body that was last translated.
     supplied: BTreeMap<MethodId, usize>,
+    locales: Locales,
     pending: VecDeque<MethodId>,
 }
 
@@ -77,6 +78,7 @@ impl<'a> Reach<'a> {
             receivers: FxHashMap::default(),
             calls: FxHashMap::default(),
             supplied: BTreeMap::new(),
+            locales: Locales::default(),
             pending: VecDeque::new(),
         };
         reach.add_core_classes()?;
@@ -125,7 +127,7 @@ impl<'a> Reach<'a> {
 
     fn supplied_body(&self, method: MethodId) -> Body<'a> {
         let visible: Vec<ClassId> = self.visible.iter().copied().collect();
-        glue::supplied_body(&self.world, method, &Linked { main: self.main, visible: &visible })
+        glue::supplied_body(&self.world, method, &Linked { main: self.main, visible: &visible, locales: &self.locales })
     }
 
     fn scan(&mut self, method: MethodId) -> Result<()> {
@@ -139,6 +141,9 @@ impl<'a> Reach<'a> {
                 Body::of([Op::Missing(self.world.text(what))]).into()
             })
         };
+        if self.world.class(method.class).origin != Origin::Platform {
+            self.locales.note(&body);
+        }
         let translation = translate(&mut self.world, method, &body)?;
         let code = &translation.code;
         for (instruction, &line) in code.instructions.iter().zip(&code.lines) {

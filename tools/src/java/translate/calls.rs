@@ -9,7 +9,7 @@ use crate::java::world::{Origin, Outcome, Stop, World};
 
 impl<'a> Translator<'_, 'a> {
     pub(super) fn invoke(&mut self, kind: Invoke, member: Member<'a>) -> Outcome {
-        if self.intrinsic(member)? || self.reflection(member)? {
+        if self.intrinsic(member)? || self.reflection(member)? || self.lookup(member)? {
             return Ok(());
         }
         let class = if member.class.starts_with('[') { "java/lang/Object" } else { member.class };

@@ -11,6 +11,7 @@ mod control;
 mod flow;
 mod intrinsics;
 mod liveness;
+mod lookups;
 mod objects;
 mod reflection;
 mod registers;

@@ -193,6 +193,11 @@ impl<'a> World<'a> {
         platform.map(|definition| Ok((self.patches.apply(definition)?, Origin::Platform))).transpose()
     }
 
+    /// A file that is no class, from the JDK or the class path.
+    pub fn resource(&mut self, path: &str) -> Result<Option<Vec<u8>>> {
+        self.jdk.resource(path).map_or_else(|| self.class_path.resource(path), |bytes| Ok(Some(bytes)))
+    }
+
     fn define_missing(&mut self, name: &'a str, remark: &str) -> Result<ClassId> {
         let id =
             self.define(Definition::empty(name, Flags::INTERFACE | Flags::ABSTRACT), Origin::Platform)?;

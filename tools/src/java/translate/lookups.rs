@@ -1,0 +1,62 @@
+//! Classes and resources that code asks for by a constant name, and that are found now instead.
+
+use vm::bytecode::Instruction;
+
+use super::Translator;
+use super::values::Known;
+use crate::java::classfile::{Constant, Invoke, Member};
+use crate::java::world::Outcome;
+
+const CLASS: &str = "java/lang/Class";
+const OPEN: Member = Member::new("vm/Resources", "open", "(Ljava/lang/String;)Ljava/io/InputStream;");
+
+impl<'a> Translator<'_, 'a> {
+    /// Gives whether the call was one of these.
+    pub(super) fn lookup(&mut self, member: Member<'a>) -> Outcome<bool> {
+        let is_resource =
+            matches!(member, Member { class: CLASS | "java/lang/ClassLoader", name: "getResourceAsStream", .. });
+        let is_class = member == Member::new(CLASS, "forName", "(Ljava/lang/String;)Ljava/lang/Class;");
+        if !is_resource && !is_class {
+            return Ok(false);
+        }
+        let Some(Known::String(name)) = self.peek(1)?[0].known else { return Ok(false) };
+        let name = String::from_utf16_lossy(name);
+        if is_resource { self.embed(member.class, &name) } else { self.class_named(&name) }
+    }
+
+    /// One that is missing is left to throw `ClassNotFoundException` when it runs.
+    fn class_named(&mut self, name: &str) -> Outcome<bool> {
+        if name.is_empty() || name.contains(['/', '[', ';']) {
+            return Ok(false);
+        }
+        let class = self.world.load(self.world.text(name.replace('.', "/")))?;
+        if self.world.class(class).missing.is_some() {
+            return Ok(false);
+        }
+        self.pop()?;
+        self.emit(Instruction::Init { class });
+        self.push_known(Known::Class(vm::bytecode::Type::class(class))).map(|()| true)
+    }
+
+    fn embed(&mut self, asked: &str, name: &str) -> Outcome<bool> {
+        let path = match name.strip_prefix('/') {
+            _ if asked != CLASS => name.to_owned(),
+            Some(absolute) => absolute.to_owned(),
+            None => {
+                // A receiver that is no literal is nearly always `getClass()`.
+                let class = match self.peek(2)?[0].known {
+                    Some(Known::Class(ty)) => ty.as_class().unwrap_or(self.method.class),
+                    _ => self.method.class,
+                };
+                let class = self.world.class(class).name;
+                format!("{}{name}", &class[..class.rfind('/').map_or(0, |slash| slash + 1)])
+            }
+        };
+        self.pop_many(2)?;
+        let contents = self.world.resource(&path)?.map_or(Constant::Null, |bytes| {
+            Constant::String(self.world.arena.alloc_slice_fill_iter(bytes.into_iter().map(u16::from)))
+        });
+        self.push_constant(contents)?;
+        self.call(Invoke::Static, OPEN).map(|()| true)
+    }
+}

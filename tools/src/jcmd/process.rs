@@ -119,7 +119,8 @@ impl Process {
         } else if runs_libjvm(&maps) && (counters.is_some() || process.has_thread("VM Thread")) {
             process.kind = Kind::Jvm;
         }
-        let published = text("sun.rt.javaCommand").filter(|command| !command.is_empty());
+        let published = text("vm.runtime.command").or(text("sun.rt.javaCommand"));
+        let published = published.filter(|command| !command.is_empty());
         process.command = published.map_or_else(|| arguments.join(" "), str::to_owned);
         let first_word = published.and_then(|command| command.split(' ').next());
         let program = text("vm.runtime.program").or(first_word).or(arguments.first().copied());

@@ -119,7 +119,11 @@ impl Image {
     fn describing(program: &str, options: &Options) -> Image {
         let mut image = Image { bytes: vec![0; HEADER_BYTES], entries: 0 };
         image.text(PROGRAM, program);
-        image.text("sun.rt.javaCommand", &options.command);
+        // The JDK's tools take the first word for a class, and jps would list `app.bc` as `bc`.
+        let name =
+            Path::new(program).file_stem().unwrap_or_default().to_string_lossy().replace(['.', ' '], "_");
+        image.text("sun.rt.javaCommand", &format!("{name} {}", options.command));
+        image.text("vm.runtime.command", &options.command);
         image.text("java.rt.vmArgs", &options.flags.join(" "));
         image.text("java.rt.vmFlags", "");
         // Without this, jcmd believes that the process cannot be attached to.

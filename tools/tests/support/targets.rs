@@ -119,7 +119,9 @@ impl Running {
     /// `vm run` on the leak example, once it answers.
     pub fn leaking_vm(options: &[impl AsRef<OsStr>]) -> Self {
         let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/leak.vasm");
-        let running = Self::spawn(vm().args(["run", example]).args(options).stderr(Stdio::null()));
+        let running = Self::spawn(
+            vm().args(["run", example, "-XX:MaxDirectMemorySize=2g"]).args(options).stderr(Stdio::null()),
+        );
         wait_until(|| running.jcmd(&["GC.heap_info"]).status.success());
         running
     }

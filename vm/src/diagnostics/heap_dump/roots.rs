@@ -51,13 +51,14 @@ impl Stacks {
             held.push((Item::ThreadRoot, roots.local, vec![serial, NO_TRACE + serial]));
             let mut depth = 0;
             for frame in roots.frames(&translations) {
-                let number = depth.min(trace.len().saturating_sub(1)) as u32;
+                let methods = frame.site.origin.chain(&frame.translation.scopes);
+                depth += methods.filter(|&(method, _)| !program.module.method(method).hidden).count();
+                // Inlined methods share their caller's frame, so their roots count as the caller's.
+                let number = depth.saturating_sub(1) as u32;
                 for slot in frame.translation.references(frame.map) {
                     // SAFETY: the map says that this slot of the stopped frame holds a reference.
                     held.push((Item::FrameRoot, unsafe { frame.frame.get(slot) }, vec![serial, number]));
                 }
-                let methods = frame.site.origin.chain(&frame.translation.scopes);
-                depth += methods.filter(|&(method, _)| !program.module.method(method).hidden).count();
             }
         }
         Ok(Stacks(held))

@@ -40,23 +40,21 @@ pub(crate) struct Sizing {
     cheap_collections: u32,
     /// What the last full collection found.
     live: usize,
-    /// A full collection is due when the old space holds more than this.
-    old_limit: usize,
+    /// The allocation that it was run for.
+    pending: usize,
     expected_promotion: usize,
 }
 
 impl Sizing {
     pub(crate) fn new(limits: Limits) -> Sizing {
-        let mut sizing = Sizing {
+        Sizing {
             limits,
             wanted_eden: INITIAL_EDEN,
             cheap_collections: 0,
             live: 0,
-            old_limit: 0,
+            pending: 0,
             expected_promotion: 0,
-        };
-        sizing.set_old_limit(0);
-        sizing
+        }
     }
 
     pub(crate) fn initial_geometry(&self) -> Geometry {
@@ -64,11 +62,11 @@ impl Sizing {
     }
 
     pub(crate) fn old_may_take(&self, geometry: &Geometry, size: usize) -> bool {
-        geometry.old.used() + size <= self.old_limit
+        geometry.old.used() + size <= self.old_limit()
     }
 
     pub(crate) fn full_collection_is_due(&self, geometry: &Geometry) -> bool {
-        geometry.old.used() > self.old_limit || self.expected_promotion > geometry.old_room()
+        geometry.old.used() > self.old_limit() || self.expected_promotion > geometry.old_room()
     }
 
     pub(crate) fn heap_is_exhausted(&self) -> bool {
@@ -118,7 +116,7 @@ impl Sizing {
         self.live = live;
         self.expected_promotion = young_live / 2;
         self.wanted_eden = self.wanted_eden.min(self.eden_limit());
-        self.set_old_limit(pending);
+        self.pending = pending;
         collapsed
     }
 
@@ -126,9 +124,13 @@ impl Sizing {
         self.wanted_eden = INITIAL_EDEN;
     }
 
-    /// How much of the old space is worth keeping committed, since it will be used again soon.
+    /// A full collection is due when the old space holds more than this. There is room for all of a young
+    /// generation, or else a larger eden would bring a full collection after every young one.
     pub(crate) fn old_limit(&self) -> usize {
-        self.old_limit
+        let needed = self.live + self.pending;
+        let young = self.limits.young.unwrap_or(self.wanted_eden);
+        let growth = (needed / 4 * 3).max(LEAST_OLD_GROWTH).max(young);
+        (needed + growth).max(self.limits.initial.saturating_sub(young))
     }
 
     /// Lays out empty young spaces of at most `young_limit` bytes above `old`, leaving it room for
@@ -184,12 +186,5 @@ impl Sizing {
             (self.live.max(self.limits.initial) / 4).clamp(USUAL_EDEN_LIMIT, LARGEST_EDEN),
             INITIAL_EDEN,
         )
-    }
-
-    fn set_old_limit(&mut self, pending: usize) {
-        let needed = self.live + pending;
-        let young = self.limits.young.unwrap_or(self.wanted_eden);
-        let growth = (needed / 4 * 3).max(LEAST_OLD_GROWTH).max(young);
-        self.old_limit = (needed + growth).max(self.limits.initial.saturating_sub(young));
     }
 }

@@ -140,6 +140,19 @@ fn eden_grows_while_collections_are_costly_and_shrinks_when_they_are_not() {
 }
 
 #[test]
+fn an_eden_that_has_grown_leaves_the_old_space_room_for_its_survivors() {
+    let heap = heap(sized(256, None));
+    let mut context = heap.enter();
+    let list = context.allocate(PAIR).unwrap().root();
+    for _ in 0..28 * MB / 16 {
+        prepend(&mut context, &list, 0).unwrap();
+    }
+    churn(&mut context, 96 * MB);
+    assert!(heap.usage().old.used > Bytes::megabytes(16));
+    assert_eq!(heap.usage().full_collections.count, 0);
+}
+
+#[test]
 fn the_initial_size_stays_committed() {
     for (initial, young) in [(32, None), (64, None), (64, Some(8 * 1024))] {
         let heap = heap(Config { initial_size: Some(Bytes::megabytes(initial)), ..sized(64, young) });

@@ -75,7 +75,7 @@ impl Vm {
                 listed.record.adopt_current_os_thread();
                 Tag::INTERNAL.scope(|| {
                     let mut thread = Thread {
-                        mutator: listed.vm.heap.attach(id.0),
+                        mutator: listed.vm.heap.attach(listed.record.os_id().into()),
                         stack_limit: Frame::new(stack.as_ptr().wrapping_add(size)),
                         stack_base: Frame::new(stack.as_ptr()),
                         record: &listed.record,

@@ -12,6 +12,8 @@ pub(super) const BUNDLES: &str = "vm/LocaleBundles";
 const LOCALE: &str = "java/util/Locale";
 const EQUALS: Member = Member::new("java/lang/String", "equals", "(Ljava/lang/Object;)Z");
 
+const AMERICAN_ENGLISH: [&str; 2] = ["en", "US"];
+
 /// The constants of `Locale`, with their codes.
 const CONSTANTS: [(&str, &str); 19] = [
     ("CANADA", "CA"),
@@ -66,10 +68,14 @@ impl Locales {
         }
     }
 
+    pub fn has_others(&self) -> bool {
+        self.codes().iter().any(|code| !AMERICAN_ENGLISH.contains(code))
+    }
+
     /// Languages are in lower case, and countries in upper case.
     fn codes(&self) -> BTreeSet<&str> {
         let named = self.certain.iter().chain(self.possible.iter().filter(|_| self.makes_locales));
-        named.map(String::as_str).chain(["en", "US"]).collect()
+        named.map(String::as_str).chain(AMERICAN_ENGLISH).collect()
     }
 }
 
@@ -95,8 +101,11 @@ pub(super) fn bundle_method<'a>(world: &World<'a>, family: &str, locales: &Local
         let names = ["", "/ext"].map(|folder| format!("{package}{folder}/{family}{suffix}"));
         names.into_iter().find(|name| world.jdk.class(name).is_some())
     };
-    let places: Vec<String> =
-        REGIONS.map(str::to_owned).into_iter().chain(countries.iter().map(|code| format!("_{code}"))).collect();
+    let places: Vec<String> = REGIONS
+        .map(str::to_owned)
+        .into_iter()
+        .chain(countries.iter().map(|code| format!("_{code}")))
+        .collect();
     let stems = languages.iter().flat_map(|language| SCRIPTS.map(|script| format!("_{language}{script}")));
     let stems = stems.filter(|stem| stem.len() == "_en".len() || find(stem).is_some());
     let suffixes = stems.flat_map(|stem| places.iter().map(move |place| format!("{stem}{place}")));
@@ -108,7 +117,9 @@ pub(super) fn bundle_method<'a>(world: &World<'a>, family: &str, locales: &Local
         let construct = Op::Invoke(Invoke::Special, Member::new(class, "<init>", "()V"));
         body.unless(
             |past| Op::IfZero(Condition::Eq, past),
-            |body| body.add([Op::New(class), Op::Duplicate { words: 1, under: 0 }, construct, Op::ReturnValue]),
+            |body| {
+                body.add([Op::New(class), Op::Duplicate { words: 1, under: 0 }, construct, Op::ReturnValue])
+            },
         );
     }
     body.add([Op::Push(Constant::Null), Op::ReturnValue]);

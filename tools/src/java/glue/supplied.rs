@@ -29,7 +29,8 @@ pub struct Linked<'l> {
 
 pub fn supplies(world: &World, method: MethodId) -> bool {
     let Member { class, name, .. } = world.method_member(method);
-    let is_listed = matches!((class, name), (INTRINSICS, "main" | "enumValues" | "interfaces") | (FIELDS | BUNDLES, _));
+    let is_listed =
+        matches!((class, name), (INTRINSICS, "main" | "enumValues" | "interfaces") | (FIELDS | BUNDLES, _));
     is_listed && world.method(method).flags.contains(Flags::NATIVE)
 }
 

@@ -14,7 +14,12 @@ pub fn pattern_switch<'a>(world: &mut World<'a>, site: &'a Dynamic<'a>) -> Outco
     generate(world, Purpose::CallSite(site.site), site.name, site.descriptor, |world| {
         let selector = descriptor::parameters(site.descriptor).next().ok_or_else(|| malformed(site))?;
         if descriptor::primitive(selector).is_some() {
-            return Err(primitive_patterns());
+            // javac 25 tests a record's primitive component against its own type, which always matches.
+            let is_own =
+                |label: &Constant| matches!(label, Constant::Dynamic(class) if class.name == selector);
+            let restart = descriptor::words(selector).into();
+            let body = Body::of([Op::Load(restart), Op::ReturnValue]);
+            return site.arguments.iter().all(is_own).then_some(body).ok_or_else(primitive_patterns);
         }
         let mut body = Body::of([Op::Load(SELECTOR)]);
         body.unless(|past| Op::IfZero(Condition::Ne, past), |body| body.add([Op::int(-1), Op::ReturnValue]));

@@ -3,6 +3,7 @@
 mod chain;
 mod emit;
 mod entry;
+mod features;
 mod reach;
 
 pub use chain::{explain, refuse_gaps};

@@ -9,8 +9,9 @@ use vm::bytecode::{
     Base, Builtin, ClassId, CoreClass, Dispatch, FieldId, Instruction, MethodId, Operand, Type,
 };
 
+use super::features::Features;
 use crate::java::classfile::{Body, Flags, Member, Op};
-use crate::java::glue::{self, Linked, Locales, Main};
+use crate::java::glue::{self, Linked, Main};
 use crate::java::translate::{Translation, translate};
 use crate::java::world::{Origin, Outcome, Stop, World};
 
@@ -48,7 +49,7 @@ pub struct Reach<'a> {
     calls: FxHashMap<ClassId, Vec<(MethodId, Cause)>>,
     /// The supplied methods, each with the length of the body that was last translated.
     supplied: BTreeMap<MethodId, usize>,
-    locales: Locales,
+    features: Features,
     pending: VecDeque<MethodId>,
 }
 
@@ -78,7 +79,7 @@ impl<'a> Reach<'a> {
             receivers: FxHashMap::default(),
             calls: FxHashMap::default(),
             supplied: BTreeMap::new(),
-            locales: Locales::default(),
+            features: Features::default(),
             pending: VecDeque::new(),
         };
         reach.add_core_classes()?;
@@ -123,15 +124,20 @@ impl<'a> Reach<'a> {
             self.supplied.iter().filter(|&(&method, &length)| self.supplied_body(method).ops.len() != length);
         let grown: Vec<MethodId> = grown.map(|(&method, _)| method).collect();
         self.pending.extend(grown);
+        self.pending.extend(self.features.take_outdated());
     }
 
     fn supplied_body(&self, method: MethodId) -> Body<'a> {
         let visible: Vec<ClassId> = self.visible.iter().copied().collect();
-        glue::supplied_body(&self.world, method, &Linked { main: self.main, visible: &visible, locales: &self.locales })
+        glue::supplied_body(
+            &self.world,
+            method,
+            &Linked { main: self.main, visible: &visible, locales: &self.features.locales },
+        )
     }
 
     fn scan(&mut self, method: MethodId) -> Result<()> {
-        let body = if glue::supplies(&self.world, method) {
+        let mut body = if glue::supplies(&self.world, method) {
             let body = self.supplied_body(method);
             self.supplied.insert(method, body.ops.len());
             body.into()
@@ -141,8 +147,9 @@ impl<'a> Reach<'a> {
                 Body::of([Op::Missing(self.world.text(what))]).into()
             })
         };
-        if self.world.class(method.class).origin != Origin::Platform {
-            self.locales.note(&body);
+        match self.world.class(method.class) {
+            class if class.origin == Origin::Platform => self.features.trim(method, class.name, &mut body),
+            _ => self.features.note(&body),
         }
         let translation = translate(&mut self.world, method, &body)?;
         let code = &translation.code;

@@ -1,20 +1,27 @@
-//! Classes and resources that code asks for by a constant name, and that are found now instead.
+//! Calls that a constant string settles now: the name of a class or a resource, or a plain format.
 
 use vm::bytecode::Instruction;
 
 use super::Translator;
 use super::values::Known;
 use crate::java::classfile::{Constant, Invoke, Member};
-use crate::java::world::Outcome;
+use crate::java::world::{Origin, Outcome};
 
 const CLASS: &str = "java/lang/Class";
 const OPEN: Member = Member::new("vm/Resources", "open", "(Ljava/lang/String;)Ljava/io/InputStream;");
+const FORMAT_MESSAGE: Member =
+    Member::new("vm/Messages", "format", "(Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/String;");
 
 impl<'a> Translator<'_, 'a> {
     /// Gives whether the call was one of these.
     pub(super) fn lookup(&mut self, member: Member<'a>) -> Outcome<bool> {
-        let is_resource =
-            matches!(member, Member { class: CLASS | "java/lang/ClassLoader", name: "getResourceAsStream", .. });
+        if self.is_plain_message(member)? {
+            return self.call(Invoke::Static, FORMAT_MESSAGE).map(|()| true);
+        }
+        let is_resource = matches!(
+            member,
+            Member { class: CLASS | "java/lang/ClassLoader", name: "getResourceAsStream", .. }
+        );
         let is_class = member == Member::new(CLASS, "forName", "(Ljava/lang/String;)Ljava/lang/Class;");
         if !is_resource && !is_class {
             return Ok(false);
@@ -22,6 +29,19 @@ impl<'a> Translator<'_, 'a> {
         let Some(Known::String(name)) = self.peek(1)?[0].known else { return Ok(false) };
         let name = String::from_utf16_lossy(name);
         if is_resource { self.embed(member.class, &name) } else { self.class_named(&name) }
+    }
+
+    /// The JDK words many exceptions with `String.format`, which is not worth linking for `%s` and `%d`.
+    fn is_plain_message(&mut self, member: Member<'a>) -> Outcome<bool> {
+        let is_format = match (member.class, member.name) {
+            ("java/lang/String", "format") => member.descriptor == FORMAT_MESSAGE.descriptor,
+            (class, name) => (class, name) == ("java/lang/String", "formatted"),
+        };
+        if !is_format || self.world.class(self.method.class).origin != Origin::Platform {
+            return Ok(false);
+        }
+        let Some(Known::String(format)) = self.peek(2)?[0].known else { return Ok(false) };
+        Ok(String::from_utf16_lossy(format).split('%').skip(1).all(|rest| rest.starts_with(['s', 'd'])))
     }
 
     /// One that is missing is left to throw `ClassNotFoundException` when it runs.

@@ -57,6 +57,9 @@ impl<'a> Patches<'a> {
                     None => target.fields.push(field),
                 }
             }
+            for alias in patch.methods.iter().filter(|method| method.marks.alias) {
+                keep_original(&mut target, alias);
+            }
             let (initializer, methods): (Vec<_>, Vec<_>) = patch
                 .methods
                 .into_iter()
@@ -86,6 +89,14 @@ impl<'a> Patches<'a> {
         replace(target, method);
         Ok(())
     }
+}
+
+/// An alias named `method$original` stands for the target's `method` as it was before the patch.
+fn keep_original<'a>(target: &mut Definition<'a>, alias: &Method<'a>) {
+    let Some(name) = alias.name.strip_suffix("$original") else { return };
+    let own = target.methods.iter().find(|own| (own.name, own.descriptor) == (name, alias.descriptor));
+    let kept = own.map(|own| Method { name: alias.name, ..own.clone() });
+    target.methods.extend(kept);
 }
 
 /// A replacement keeps the access of the original, on which overriding depends.

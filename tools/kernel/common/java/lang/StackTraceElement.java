@@ -36,11 +36,14 @@ public final class StackTraceElement implements Serializable {
             int method = backtrace[2 * i];
             int line = backtrace[2 * i + 1];
             String className = Builtins.typeName(Builtins.methodClass(method));
-            boolean platform = className.startsWith("java.") || className.startsWith("jdk.") || className.startsWith("sun.");
-            frames[i - first] = new StackTraceElement(platform ? "java.base" : null, className,
+            frames[i - first] = new StackTraceElement(isPlatform(className) ? "java.base" : null, className,
                     Builtins.methodName(method), Builtins.methodSource(method), line > 0 ? line : -1);
         }
         return frames;
+    }
+
+    static boolean isPlatform(String className) {
+        return className.startsWith("java.") || className.startsWith("jdk.") || className.startsWith("sun.");
     }
 
     private static boolean constructs(int method, Throwable owner) {

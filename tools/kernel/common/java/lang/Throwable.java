@@ -7,6 +7,9 @@ import vm.Builtins;
 
 /** An exception. The VM makes some without a constructor, so every field's zero is its usual first value. */
 public class Throwable implements Serializable {
+    /** JDK 25's {@code Error} asks. */
+    static boolean jfrTracing;
+
     private String detailMessage;
     private Throwable cause;
     private int[] backtrace;

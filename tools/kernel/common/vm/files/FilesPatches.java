@@ -8,6 +8,7 @@ import java.nio.charset.Charset;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystem;
 import java.nio.file.Files;
+import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
 import java.security.SecureRandom;
@@ -30,6 +31,14 @@ final class FilesPatches {
 
     @Patch("java.nio.file.Files")
     static final class Operations {
+        public static String readString(Path path, Charset charset) throws IOException {
+            return LanguageAccess.INSTANCE.newStringNoRepl(Files.readAllBytes(path), charset);
+        }
+
+        public static Path writeString(Path path, CharSequence text, Charset charset, OpenOption... options) throws IOException {
+            return Files.write(path, LanguageAccess.INSTANCE.getBytesNoRepl(text.toString(), charset), options);
+        }
+
         /** The JDK would map the file, to split it among threads. */
         public static Stream<String> lines(Path path, Charset charset) throws IOException {
             BufferedReader reader = Files.newBufferedReader(path, charset);

@@ -60,6 +60,11 @@ public final class VarHandle {
     /** Declared for the kernel's own calls; the linker needs no declaration. */
     public final native Object compareAndExchange(Object... arguments);
 
+    /** Accesses convert their arguments either way. */
+    public VarHandle withInvokeExactBehavior() {
+        return this;
+    }
+
     public Class<?> varType() {
         return type;
     }

@@ -32,8 +32,10 @@ impl Destination {
             return tempfile::tempfile();
         }
         let target = self.0.canonicalize().unwrap_or_else(|_| self.0.clone());
+        let folder = target.parent().unwrap_or(Path::new("/"));
+        folder.metadata()?;
         // The error would otherwise name a file that the user never asked for.
-        tempfile::tempfile_in(target.parent().unwrap_or(Path::new("/"))).map_err(|error| error.kind().into())
+        tempfile::tempfile_in(folder).map_err(|error| error.kind().into())
     }
 
     pub(super) fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), String> {

@@ -13,7 +13,7 @@ mod world;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -57,41 +57,21 @@ pub fn main(args: Args) -> Result<ExitCode> {
         let is_input = ["java", "class", "jar"].iter().any(|input| extension == *input);
         ensure!(!is_input, "the output is a .bc file, and would overwrite or pass for {}", output.display());
     }
-    with_program(&args.inputs, &libraries, args.main.as_deref(), |reach| {
-        if let Some(name) = &args.why {
-            writeln!(std::io::stdout(), "{}", link::explain(reach, name)?)?;
-        }
-        if let Some(output) = &args.output {
-            let bytes = encode(reach)?;
-            vm::output::write_file(output, |file| file.write_all(&bytes))?;
-        }
-        Ok(ExitCode::SUCCESS)
-    })
-}
-
-/// The bytes of the `.bc` file for one source file, class file or jar.
-pub fn link_for_run(program: &Path, class_path: &[PathBuf]) -> Result<Vec<u8>> {
-    with_program(&[program.to_owned()], class_path, None, encode)
-}
-
-fn with_program<T>(
-    inputs: &[PathBuf],
-    libraries: &[PathBuf],
-    main: Option<&str>,
-    finish: impl FnOnce(&mut Reach) -> Result<T>,
-) -> Result<T> {
     let jdk = Jdk::find()?;
-    let program = Program::gather(&jdk, inputs, libraries, main)?;
+    let program = Program::gather(&jdk, &args.inputs, &libraries, args.main.as_deref())?;
     let kernel = Kernel::for_jdk(&jdk)?;
     let arena = Bump::new();
     let mut world = World::new(&arena, &jdk, &kernel, program.class_path)?;
     let main = link::find_main(&mut world, &program.main)?;
-    finish(&mut Reach::explore(world, main)?)
-}
-
-fn encode(reach: &mut Reach) -> Result<Vec<u8>> {
-    link::refuse_gaps(reach)?;
-    let mut module = link::emit(reach)?;
-    module.verify().context("the linked program is not valid")?;
-    Ok(module.encode())
+    let mut reach = Reach::explore(world, main)?;
+    if let Some(name) = &args.why {
+        writeln!(std::io::stdout(), "{}", link::explain(&reach, name)?)?;
+    }
+    if let Some(output) = &args.output {
+        link::refuse_gaps(&reach)?;
+        let mut module = link::emit(&mut reach)?;
+        module.verify().context("the linked program is not valid")?;
+        vm::output::write_file(output, |file| file.write_all(&module.encode()))?;
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -7,6 +7,9 @@ use vm::bytecode::Type;
 pub const OBJECT: &str = "Ljava/lang/Object;";
 pub const STRING: &str = "Ljava/lang/String;";
 
+/// Ends the name of a user's class in the package `vm` where the kernel has a class of that name too.
+pub const NAMESAKE: char = '\0';
+
 /// The forms of a main method, in the order of preference.
 pub const MAINS: [&str; 2] = ["([Ljava/lang/String;)V", "()V"];
 
@@ -87,7 +90,7 @@ pub fn result(descriptor: &str) -> &str {
 }
 
 pub fn dotted(class: &str) -> String {
-    class.replace('/', ".")
+    class.replace('/', ".").replace(NAMESAKE, "")
 }
 
 /// A type as Java source spells it, without its package.

@@ -131,7 +131,7 @@ impl<'a> Definition<'a> {
         }
     }
 
-    /// Only the kernel's classes are given `renames`, and only their annotations are read.
+    /// Annotations are only read along with `renames`, which few classes outside the kernel have.
     pub fn parse(
         arena: &'a Bump,
         bytes: &'a [u8],
@@ -199,7 +199,9 @@ impl<'a> Definition<'a> {
         match self.nesting {
             Nesting::Member { simple_name } | Nesting::Local { simple_name } => simple_name,
             Nesting::Anonymous => "",
-            Nesting::TopLevel | Nesting::Lambda => self.name.rsplit('/').next().unwrap_or_default(),
+            Nesting::TopLevel | Nesting::Lambda => {
+                self.name.rsplit('/').next().unwrap_or_default().trim_end_matches(descriptor::NAMESAKE)
+            }
         }
     }
 

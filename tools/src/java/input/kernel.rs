@@ -12,7 +12,7 @@ use super::{Classes, Jdk, cache, javac};
 static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernel");
 const EXCLUDED: &str = include_str!("../../../kernel/excluded.txt");
 
-const OPTIONS: [&str; 4] = ["-nowarn", "-XDignore.symbol.file", "-XDstringConcat=inline", "-implicit:none"];
+const OPTIONS: [&str; 3] = ["-XDignore.symbol.file", "-XDstringConcat=inline", "-implicit:none"];
 
 pub struct Kernel {
     classes: Classes,

@@ -51,7 +51,7 @@ pub(super) fn compile(jdk: &Jdk, sources: &[PathBuf], class_path: &ClassPath) ->
 
 /// The folders at which the sources' packages start.
 fn roots(sources: &[PathBuf], texts: &[Vec<u8>]) -> Result<BTreeSet<PathBuf>> {
-    let declaration = regex_lite::Regex::new(r"(?m)^(?:.*\*/)?\s*package\s+([^\s;]+)\s*;")?;
+    let declaration = regex_lite::Regex::new(r"(?m)^(?:.*\*/|\x{feff})?\s*package\s+([^\s;]+)\s*;")?;
     let roots = sources.iter().zip(texts).filter_map(|(source, text)| {
         let text = String::from_utf8_lossy(text);
         let package =

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::bytecode::{
-    Base, Class, ClassId, ClassKind, Code, Dispatch, Field, FieldId, INITIALIZER, Instruction, Method,
-    MethodId, MethodKind, Module, OperandMut, Reg, Signature, Type, Value,
+    Base, Class, ClassId, ClassKind, Code, CoreClass, Dispatch, Field, FieldId, INITIALIZER, Instruction,
+    Method, MethodId, MethodKind, Module, OperandMut, Reg, Signature, Type, Value,
 };
 
 use super::Reach;
 use crate::java::classfile::{Flags, Member, Nesting, descriptor};
 use crate::java::glue;
-use crate::java::world::{self, Origin};
+use crate::java::world::{self, Origin, World};
 
 // The bits of a class's attributes above its Java modifiers, which the kernel's `Class` reads.
 const ENUM: u32 = 1 << 16;
@@ -122,7 +122,7 @@ impl Ids {
 fn declaration(reach: &Reach, ids: &Ids, id: ClassId) -> Class {
     let class = reach.world.class(id);
     Class {
-        name: descriptor::dotted(class.name).into(),
+        name: class_name(&reach.world, class).into(),
         kind: match class.flags.contains(Flags::ABSTRACT) {
             _ if class.is_interface() => ClassKind::Interface,
             true => ClassKind::Abstract,
@@ -135,6 +135,14 @@ fn declaration(reach: &Reach, ids: &Ids, id: ClassId) -> Class {
         attributes: attributes(class),
         ..Class::default()
     }
+}
+
+/// Of two namesakes the user's keeps its name, unless the VM knows the kernel's by it.
+fn class_name(world: &World, class: &world::Class) -> String {
+    let name = descriptor::dotted(class.name);
+    let is_shared = world.namesake(class.name.trim_end_matches(descriptor::NAMESAKE)).is_some();
+    let is_core = || CoreClass::ALL.iter().any(|core| core.name() == name);
+    if is_shared && (class.origin == Origin::Platform) != is_core() { name + "$" } else { name }
 }
 
 fn attributes(class: &world::Class) -> u32 {

@@ -8,7 +8,7 @@ use crate::java::world::World;
 
 pub fn find_main<'a>(world: &mut World<'a>, name: &str) -> Result<Main> {
     let dotted = descriptor::dotted(name);
-    let class = world.load(world.text(name))?;
+    let class = world.load(world.namesake(name).unwrap_or(world.text(name)))?;
     if let Some(what) = &world.class(class).missing {
         bail!("cannot find the main {what}");
     }

@@ -16,7 +16,7 @@ use patches::Patches;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::bytecode::{ClassId, FieldId, MethodId, Type, limits};
 
-use super::classfile::{Definition, Field, Flags, Member, Method, descriptor};
+use super::classfile::{Definition, Field, Flags, Member, Method, Renames, descriptor};
 use super::glue::Glue;
 use super::input::{ClassPath, Jdk, Kernel};
 use super::translate::Statics;
@@ -72,6 +72,8 @@ pub struct World<'a> {
     kernel: &'a Kernel,
     class_path: ClassPath,
     patches: Patches<'a>,
+    /// Keeps the user's classes apart from the kernel's, if any share a name.
+    namesakes: Option<Rc<Renames<'a>>>,
     classes: Vec<Class<'a>>,
     ids: FxHashMap<&'a str, ClassId>,
     /// The classes whose supertypes are being loaded.
@@ -90,14 +92,21 @@ impl<'a> World<'a> {
         arena: &'a Bump,
         jdk: &'a Jdk,
         kernel: &'a Kernel,
-        class_path: ClassPath,
+        mut class_path: ClassPath,
     ) -> Result<World<'a>> {
+        let mut namesakes = Renames::default();
+        for (name, _) in kernel.classes().filter(|(name, _)| name.starts_with("vm/")) {
+            if class_path.find(name)?.is_some() {
+                namesakes.classes.insert(name, arena.alloc_str(&format!("{name}{}", descriptor::NAMESAKE)));
+            }
+        }
         let mut world = World {
             arena,
             jdk,
             kernel,
             class_path,
             patches: Patches::read(arena, kernel)?,
+            namesakes: (!namesakes.classes.is_empty()).then(|| Rc::new(namesakes)),
             classes: Vec::new(),
             ids: FxHashMap::default(),
             loading: Vec::new(),
@@ -148,6 +157,11 @@ impl<'a> World<'a> {
         self.class(class).implements.iter().copied().filter(|&id| self.class(id).missing.is_none())
     }
 
+    /// What the user's class of this name goes by, where the kernel has one too.
+    pub fn namesake(&self, name: &str) -> Option<&'a str> {
+        self.namesakes.as_ref()?.classes.get(name).copied()
+    }
+
     /// A name for a generated class, like the given one.
     pub fn unused_name(&self, mut name: &'a str) -> &'a str {
         while self.ids.contains_key(name) {
@@ -174,10 +188,11 @@ impl<'a> World<'a> {
     }
 
     fn find(&mut self, name: &'a str) -> Result<Option<(Definition<'a>, Origin)>> {
+        let file_name = name.trim_end_matches(descriptor::NAMESAKE);
         let parse = |bytes, renames, place: &dyn Fn() -> String| {
             let definition = Definition::parse(self.arena, bytes, renames);
             let definition = definition.with_context(|| format!("{} is not a valid class file", place()))?;
-            anyhow::Ok((definition.name == name).then_some(definition))
+            anyhow::Ok((definition.name == file_name).then_some(Definition { name, ..definition }))
         };
         let platform = if let Some(bytes) = self.kernel.class(name) {
             parse(bytes, Some(self.patches.renames()), &|| format!("the kernel's {name}.class"))?
@@ -186,8 +201,11 @@ impl<'a> World<'a> {
         } else if let Some(bytes) = self.jdk.class(name) {
             parse(self.arena.alloc_slice_copy(&bytes), None, &|| format!("the JDK's {name}.class"))?
         } else {
-            let Some(found) = self.class_path.find(name)? else { return Ok(None) };
-            let definition = parse(self.arena.alloc_slice_copy(&found.bytes), None, &|| found.place.clone())?;
+            let Some(found) = self.class_path.find(file_name)? else { return Ok(None) };
+            let definition =
+                parse(self.arena.alloc_slice_copy(&found.bytes), self.namesakes.clone(), &|| {
+                    found.place.clone()
+                })?;
             return Ok(definition.map(|definition| (definition, found.origin)));
         };
         platform.map(|definition| Ok((self.patches.apply(definition)?, Origin::Platform))).transpose()

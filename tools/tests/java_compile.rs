@@ -1,0 +1,282 @@
+//! `vm compile`: its inputs, its messages and its cache. tests/cases/java checks what linked programs do.
+#![cfg(target_os = "linux")]
+
+#[path = "support/targets.rs"]
+mod targets;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use targets::{fails_with, jdks, succeeds, text, vm};
+use tempfile::TempDir;
+
+const HELLO: &str =
+    r#"public class Hello { public static void main(String[] a) { System.out.println("hello"); } }"#;
+
+/// A folder to work in, and the JDK to work with.
+struct Project {
+    folder: TempDir,
+    jdk: PathBuf,
+}
+
+impl Project {
+    fn new(jdk: &Path, files: &[(&str, &str)]) -> Project {
+        let project = Project { folder: tempfile::tempdir().unwrap(), jdk: jdk.to_owned() };
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        project
+    }
+
+    /// With one JDK, for what does not depend on which.
+    fn of(files: &[(&str, &str)]) -> Option<Project> {
+        jdks().first().map(|jdk| Project::new(jdk, files))
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    fn tool(&self, line: &str) {
+        let (tool, arguments) = line.split_once(' ').unwrap();
+        let mut command = Command::new(self.jdk.join(tool));
+        succeeds(
+            command
+                .arg("-J-XX:TieredStopAtLevel=1")
+                .args(arguments.split(' '))
+                .current_dir(&self.folder)
+                .output()
+                .unwrap(),
+        );
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = vm();
+        command.args(line.split(' ')).current_dir(&self.folder).env("JAVA_HOME", self.jdk.parent().unwrap());
+        command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+        command
+    }
+
+    fn vm(&self, line: &str) -> Output {
+        self.command(line).output().unwrap()
+    }
+
+    /// What the program prints once it is linked from these inputs.
+    #[track_caller]
+    fn output_of(&self, inputs: &str) -> String {
+        succeeds(self.vm(&format!("compile {inputs} -o out.bc")));
+        succeeds(self.vm("run out.bc"))
+    }
+}
+
+#[test]
+fn hello_world_is_small_and_the_same_from_source_and_class() {
+    for jdk in jdks() {
+        let project = Project::new(&jdk, &[("Hello.java", HELLO)]);
+        project.tool("javac -d classes Hello.java");
+        assert_eq!(project.output_of("Hello.java"), "hello\n");
+        succeeds(project.vm("compile classes -o again.bc"));
+        assert_eq!(project.read("out.bc"), project.read("again.bc"));
+        assert!(project.read("out.bc").len() < 300_000);
+    }
+}
+
+const APP: &str = r#"package com.shop.app;
+public class App {
+    static class Nested { public String toString() { return "nested"; } }
+    public static void main(String[] arguments) {
+        System.out.println(new Nested() + " " + org.lib.Library.hot());
+        if (arguments.length > 0) org.lib.Library.cold();
+    }
+}"#;
+const LIBRARY: &str = r#"package org.lib;
+public class Library {
+    public static int hot() { return 42; }
+    public static void cold() { new Optional().use(); }
+}
+class Optional { void use() {} }"#;
+
+/// An application, and a library jar that lacks a class.
+fn shop() -> Option<Project> {
+    let project = Project::of(&[("src/com/shop/app/App.java", APP), ("Library.java", LIBRARY)])?;
+    project.tool("javac -d classes src/com/shop/app/App.java Library.java");
+    fs::remove_file(project.path("classes/org/lib/Optional.class")).unwrap();
+    fs::create_dir(project.path("lib")).unwrap();
+    project.tool("jar cf lib/library.jar -C classes org");
+    Some(project)
+}
+
+#[test]
+fn takes_sources_classes_folders_and_jars() {
+    let Some(project) = shop() else { return };
+    project
+        .write("manifest", "Main-Class: com.shop.app.A\r\n pp\r\nClass-Path: absent.jar lib/library.jar\r\n");
+    project.tool("jar cfm app.jar manifest -C classes com");
+    project.tool("jar cf bundle.jar -C classes .");
+    for inputs in [
+        "src -cp lib/library.jar",
+        "src/com/shop/app/App.java -classpath lib/*",
+        "app.jar",
+        "bundle.jar --main com.shop.app.App",
+    ] {
+        assert_eq!(project.output_of(inputs), "nested 42\n", "{inputs}");
+    }
+    let cold = project.vm("run out.bc -- cold");
+    fails_with(cold.clone(), "vm.Unsupported: class org.lib.Optional is not available on this VM");
+    fails_with(cold, "at org.lib.Library.cold(Library.java:4)");
+
+    fails_with(project.vm("compile bundle.jar -o out.bc"), "give one with --main");
+    fails_with(project.vm("compile bundle.jar --main App -o out.bc"), "cannot find the main class App");
+    fails_with(
+        project.vm("compile app.jar --main org.lib.Library -o out.bc"),
+        "has no method `void main(String[])`",
+    );
+    fails_with(project.vm("compile manifest -o out.bc"), "manifest is not a .java, .class or .jar file");
+    fails_with(project.vm("compile app.jar -cp typo.jar -o out.bc"), "cannot read typo.jar");
+    fails_with(project.vm("compile app.jar -o app.jar"), "would overwrite");
+}
+
+#[test]
+fn what_the_program_itself_lacks_is_a_link_error_with_its_chain() {
+    let Some(project) = shop() else { return };
+    project.write("out.bc", "earlier");
+    fails_with(
+        project.vm("compile classes/com/shop/app/App.class -o out.bc"),
+        "missing class org.lib.Optional\n\tat org.lib.Library.cold(Library.java:4)\n\tat com.shop.app.App.main(App.java:6)\n",
+    );
+    project.write(
+        "Own.java",
+        "class Own {\nnative void peek();\npublic static void main(String[] a) { new Own().peek(); } }",
+    );
+    fails_with(project.vm("compile Own.java -o out.bc"), "missing native method Own.peek()\n\tat Own.");
+    assert_eq!(project.read("out.bc"), b"earlier");
+
+    let why = succeeds(project.vm("compile src -cp lib/library.jar --why Library.hot"));
+    assert_eq!(why, "org.lib.Library.hot() is called\n\tat com.shop.app.App.main(App.java:5)\n");
+    fails_with(
+        project.vm("compile src -cp lib/library.jar --why TreeMap"),
+        "no class or method named `TreeMap`",
+    );
+}
+
+#[test]
+fn javac_errors_pass_through_and_a_byte_order_mark_is_none() {
+    let saved = format!("\u{feff}// saved on Windows\r\n{HELLO}\r\n");
+    let Some(project) =
+        Project::of(&[("Hello.java", &saved), ("Bad.java", "\u{feff}class Bad {\nint x = \"\"; }")])
+    else {
+        return;
+    };
+    assert_eq!(project.output_of("Hello.java"), "hello\n");
+    let failure = project.vm("run Bad.java");
+    assert!(text(&failure.stderr).starts_with("Bad.java:2: error: incompatible types"), "{failure:?}");
+    fails_with(failure, "compilation failed");
+}
+
+#[test]
+fn says_how_to_get_a_jdk() {
+    let project = Project::new(Path::new("/nowhere/bin"), &[("Hello.java", HELLO)]);
+    fails_with(project.vm("run Hello.java"), "JAVA_HOME is /nowhere: it has no bin/javac");
+    let mut bare = project.command("compile Hello.java -o out.bc");
+    fails_with(bare.env_remove("JAVA_HOME").env("PATH", "").output().unwrap(), "Install JDK 17, 21 or 25");
+}
+
+#[test]
+fn an_edit_to_any_source_is_seen() {
+    let main = "class Main { public static void main(String[] a) { System.out.print(Other.VALUE); } }";
+    let Some(project) = Project::of(&[("Main.java", main), ("Hello.java", HELLO)]) else { return };
+    for value in ["1", "2"] {
+        project.write("Other.java", format!("class Other {{ static final int VALUE = {value}; }}"));
+        project.write("Hello.java", HELLO.replace("hello", value));
+        assert_eq!(project.output_of("Main.java"), value);
+        assert_eq!(project.output_of("Hello.java").trim(), value);
+    }
+}
+
+#[test]
+fn the_cache_may_be_shared_damaged_or_unwritable() {
+    let Some(project) = Project::of(&[("Hello.java", HELLO)]) else { return };
+    let start = |cache: &str| {
+        let mut command = project.command("run Hello.java");
+        command.env("XDG_CACHE_HOME", project.path(cache)).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.spawn().unwrap()
+    };
+    let finish =
+        |child: std::process::Child| assert_eq!(succeeds(child.wait_with_output().unwrap()), "hello\n");
+    [start("cache"), start("cache")].into_iter().for_each(finish);
+    let entries = project.path("cache/vm/java").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let entries: Vec<_> =
+        entries.filter(|path| path.extension().is_some_and(|found| found == "zip")).collect();
+    assert_eq!(entries.len(), 2);
+    for entry in entries {
+        let mut bytes = fs::read(&entry).unwrap();
+        bytes[200] ^= 1;
+        fs::write(entry, bytes).unwrap();
+    }
+    [start("cache"), start("Hello.java/cache")].into_iter().for_each(finish);
+}
+
+#[test]
+fn a_package_private_method_is_only_overridden_from_its_package() {
+    let files = [
+        ("a/Top.java", r#"package a; public class Top { String who() { return "top"; } public String ask() { return who(); } }"#),
+        ("b/Middle.java", r#"package b; public class Middle extends a.Top { public String who() { return "middle"; } }"#),
+        ("a/Bottom.java", r#"package a; public class Bottom extends b.Middle { public String who() { return "bottom"; } }"#),
+        ("Main.java", "class Main { public static void main(String[] arguments) {
+            for (b.Middle one : new b.Middle[] {new b.Middle(), new a.Bottom()}) System.out.println(one.ask() + ' ' + one.who()); } }"),
+    ];
+    let Some(project) = Project::of(&files) else { return };
+    assert_eq!(project.output_of("Main.java"), "top middle\nbottom bottom\n");
+}
+
+#[test]
+fn the_package_vm_is_the_users_too() {
+    let source = "package vm;
+        record Memory(Buffer buffer) {}
+        class Buffer { int size = 3; public String toString() { return \"\" + size; } }
+        class Launcher { public static void main(String[] arguments) {
+            System.out.print(new Memory(new Buffer()) + Memory.class.getName() + java.nio.ByteBuffer.allocateDirect(8).getInt());
+        } }";
+    let Some(project) = Project::of(&[("Launcher.java", source)]) else { return };
+    assert_eq!(project.output_of("Launcher.java"), "Memory[buffer=3]vm.Memory0");
+}
+
+#[test]
+fn damaged_class_files_and_jars_are_named() {
+    let source = "class Sum { public static void main(String[] a) { long sum = 0;
+        try { for (String s : a) switch (s.length()) { case 1, 2, 3 -> sum++; default -> sum *= s.charAt(0); } }
+        finally { long total = sum; Runnable print = () -> System.out.println(\"sum \" + total); print.run(); } } }";
+    let Some(project) = Project::of(&[("Sum.java", source)]) else { return };
+    project.tool("javac Sum.java");
+    project.tool("jar cfe0 sum.jar Sum Sum.class");
+    let (class, mut jar) = (project.read("Sum.class"), project.read("sum.jar"));
+
+    project.write("cut.jar", &jar[..jar.len() / 2]);
+    fails_with(project.vm("compile cut.jar -o out.bc"), "cut.jar is not a valid jar");
+    let middle = jar.len() / 2;
+    jar[middle] ^= 1;
+    project.write("sum.jar", jar);
+    fails_with(project.vm("compile sum.jar -o out.bc"), "cannot read Sum.class in sum.jar");
+    for length in [0, 9, class.len() / 2, class.len() - 1] {
+        project.write("Sum.class", &class[..length]);
+        fails_with(project.vm("compile Sum.class -o out.bc"), "Sum.class is not a valid class file");
+    }
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..40 {
+        let (mut damaged, position) = (class.clone(), random.usize(class.len() / 2..class.len()));
+        damaged[position] = random.u8(..);
+        project.write("Sum.class", damaged);
+        let output = project.vm("compile Sum.class -o out.bc");
+        if !output.status.success() {
+            fails_with(output, "Sum");
+        }
+    }
+}

@@ -280,3 +280,58 @@ fn damaged_class_files_and_jars_are_named() {
         }
     }
 }
+
+/// A class file of Java 1.1, whose main method adds 7 in a subroutine three times and exits with the sum.
+#[test]
+fn links_subroutines() {
+    let Some(project) = Project::of(&[]) else { return };
+    let mut class = b"\xca\xfe\xba\xbe\0\x03\0\x2d\0\x0e".to_vec();
+    for text in [
+        "Old",
+        "java/lang/Object",
+        "java/lang/System",
+        "exit",
+        "(I)V",
+        "main",
+        "([Ljava/lang/String;)V",
+        "Code",
+    ] {
+        class.extend([&[1, 0, text.len() as u8], text.as_bytes()].concat());
+    }
+    // Constants 9 to 11 are the three classes, and 13 is `System.exit`.
+    class.extend(b"\x07\0\x01\x07\0\x02\x07\0\x03\x0c\0\x04\0\x05\x0a\0\x0b\0\x0c");
+    class.extend(
+        b"\0\x21\0\x09\0\x0a\0\0\0\0\0\x01\0\x09\0\x06\0\x07\0\x01\0\x08\0\0\0\x28\0\x01\0\x04\0\0\0\x1c",
+    );
+    // main calls outer three times, and outer calls inner.
+    let main = b"\x03\x3c\xa8\0\x0e\xa8\0\x0b\xa8\0\x08\x1b\xb8\0\x0d\xb1";
+    let (outer, inner) = (b"\x4d\xa8\0\x05\xa9\x02", b"\x4e\x84\x01\x07\xa9\x03");
+    class.extend([&main[..], outer, inner, &[0; 6]].concat());
+    project.write("Old.class", class);
+    let mut java = Command::new(project.jdk.join("java"));
+    assert_eq!(
+        java.args(["-cp", ".", "Old"]).current_dir(&project.folder).status().unwrap().code(),
+        Some(21)
+    );
+    assert_eq!(project.vm("run Old.class").status.code(), Some(21));
+}
+
+/// Enough variables and code for javac's wide instructions and long jumps.
+#[test]
+fn links_methods_near_the_size_limit() {
+    let each = |count: i64, text: &dyn Fn(i64) -> String| (0..count).map(text).collect::<String>();
+    let source = format!(
+        "class Large {{
+            static int[] table = {{{}}};
+            public static void main(String[] a) {{
+                {} long sum = 0;
+                for (int i = 0; i < 1200; i++) {{ try {{ switch (i) {{ {} }} }} finally {{ sum++; }} }}
+                System.out.print(sum + \" \" + v299);
+            }} }}",
+        each(7000, &|n| format!("{n},")),
+        each(300, &|n| format!("int v{n} = a.length + {n};")),
+        each(1200, &|n| format!("case {n}: v{} += 1000; sum += table[{n}]; break;", n % 300)),
+    );
+    let Some(project) = Project::of(&[("Large.java", &source)]) else { return };
+    assert_eq!(project.output_of("Large.java"), format!("{} 4299", (1..=1200).sum::<i64>()));
+}

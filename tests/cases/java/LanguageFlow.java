@@ -106,6 +106,25 @@ public class LanguageFlow {
         synchronized (log) { return Thread.holdsLock(LanguageFlow.class) ? value : 0; }
     }
 
+    static int counter;
+    static class Bumps { static int once = ++counter; }
+    LanguageFlow next = this;
+
+    /** Reads that look repeated, but whose value has changed in between. */
+    static String rereads(LanguageFlow one, LanguageFlow same, int[] a, int[] alias, int i) {
+        long fields = one.field + (same.field = 5) + one.field + one.next.field++ + one.next.field;
+        int elements = a[i] + (alias[i] = 7) + a[i] + a[i++] + a[i] + a[i - 1] * a[--i - 1];
+        Object[] objects = {a, alias};
+        Object[] again = objects;
+        int lengths = ((int[]) objects[0]).length + ((int[]) (again[0] = new int[9])).length + ((int[]) objects[0]).length;
+        int statics = counter + Bumps.once + counter + counter++ + counter;
+        double mixed = (float) (i + 16777216) + (double) (i + 16777216) + (long) (i + 16777216);
+        a[i++] = i;
+        a[i--] = a[i] + i++;
+        try { a[i++] = a[9]; } catch (IndexOutOfBoundsException e) { note(i); }
+        return fields + " " + elements + " " + lengths + " " + statics + " " + mixed + Arrays.toString(a);
+    }
+
     public static void main(String[] args) {
         show(finallyOverrides()); show(finallyKeeps()); show(finallyInLoops());
         for (int[] values : new int[][] {null, {}, {4}, {4, 9}, {4, 9, 0}, {4, 9, 1}}) note(progress(values));
@@ -114,6 +133,10 @@ public class LanguageFlow {
         for (int key : new int[] {Integer.MIN_VALUE, -1000, 0, 5, Integer.MAX_VALUE - 1, Integer.MAX_VALUE}) show(sparse(key) + " " + highest(key) + lowest(key));
         for (String key : List.of("Aa", "BB", "C#", "", "\0")) show(colliding(key));
         for (double a : new double[] {Double.NaN, -0.0, 3}) show(order(a, 0) + " " + countWhile(a));
+
+        LanguageFlow shared = new LanguageFlow();
+        int[] cells = {1, 2, 3, 4};
+        show(rereads(shared, shared, cells, cells, 1));
 
         int i = args.length + 1;
         i = i++ + i++ * --i; show(i);

@@ -1,7 +1,7 @@
 package vm;
 
 /** Thrown when a program runs into a part of a library that could not be linked. */
-public final class Unsupported extends LinkageError {
+public final class Unsupported extends NoClassDefFoundError {
     private Unsupported(String message) {
         super(message);
     }

@@ -3,7 +3,7 @@
 //! A pass runs over the blocks that can be reached, with a stack of [`Operand`]s, and gives every result
 //! a register of its own. The type of a variable only widens, and the pass is repeated if one widens
 //! after it was read. Branches on constants are not followed, so what they guard is never linked.
-//! `registers` then packs the registers, and `tidy` the jumps.
+//! `reuse` then saves repeated work, `registers` packs the registers, and `tidy` the jumps.
 
 mod arithmetic;
 mod calls;
@@ -15,6 +15,7 @@ mod lookups;
 mod objects;
 mod reflection;
 mod registers;
+mod reuse;
 mod sets;
 mod statics;
 mod tidy;
@@ -263,6 +264,8 @@ impl<'t, 'a> Translator<'t, 'a> {
         self.variables.iter().for_each(|variable| variable.record_type(&mut types));
         types.iter_mut().for_each(|ty| *ty = self.world.erased(*ty));
         tidy::drop_unreachable(&mut code);
+        reuse::reuse_results(self.world, self.method.class, &mut code, &types);
+        reuse::delay_increments(&mut code);
         registers::allocate(&mut code, &types, self.signature.parameters.len(), &removable);
         tidy::shorten_jumps(&mut code, &types[..self.signature.parameters.len()]);
         Ok(Translation { code, gaps, unset: unset.to_vec() })

@@ -59,7 +59,7 @@ pub(super) fn allocate(code: &mut Code, types: &[Type], parameters: usize, remov
     tidy::retain(code, &useful);
 }
 
-fn for_each_register(instruction: &mut Instruction, visit: &mut impl FnMut(&mut Reg)) {
+pub(super) fn for_each_register(instruction: &mut Instruction, visit: &mut impl FnMut(&mut Reg)) {
     for operand in instruction.operands_mut() {
         match operand {
             OperandMut::Dst(register) | OperandMut::Src(register) => visit(register),

@@ -136,12 +136,12 @@ impl<'s> Body<'_, 's> {
                     _ => at.error(format!("there is no instruction `{mnemonic}`{}", hint(mnemonic, known))),
                 }
             })?;
-        let form = super::print::form(&instruction);
+        let blank = instruction.clone();
         let mut needs_comma = false;
         for operand in instruction.operands_mut() {
             let is_set_off = !matches!(operand, OperandMut::Arguments(_) | OperandMut::Cases(_));
             if needs_comma && is_set_off && !line.eat(',') {
-                return Err(line.expected(&format!("`,` as in `{form}`")));
+                return Err(line.expected(&format!("`,` as in `{}`", super::print::form(&blank))));
             }
             needs_comma = !matches!(operand, OperandMut::MaybeDst(_));
             self.operand(line, operand)?;

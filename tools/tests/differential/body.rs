@@ -316,7 +316,8 @@ impl<'p> Body<'p> {
     }
 
     fn miscellany(&mut self) {
-        match self.rng.u8(..9) {
+        match self.rng.u8(..10) {
+            7 => emit!(self, "call Sink.retrace()"),
             0 => emit!(self, "init {}", pick(self.rng, &self.plan.classes).name),
             1 => emit!(self, "nullcheck {}", self.object("Object")),
             2 => emit!(self, "{}", pick(self.rng, &["fence", "fence.acquire", "fence.release"])),

@@ -11,6 +11,7 @@ pub const SUPPORT: &str = "
 class Sink
     static field hash: long
     static field fuel: int
+    static field switches: int
 
     static method number(value: long)
         var hash: long
@@ -54,6 +55,23 @@ class Sink
         jump next
     done:
         call number(7)
+        ret
+    end
+
+    ; Starts or stops a method trace, which moves every frame to other code.
+    static method retrace()
+        var count: int, command: String
+        getstatic count, switches
+        if.ge count, 4, done
+        add count, count, 1
+        putstatic switches, count
+        and count, count, 1
+        string command, \"MethodTrace.start filename=/dev/null\"
+        if.eq count, 1, chosen
+        string command, \"MethodTrace.stop\"
+    chosen:
+        native diagnostic(command)
+    done:
         ret
     end
 

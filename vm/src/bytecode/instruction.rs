@@ -272,6 +272,16 @@ impl Instruction {
         }
     }
 
+    /// Its size in ordinary instructions, which is 1 unless it has a long list or text.
+    pub fn weight(&self) -> usize {
+        1 + match self {
+            Instruction::Switch { cases, .. } => cases.len() / 4,
+            Instruction::Call { arguments, .. } => arguments.len() / 8,
+            Instruction::String { text, .. } => text.len() / 128,
+            _ => 0,
+        }
+    }
+
     /// Whether control can go on to the next instruction.
     pub fn falls_through(&self) -> bool {
         use Instruction::{Jump, Return, ReturnValue, Throw};

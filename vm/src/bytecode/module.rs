@@ -134,6 +134,13 @@ pub struct Handler {
     pub dst: Reg,
 }
 
+impl Code {
+    /// The sum of [`Instruction::weight`].
+    pub fn weight(&self) -> usize {
+        self.instructions.iter().map(Instruction::weight).sum()
+    }
+}
+
 impl Handler {
     pub fn covers(&self, index: usize) -> bool {
         (self.start.index()..self.end.index()).contains(&index)

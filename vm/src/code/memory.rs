@@ -24,6 +24,10 @@ impl CodeMemory {
         Ok(CodeMemory { mapping: Mapping::reserve(size.0.min(1 << 30), Tag::CODE)?, used: 0, committed: 0 })
     }
 
+    pub(super) fn is_mostly_free(&self) -> bool {
+        self.used < self.mapping.len() / 4
+    }
+
     /// Zeroed, and aligned to 8 bytes.
     pub(super) fn allocate(&mut self, size: Bytes) -> Result<NonNull<u8>, CodeError> {
         let end = self.used + size.0.next_multiple_of(8);

@@ -82,7 +82,7 @@ impl CodeCache {
         /// Enough for every method to be inlined into heavily, and translated again for tracing.
         const BYTES_PER_INSTRUCTION: usize = 1024;
         let bodies = program.module.methods().filter_map(|(_, method)| method.code.as_ref());
-        let instructions: usize = bodies.map(|code| code.instructions.len()).sum();
+        let instructions: usize = bodies.map(|code| code.weight()).sum();
         let size = Bytes(Bytes::megabytes(16).0 + instructions * BYTES_PER_INSTRUCTION);
         Ok(CodeCache {
             entries: Tag::CODE.scope(|| (0..program.method_count()).map(|_| Entry::default()).collect()),
@@ -162,8 +162,11 @@ impl State {
         if let Some(code) = entry.get() {
             return Ok(code);
         }
-        let assumptions =
-            Assumptions { epoch: self.initialization.epoch(), traced: self.code.is_traced.load(Relaxed) };
+        let assumptions = Assumptions {
+            epoch: self.initialization.epoch(),
+            traced: self.code.is_traced.load(Relaxed),
+            may_inline: self.code.memory.lock().is_mostly_free(),
+        };
         let code = self.add_translation(method, assumptions)?;
         entry.0.store(code.as_ptr(), Release);
         Ok(code)

@@ -146,9 +146,9 @@ impl Thread<'_> {
     }
 }
 
-/// The method numbers and lines in a backtrace.
+/// The method numbers and lines in a backtrace. A program can put any array there.
 fn backtrace_pairs(data: Data) -> Vec<(u32, u32)> {
-    let bytes = data.to_vec();
+    let bytes = data.part(0..data.len().min(BACKTRACE_LIMIT * size_of::<[u32; 2]>())).to_vec();
     let pairs = bytes.as_chunks::<4>().0.as_chunks::<2>().0;
     pairs.iter().map(|&[method, line]| (u32::from_ne_bytes(method), u32::from_ne_bytes(line))).collect()
 }

@@ -1,10 +1,13 @@
 //! Which method a virtual call reaches, by Java's rules.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Program, TypeId};
 use crate::bytecode::{ClassId, ClassKind, CoreClass, MethodId, MethodKind, Module};
+
+/// A call with more possible receivers stays virtual, so that translating it takes bounded time.
+const RECEIVER_LIMIT: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SelectionError {
@@ -43,29 +46,37 @@ impl Selection {
 impl Program {
     /// The method with code that a call of `declared` reaches on a receiver of this type.
     pub(crate) fn select(&self, receiver: TypeId, declared: MethodId) -> Result<MethodId, SelectionError> {
-        let is_subtype = |id, class| self.types.is_subtype(id, self.types.of_class(class));
-        if !is_subtype(receiver, declared.class) {
+        if !self.types.is_subtype(receiver, self.types.of_class(declared.class)) {
             return Err(SelectionError::NotImplemented);
         }
         let family = self.selection.family(declared);
+        let member_in = |class| family.binary_search_by_key(&class, |id| id.class).ok().map(|at| family[at]);
         let has_code = |method: &MethodId| self.module.method(*method).code.is_some();
         let class = self.types.get(receiver).as_class().unwrap_or(self.hierarchy.core(CoreClass::Object));
-        let mut ancestors = self.module.ancestors(class);
-        if let Some(at) = ancestors.find_map(|class| family.binary_search_by_key(&class, |id| id.class).ok())
-        {
-            return Some(family[at]).filter(has_code).ok_or(SelectionError::Abstract);
+        if let Some(nearest) = self.module.ancestors(class).find_map(member_in) {
+            return Some(nearest).filter(has_code).ok_or(SelectionError::Abstract);
         }
 
-        let inherited: Vec<_> = family.iter().copied().filter(|id| is_subtype(receiver, id.class)).collect();
-        let overrides =
-            |a: &MethodId, b: &MethodId| a != b && is_subtype(self.types.of_class(a.class), b.class);
-        let most_specific = inherited.iter().filter(|id| !inherited.iter().any(|other| overrides(other, id)));
-        let mut defaults = most_specific.copied().filter(has_code);
+        let mut interfaces = self.interfaces_above(self.module.ancestors(class));
+        // An array implements it without naming it.
+        interfaces.insert(declared.class);
+        let inherited: Vec<_> = interfaces.into_iter().filter_map(member_in).collect();
+        let overridden = self.interfaces_above(inherited.iter().map(|id| id.class));
+        let mut defaults = inherited.into_iter().filter(|id| !overridden.contains(&id.class) && has_code(id));
         match (defaults.next(), defaults.next()) {
             (Some(only), None) => Ok(only),
             (None, _) => Err(SelectionError::Abstract),
             (Some(_), Some(_)) => Err(SelectionError::ConflictingDefaults),
         }
+    }
+
+    /// The interfaces that these classes name, with all that those extend.
+    fn interfaces_above(&self, classes: impl Iterator<Item = ClassId>) -> FxHashSet<ClassId> {
+        let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(classes));
+        while let Some(class) = pending.pop() {
+            pending.extend(self.module.class(class).interfaces.iter().filter(|&&it| found.insert(it)));
+        }
+        found
     }
 
     /// The one method that a call of `declared` can reach on any instance of `bound`, if there is
@@ -75,12 +86,15 @@ impl Program {
             return self.module.method(only).code.is_some().then_some(only);
         }
         let bound = self.types.of_class(bound);
-        // All arrays select alike, so the last type stands for them.
-        let candidates = self.types.subtype_range(bound).unwrap_or(0..self.types.class_count() as u32);
-        let candidates = candidates.chain([self.types.count() as u32 - 1]).map(TypeId);
-        let mut targets = candidates
-            .filter(|&id| self.types.is_subtype(id, bound) && self.can_have_instances(id))
-            .map(|id| self.select(id, declared));
+        let candidates: Vec<TypeId> = match self.types.subtype_range(bound) {
+            Some(range) => range.map(TypeId).take(RECEIVER_LIMIT + 1).collect(),
+            None => self.types.subtypes(bound).ids().take(RECEIVER_LIMIT + 1).collect(),
+        };
+        if candidates.len() > RECEIVER_LIMIT {
+            return None;
+        }
+        let receivers = candidates.into_iter().filter(|&id| self.can_have_instances(id));
+        let mut targets = receivers.map(|id| self.select(id, declared));
         let first = targets.next()?.ok()?;
         targets.all(|target| target == Ok(first)).then_some(first)
     }

@@ -51,6 +51,11 @@ impl TypeSet {
         self.0[id.index() / 64] |= 1 << (id.0 % 64);
     }
 
+    pub(crate) fn ids(&self) -> impl Iterator<Item = TypeId> {
+        let occupied = (0..).step_by(64).zip(&self.0).filter(|(_, word)| **word != 0);
+        occupied.flat_map(|(first, _)| first..first + 64).map(TypeId).filter(|&id| self.contains(id))
+    }
+
     pub(crate) fn words(&self) -> &[u64] {
         &self.0
     }
@@ -102,7 +107,11 @@ impl Types {
             arrays: arrays.collect(),
             subtypes: (0..count).map(|_| OnceLock::new()).collect(),
             storable: (0..count).map(|_| AtomicPtr::default()).collect(),
-            array_interfaces: ARRAY_INTERFACES.iter().filter_map(|name| module.find_class(name)).collect(),
+            // A class of such a name has fields, which an array must never pass for having.
+            array_interfaces: ARRAY_INTERFACES
+                .iter()
+                .filter_map(|name| module.find_class(name).filter(|&class| hierarchy.is_interface(class)))
+                .collect(),
             by_id,
             subtrees,
             implementers,

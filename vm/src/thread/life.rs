@@ -81,7 +81,8 @@ impl Vm {
                         record: &listed.record,
                         vm: &listed.vm,
                     };
-                    let outcome = body(&mut thread);
+                    // A thread that starts after the program's end has missed being woken and stopped.
+                    let outcome = thread.check_halt().and_then(|()| body(&mut thread));
                     thread.end(outcome);
                 });
             })?;

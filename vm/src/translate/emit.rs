@@ -122,8 +122,13 @@ impl Maps<'_> {
         let result = body.nodes[node].op.written();
         let handlers: SmallVec<[_; 4]> =
             body.handlers.iter().filter(|handler| handler.covers(node)).collect();
+        let mut arguments: SmallVec<[Reg; 8]> = SmallVec::new();
+        body.nodes[node].op.for_each_read(|register| arguments.push(register));
+        arguments.sort_unstable();
+        // Whatever else is live before the call is live for the sake of what follows it.
         self.add(node, |register| {
-            (Some(register) != result && liveness.is_live(node + 1, register))
+            arguments.binary_search(&register).is_err()
+                || (Some(register) != result && liveness.is_live(node + 1, register))
                 || handlers
                     .iter()
                     .any(|it| it.dst != register && liveness.is_live(it.target.index(), register))

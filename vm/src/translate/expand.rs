@@ -3,12 +3,12 @@
 
 use smallvec::SmallVec;
 
+use super::Assumptions;
 use super::body::{Body, Node, Op, Outcomes, Register};
 use crate::bytecode::{
     ClassId, Code, Dispatch, Handler, INITIALIZER, Instruction, Label, MethodId, MethodKind, Reg, Type, Value,
 };
 use crate::code::{Origin, Scope, ScopeId};
-use crate::initialization::Epoch;
 use crate::program::Program;
 use crate::state::State;
 
@@ -23,7 +23,7 @@ pub(super) const INLINE_REGISTERS: usize = 1024;
 /// How many instructions may lead up to a loop's test for it to be repeated at the loop's end.
 const LOOP_HEADER_LENGTH: usize = 4;
 
-pub(super) fn expand(state: &State, method: MethodId, epoch: Epoch) -> Body {
+pub(super) fn expand(state: &State, method: MethodId, assumptions: Assumptions) -> Body {
     let program = &state.program;
     let registers: Vec<_> =
         program.module.register_types(method).map(|ty| Register { ty, constant: None }).collect();
@@ -31,7 +31,7 @@ pub(super) fn expand(state: &State, method: MethodId, epoch: Epoch) -> Body {
     let mut expander = Expander {
         state,
         program,
-        epoch,
+        assumptions,
         budget: if runs_once { 0 } else { INLINE_BUDGET },
         register_limit: registers.len() + INLINE_REGISTERS,
         body: Body {
@@ -59,7 +59,7 @@ pub(super) fn expand(state: &State, method: MethodId, epoch: Epoch) -> Body {
 struct Expander<'p> {
     state: &'p State,
     program: &'p Program,
-    epoch: Epoch,
+    assumptions: Assumptions,
     budget: usize,
     register_limit: usize,
     body: Body,
@@ -118,6 +118,7 @@ impl<'p> Activation<'p> {
     fn loop_test(&self, jump: usize, header: usize) -> Option<usize> {
         let is_straight = |instruction: &Instruction| {
             instruction.falls_through()
+                && instruction.weight() == 1
                 && !matches!(instruction, Instruction::If { .. } | Instruction::Switch { .. })
         };
         let candidates = (header..jump).take(LOOP_HEADER_LENGTH + 1);
@@ -227,7 +228,7 @@ impl<'p> Expander<'p> {
             method.class == class && self.program.module.method(method).kind == MethodKind::Static
         };
         let needed = !passed(activation.method) && !passed(self.body.method);
-        if needed && !self.state.initialization.was_done_by(class, self.epoch) {
+        if needed && !self.state.initialization.was_done_by(class, self.assumptions.epoch) {
             self.push(Op::Plain(Instruction::Init { class }), origin);
         }
     }
@@ -277,8 +278,10 @@ impl<'p> Expander<'p> {
             return false;
         };
         let callers = || site.chain(&self.body.scopes);
-        let length = code.instructions.len();
-        (length <= TRIVIAL_LENGTH || length <= INLINE_LENGTH.min(self.budget))
+        let longest = INLINE_LENGTH.min(self.budget).max(TRIVIAL_LENGTH);
+        self.assumptions.may_inline
+            && code.instructions.len() <= longest
+            && code.weight() <= longest
             && callers().count() <= INLINE_DEPTH
             && callers().filter(|&(caller, _)| caller == method).count() < 2
             && self.body.registers.len() + module.register_types(method).count() <= self.register_limit
@@ -289,7 +292,7 @@ impl<'p> Expander<'p> {
         let scope = ScopeId(self.body.scopes.len() as u16);
         self.body.scopes.push(Scope { method, caller: Some(site) });
         let mut callee = Activation::new(self.program, method, scope, Vec::new(), result);
-        self.budget = self.budget.saturating_sub(callee.code.instructions.len());
+        self.budget = self.budget.saturating_sub(callee.code.weight());
         self.push(Op::Enter(method), site);
         let written: SmallVec<[Reg; 16]> =
             callee.code.instructions.iter().filter_map(Instruction::written).collect();

@@ -30,6 +30,8 @@ pub(crate) struct Assumptions {
     pub epoch: Epoch,
     /// Whether entries and exits are reported. This adds cells and changes nothing else.
     pub traced: bool,
+    /// False once the code cache is filling up, so that inlining cannot crowd out later methods.
+    pub may_inline: bool,
 }
 
 /// A bound on any frame with its header and scratch slots.
@@ -42,7 +44,7 @@ pub(crate) fn translate(
     method: MethodId,
     assumptions: Assumptions,
 ) -> Result<Translation, CodeError> {
-    let mut body = expand::expand(state, method, assumptions.epoch);
+    let mut body = expand::expand(state, method, assumptions);
     prune::shorten_jumps(&mut body);
     simplify::simplify(&state.program, &mut body);
     prune::shorten_jumps(&mut body);

@@ -152,6 +152,7 @@ impl Interpreter<'_> {
     pub fn native(&mut self, builtin: Builtin, arguments: &[Datum]) -> Step<Datum> {
         Ok(match (builtin, arguments) {
             (Builtin::Exit, &[Int(status)]) => return Err(Stop::Exit(status)),
+            (Builtin::Diagnostic, _) => Reference(None),
             (Builtin::Sqrt, &[Double(value)]) => Double(value.sqrt()),
             (Builtin::Floor, &[Double(value)]) => Double(value.floor()),
             (Builtin::Ceil, &[Double(value)]) => Double(value.ceil()),

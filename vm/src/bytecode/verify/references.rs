@@ -84,7 +84,7 @@ impl Scope<'_> {
         within(self.registers, limits::REGISTERS, "registers")?;
         within(instructions.len(), limits::INSTRUCTIONS, "instructions")?;
         within(handlers.len(), limits::HANDLERS, "handlers")?;
-        let area = instructions.len() * (self.registers + handlers.len());
+        let area = self.code.weight() * (self.registers + handlers.len());
         within(area, limits::METHOD_AREA, "instructions times registers and handlers")?;
         require(lines.len() == instructions.len(), || "each instruction needs a line".to_owned())
     }

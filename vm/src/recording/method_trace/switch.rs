@@ -1,6 +1,6 @@
 //! Moves live frames between ordinary and traced code.
 //!
-//! Two translations of one method at one epoch are twins: they have the same slots and the same sites,
+//! Two translations of one method of one version are twins: they have the same slots and sites,
 //! and trace cells lie only between sites. A stopped frame is always at a site, so it can go on at the
 //! same byte of the same site in the twin.
 
@@ -15,10 +15,11 @@ use crate::state::State;
 use crate::thread::Roots;
 use crate::translate::Assumptions;
 
-type Version = (MethodId, Epoch);
+/// With whether callees may be inlined.
+type Version = (MethodId, Epoch, bool);
 
 fn version(translation: &Translation) -> Version {
-    (translation.method(), translation.assumptions.epoch)
+    (translation.method(), translation.assumptions.epoch, translation.assumptions.may_inline)
 }
 
 /// After an error, no frame has moved.
@@ -35,8 +36,8 @@ pub(super) fn move_frames(state: &State, _stopped: &mut World<'_>, traced: bool)
         }
     }
     drop(translations);
-    for (&(method, epoch), twin) in twins.iter_mut().filter(|(_, twin)| twin.is_none()) {
-        *twin = Some(state.add_translation(method, Assumptions { epoch, traced })?);
+    for (&(method, epoch, may_inline), twin) in twins.iter_mut().filter(|(_, twin)| twin.is_none()) {
+        *twin = Some(state.add_translation(method, Assumptions { epoch, traced, may_inline })?);
     }
 
     let translations = state.code.translations();

@@ -70,8 +70,12 @@ fn main() -> Result<()> {
         return Ok(());
     }
     let jdk = Jdk::all().pop().context("the scoreboard needs a JDK, 17 or later")?;
-    let mut sources = fs::read_dir(tests::root().join("benches/programs"))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    let is_wanted = |name: &str| name.ends_with(".java") && (args.names.is_empty() || args.names.iter().any(|it| name.contains(it)));
+    let mut sources = fs::read_dir(tests::root().join("benches/programs"))?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<Vec<_>>>()?;
+    let is_wanted = |name: &str| {
+        name.ends_with(".java") && (args.names.is_empty() || args.names.iter().any(|it| name.contains(it)))
+    };
     sources.retain(|path| is_wanted(&path.file_name().unwrap_or_default().to_string_lossy()));
     sources.sort();
     ensure!(!sources.is_empty(), "no program has such a name");
@@ -98,7 +102,8 @@ impl Program {
         let folder = tempfile::tempdir()?;
         finish(jdk.tool("javac").arg("-d").arg(folder.path()).arg(source)).success();
         let output = folder.path().join("program.bc");
-        finish(vm(["compile"]).arg(folder.path()).arg("-o").arg(output).env("JAVA_HOME", &jdk.home)).success();
+        finish(vm(["compile"]).arg(folder.path()).arg("-o").arg(output).env("JAVA_HOME", &jdk.home))
+            .success();
         let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         eprintln!("{name}");
         Ok(Program { name, expected: fs::read_to_string(source.with_extension("out"))?, folder })
@@ -130,7 +135,10 @@ impl Program {
     fn tracking_cost(&self) -> Result<(String, [u64; 3])> {
         let count = |level| {
             let tracking = format!("-XX:NativeMemoryTracking={level}");
-            count_instructions(self.folder.path(), &["run", "program.bc", "-Xmx1g", "-XX:-PrintNMTStatistics", &tracking])
+            count_instructions(
+                self.folder.path(),
+                &["run", "program.bc", "-Xmx1g", "-XX:-PrintNMTStatistics", &tracking],
+            )
         };
         Ok((self.name.clone(), [count("off")?, count("summary")?, count("detail")?]))
     }

@@ -18,7 +18,8 @@ pub struct Figures {
 }
 
 impl Figures {
-    pub const WORST: Figures = Figures { wall_seconds: f64::MAX, cpu_seconds: f64::MAX, pause_ms: f64::MAX, peak_rss_mb: f64::MAX };
+    pub const WORST: Figures =
+        Figures { wall_seconds: f64::MAX, cpu_seconds: f64::MAX, pause_ms: f64::MAX, peak_rss_mb: f64::MAX };
 
     pub fn keep_least(&mut self, other: Figures) {
         self.wall_seconds = self.wall_seconds.min(other.wall_seconds);
@@ -67,9 +68,16 @@ fn wait_with_usage(child: Child) -> io::Result<(i32, libc::rusage)> {
 
 pub fn count_instructions(folder: &Path, words: &[&str]) -> Result<u64> {
     let mut valgrind = Command::new("valgrind");
-    valgrind.args(["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=counts"]).arg(tests::vm_binary());
+    valgrind
+        .args(["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=counts"])
+        .arg(tests::vm_binary());
     let output = valgrind.args(words).current_dir(folder).output().context("cannot run valgrind")?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let counts = std::fs::read_to_string(folder.join("counts"))?;
-    Ok(counts.lines().find_map(|line| line.strip_prefix("summary:")).context("valgrind gave no total")?.trim().parse()?)
+    Ok(counts
+        .lines()
+        .find_map(|line| line.strip_prefix("summary:"))
+        .context("valgrind gave no total")?
+        .trim()
+        .parse()?)
 }

@@ -15,16 +15,27 @@ fn write_table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> io
 
 fn cells(name: &str, ratios: Ratios, [wall, pauses, rss]: [String; 3]) -> Vec<String> {
     let Ratios { speed_against_interpreter, speed_against_jit, pause, peak_rss } = ratios;
-    let [interpreter, jit, pause, peak_rss] = [Some(speed_against_interpreter), Some(speed_against_jit), pause, Some(peak_rss)]
-        .map(|ratio| ratio.map_or("–".to_owned(), |ratio| format!("{ratio:.2}×")));
+    let [interpreter, jit, pause, peak_rss] =
+        [Some(speed_against_interpreter), Some(speed_against_jit), pause, Some(peak_rss)]
+            .map(|ratio| ratio.map_or("–".to_owned(), |ratio| format!("{ratio:.2}×")));
     vec![name.to_owned(), wall, interpreter, jit, pauses, pause, rss, peak_rss]
 }
 
 pub fn print(rows: &[Row], means: Ratios, jdk: u32) -> io::Result<()> {
     println!("Against JDK {jdk} with the Serial collector. Pauses and RSS are compared with its JIT's.");
-    let headings = ["Program", "Seconds: vm / -Xint / JIT", "Speed, -Xint", "Speed, JIT", "Pauses, ms", "Ratio", "Peak RSS, MB", "Ratio"];
+    let headings = [
+        "Program",
+        "Seconds: vm / -Xint / JIT",
+        "Speed, -Xint",
+        "Speed, JIT",
+        "Pauses, ms",
+        "Ratio",
+        "Peak RSS, MB",
+        "Ratio",
+    ];
     let rows = rows.iter().map(|Row { program, vm, interpreter, jit, ratios }| {
-        let wall = format!("{:.3} / {:.3} / {:.3}", vm.wall_seconds, interpreter.wall_seconds, jit.wall_seconds);
+        let wall =
+            format!("{:.3} / {:.3} / {:.3}", vm.wall_seconds, interpreter.wall_seconds, jit.wall_seconds);
         let pauses = format!("{:.0} / {:.0}", vm.pause_ms, jit.pause_ms);
         cells(program, *ratios, [wall, pauses, format!("{:.0} / {:.0}", vm.peak_rss_mb, jit.peak_rss_mb)])
     });

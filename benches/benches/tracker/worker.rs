@@ -70,20 +70,16 @@ fn pairs(allocator: &impl GlobalAlloc, iterations: u64) {
 
 /// Pairs from the 256 leaves of a call tree in turn, so that no stack is the same as a recent one.
 #[inline(never)]
-fn scattered_pairs(allocator: &impl GlobalAlloc, iterations: u64) {
+fn scattered_pairs<A: GlobalAlloc>(allocator: &A, iterations: u64) {
+    /// `BRANCH` goes into the result, so that the compiler keeps the four functions apart.
     #[inline(never)]
-    fn descend(allocator: &impl GlobalAlloc, levels: u32, path: u64) -> u64 {
+    fn node<A: GlobalAlloc, const BRANCH: u64>(allocator: &A, levels: u32, path: u64) -> u64 {
         if levels == 0 {
             pair(allocator);
-            return 0;
+            return BRANCH;
         }
-        // The arms differ in what they do with the result, so each keeps a call of its own.
-        match path % 4 {
-            0 => black_box(descend(allocator, levels - 1, path / 4)) + 1,
-            1 => black_box(descend(allocator, levels - 1, path / 4) ^ 2),
-            2 => black_box(descend(allocator, levels - 1, path / 4) * 3),
-            _ => black_box(descend(allocator, levels - 1, path / 4) >> 1),
-        }
+        let children = [node::<A, 0>, node::<A, 1>, node::<A, 2>, node::<A, 3>];
+        black_box(children[path as usize % 4](allocator, levels - 1, path / 4)) + BRANCH
     }
-    (0..iterations).for_each(|path| _ = black_box(descend(allocator, black_box(4), path)));
+    (0..iterations).for_each(|path| _ = black_box(node::<A, 0>(allocator, black_box(4), path)));
 }

@@ -1,6 +1,6 @@
 //! Working memory for detail reports.
 //!
-//! Reading debug information takes tens of megabytes for a moment. From the program's allocator,
+//! Resolving and printing stacks takes megabytes for a moment. From the program's allocator,
 //! that would raise the peaks being reported and stay in its pool afterwards. So the reporting
 //! thread allocates from a private mapping, which is not counted and is unmapped when it is done.
 

@@ -98,11 +98,6 @@ pub(crate) fn with_module<R>(address: usize, read: impl FnOnce(Module<'_>) -> R)
     Some(read(Module { path, bias: info.dli_fbase.addr(), is_executable: info.dli_fbase == own.dli_fbase }))
 }
 
-/// What a module's file calls `address`, given the address that the file's first byte asks for.
-pub(crate) fn address_in_file(address: usize, bias: usize, preferred_start: u64) -> u64 {
-    (address - bias) as u64 + if cfg!(target_os = "linux") { 0 } else { preferred_start }
-}
-
 fn look_up(address: usize) -> Option<libc::Dl_info> {
     // SAFETY: zeroes are a valid `Dl_info`, and the address is only compared.
     unsafe {
@@ -118,13 +113,11 @@ pub(crate) fn with_exported_symbol<R>(address: usize, read: impl FnOnce(&str, us
     Some(read(unsafe { CStr::from_ptr(info.dli_sname) }.to_str().ok()?, info.dli_saddr.addr()))
 }
 
+/// Maps the file of a module, read-only.
 #[cfg(target_os = "linux")]
-impl Module<'_> {
-    /// The module's file, read-only.
-    pub fn map(&self) -> Option<memmap2::Mmap> {
-        // SAFETY: the process already relies on the file of its running code not being rewritten.
-        unsafe { memmap2::Mmap::map(&std::fs::File::open(self.path).ok()?) }.ok()
-    }
+pub(crate) fn map_code(file: &std::fs::File) -> Option<memmap2::Mmap> {
+    // SAFETY: the process already relies on the file of its running code not being rewritten.
+    unsafe { memmap2::Mmap::map(file) }.ok()
 }
 
 /// Takes a mapped file out of the resident set. It is paged in again when read.

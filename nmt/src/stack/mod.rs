@@ -5,6 +5,10 @@
 
 #[cfg(feature = "detail")]
 mod capture;
+#[cfg(all(feature = "detail", target_os = "linux"))]
+mod dwarf;
+#[cfg(all(feature = "detail", target_os = "linux"))]
+mod elf;
 #[cfg(feature = "detail")]
 mod origin;
 #[cfg(feature = "detail")]
@@ -19,7 +23,7 @@ pub(crate) use unwind::Memo;
 #[cfg(not(feature = "detail"))]
 pub(crate) use without_detail::*;
 #[cfg(feature = "detail")]
-pub(crate) use {capture::capture, origin::prepare, symbols::Symbols};
+pub(crate) use {capture::capture, symbols::Symbols};
 
 use crate::table::Table;
 use std::sync::atomic::AtomicUsize;
@@ -35,6 +39,12 @@ static DEPTH: AtomicUsize = AtomicUsize::new(4);
 /// early, because sites that already exist keep the frames that they have.
 pub fn set_stack_depth(frames: usize) {
     DEPTH.store(frames.clamp(1, MAX_DEPTH), Relaxed);
+}
+
+/// Called once, before the level becomes detail.
+pub(crate) fn prepare() {
+    #[cfg(all(feature = "detail", target_os = "linux"))]
+    elf::prepare();
 }
 
 #[inline(always)]
@@ -55,8 +65,6 @@ impl Memo {
 #[cfg(not(feature = "detail"))]
 mod without_detail {
     use crate::sites::{self, Context, SiteId};
-
-    pub fn prepare() {}
 
     pub fn capture(context: Context, _: Option<&crate::thread::Slot>) -> SiteId {
         sites::intern(context, &[])

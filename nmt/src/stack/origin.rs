@@ -2,6 +2,8 @@
 //!
 //! [`of`] runs inside the allocator, so nothing here allocates.
 
+#[cfg(target_os = "linux")]
+use super::elf::with_name;
 use std::io::{Cursor, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +41,7 @@ const PLUMBING: &[&str] = &[
 
 /// The origin of the function that holds `address`. It is the program's if there is no symbol.
 pub(super) fn of(address: usize) -> Origin {
-    symbol_table::with_name(address, |mangled| {
+    with_name(address, |mangled| {
         // A name that overflows the buffer is judged by its beginning.
         let mut buffer = Cursor::new([0; 1024]);
         _ = write!(buffer, "{:#}", rustc_demangle::demangle(mangled));
@@ -96,78 +98,10 @@ pub(super) fn is_library_file(file: &str) -> bool {
     file.starts_with("/rustc/") || markers.iter().any(|marker| file.contains(marker))
 }
 
-pub(crate) use symbol_table::prepare;
-
-/// The ELF symbol table of the executable or shared library that this crate is linked into.
-#[cfg(target_os = "linux")]
-mod symbol_table {
-    use crate::malloc::own;
-    use crate::os;
-    use memmap2::Mmap;
-    use object::read::elf::{FileHeader, Sym, SymbolTable};
-    use object::{NativeEndian, SymbolIndex, elf};
-    use std::sync::OnceLock;
-
-    #[cfg(target_pointer_width = "64")]
-    type Header = elf::FileHeader64<NativeEndian>;
-    #[cfg(target_pointer_width = "32")]
-    type Header = elf::FileHeader32<NativeEndian>;
-
-    struct Functions {
-        file: &'static Mmap,
-        symbols: SymbolTable<'static, Header>,
-        /// What the loader added to the addresses in the file.
-        bias: usize,
-        /// Each function's address above its symbol's index, sorted.
-        index: &'static [u64],
-    }
-
-    static FUNCTIONS: OnceLock<Option<Functions>> = OnceLock::new();
-
-    /// Indexes the functions. Called once, before the level becomes detail.
-    pub(crate) fn prepare() {
-        FUNCTIONS.get_or_init(|| {
-            let (file, bias) =
-                os::with_module(prepare as *const () as usize, |module| (module.map(), module.bias))?;
-            let file: &Mmap = own::keep(file?)?;
-            let sections = Header::parse(&file[..]).ok()?.sections(NativeEndian, &file[..]).ok()?;
-            let symbols = sections.symbols(NativeEndian, &file[..], elf::SHT_SYMTAB).ok()?;
-            let functions = || {
-                let functions = symbols.enumerate().filter(|(_, symbol)| symbol.st_type() == elf::STT_FUNC);
-                functions.filter_map(|(index, symbol)| {
-                    Some(u64::from(u32::try_from(symbol.st_value(NativeEndian)).ok()?) << 32 | index.0 as u64)
-                })
-            };
-            let index = own::zeroed(functions().count())?;
-            index.iter_mut().zip(functions()).for_each(|(entry, function)| *entry = function);
-            index.sort_unstable();
-            os::evict(file);
-            Some(Functions { file, symbols, bias, index })
-        });
-    }
-
-    pub fn with_name<R>(address: usize, judge: impl FnOnce(&str) -> R) -> Option<R> {
-        let Functions { file, symbols, bias, index } = FUNCTIONS.get()?.as_ref()?;
-        let offset = u64::from(u32::try_from(address.checked_sub(*bias)?).ok()?);
-        let entry = *index[..index.partition_point(|entry| entry >> 32 <= offset)].last()?;
-        let symbol = symbols.symbol(SymbolIndex(entry as u32 as usize)).ok()?;
-        let is_inside = ((offset - (entry >> 32)) as usize) < symbol.st_size(NativeEndian) as usize;
-        let name = symbols.symbol_name(NativeEndian, symbol).ok().and_then(|name| str::from_utf8(name).ok());
-        let verdict = name.filter(|_| is_inside).map(judge);
-        // Each address is asked about once, so the table need not stay in the process's RSS.
-        os::evict(file);
-        verdict
-    }
-}
-
 /// Elsewhere the loader knows the names of an executable's own functions.
 #[cfg(not(target_os = "linux"))]
-mod symbol_table {
-    pub(crate) fn prepare() {}
-
-    pub fn with_name<R>(address: usize, judge: impl FnOnce(&str) -> R) -> Option<R> {
-        crate::os::with_exported_symbol(address, |name, _| judge(name))
-    }
+fn with_name<R>(address: usize, judge: impl FnOnce(&str) -> R) -> Option<R> {
+    crate::os::with_exported_symbol(address, |name, _| judge(name))
 }
 
 #[cfg(test)]

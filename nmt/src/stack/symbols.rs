@@ -4,8 +4,7 @@ use super::depth;
 use super::origin::{self, Origin};
 use crate::os;
 use crate::snapshot::Frame;
-use addr2line::Loader;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 /// For each address, the functions that were inlined there, innermost first, then the one that holds them.
@@ -18,12 +17,29 @@ struct Resolved {
 
 impl Symbols {
     pub fn of(addresses: impl IntoIterator<Item = usize>) -> Symbols {
-        let mut resolver = Resolver { loaders: HashMap::new(), directory: std::env::current_dir().ok() };
-        let mut resolved = HashMap::new();
-        for address in addresses {
-            resolved.entry(address).or_insert_with(|| resolver.resolve(address));
+        let mut by_module = BTreeMap::<_, Vec<usize>>::new();
+        for address in BTreeSet::from_iter(addresses) {
+            let module = os::with_module(address - 1, |module| Module {
+                path: module.path.to_owned(),
+                bias: module.bias,
+                is_executable: module.is_executable,
+            });
+            by_module.entry(module).or_default().push(address);
         }
-        Symbols(resolved)
+        let (mut symbols, directory) = (HashMap::new(), std::env::current_dir().ok());
+        for (module, addresses) in by_module {
+            let mut chains = module.as_ref().map(|module| module.read(&addresses)).unwrap_or_default();
+            let library = module.as_ref().and_then(Module::library);
+            for address in addresses {
+                let chain = chains.remove(&address).unwrap_or_else(|| vec![exported(address)]);
+                let resolve = |frame: Frame| {
+                    let frame = Frame { library: library.clone(), ..frame };
+                    Resolved { is_program: is_program(&frame), frame: shorten(frame, directory.as_deref()) }
+                };
+                symbols.insert(address, without_closure_repeats(chain.into_iter().map(resolve).collect()));
+            }
+        }
+        Symbols(symbols)
     }
 
     /// The frames to show for a captured stack. They start at the program's first, if it has any,
@@ -39,71 +55,90 @@ impl Symbols {
     }
 }
 
-struct Resolver {
-    loaders: HashMap<PathBuf, Option<Loader>>,
-    /// Files below the working directory are shown relative to it, as in Rust's backtraces.
-    directory: Option<PathBuf>,
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Module {
+    path: PathBuf,
+    bias: usize,
+    is_executable: bool,
 }
 
-impl Resolver {
-    fn resolve(&mut self, address: usize) -> Vec<Resolved> {
-        let call = address - 1;
-        let mut holder = Frame { address: address as u64, ..Frame::default() };
-        let mut chain = Vec::new();
-        let module =
-            os::with_module(call, |module| (module.path.to_owned(), module.bias, module.is_executable));
-        if let Some((path, bias, is_executable)) = module {
-            holder.library =
-                path.file_name().filter(|_| !is_executable).map(|name| name.to_string_lossy().into());
-            if let Some(loader) = self.loaders.entry(path).or_insert_with_key(|path| Loader::new(path).ok()) {
-                let probe = os::address_in_file(call, bias, loader.relative_address_base());
-                if let Some(symbol) = loader.find_symbol_info(probe) {
-                    (holder.function, holder.offset) =
-                        (Some(demangle(symbol.name())), probe + 1 - symbol.address());
-                }
-                chain = inlined_frames(loader, probe, &holder);
-            }
-        }
-        if holder.function.is_none()
-            && let Some((name, start)) = os::with_exported_symbol(call, |name, start| (demangle(name), start))
-        {
-            (holder.function, holder.offset) = (Some(name), (address - start) as u64);
-        }
-        // The symbol table has the holder's full path, where debug information may have only its last part.
-        let last = chain.pop().unwrap_or_default();
-        chain.push(Frame {
-            function: holder.function.or(last.function),
-            file: last.file,
-            line: last.line,
-            ..holder
-        });
-        chain
-            .into_iter()
-            .map(|frame| Resolved { is_program: is_program(&frame), frame: self.shorten(frame) })
-            .collect()
+impl Module {
+    fn library(&self) -> Option<String> {
+        self.path.file_name().filter(|_| !self.is_executable).map(|name| name.to_string_lossy().into())
     }
 
-    fn shorten(&self, frame: Frame) -> Frame {
-        let shorten = |file: String| {
-            let in_toolchain = file.strip_prefix("/rustc/").and_then(|rest| Some(rest.split_once('/')?.1));
-            let below = self.directory.as_ref().filter(|directory| directory.parent().is_some());
-            let relative =
-                below.and_then(|directory| Path::new(&file).strip_prefix(directory).ok()?.to_str());
-            in_toolchain.or(relative).unwrap_or(&file).to_owned()
+    /// The frames at those of the ascending `addresses` that the module's file knows.
+    #[cfg(target_os = "linux")]
+    fn read(&self, addresses: &[usize]) -> HashMap<usize, Vec<Frame>> {
+        // The call is the instruction before the return address.
+        let calls: Vec<u64> = addresses.iter().map(|address| (address - 1 - self.bias) as u64).collect();
+        let chain = |(call, found): (u64, super::elf::Description)| {
+            let (address, (name, start)) = (call as usize + 1 + self.bias, found.symbol?);
+            let holder = Frame {
+                address: address as u64,
+                function: Some(demangle(&name)),
+                offset: call + 1 - start,
+                ..Frame::default()
+            };
+            let frame = |place: super::dwarf::Place| Frame {
+                function: place.function.as_deref().map(inlined_name),
+                file: place.file,
+                line: place.line,
+                ..holder.clone()
+            };
+            let mut frames: Vec<Frame> = found.places.into_iter().map(frame).collect();
+            let last = frames.pop().unwrap_or_default();
+            frames.push(Frame { file: last.file, line: last.line, ..holder });
+            Some((address, frames))
         };
-        Frame { file: frame.file.map(shorten), ..frame }
+        super::elf::describe(&self.path, &calls).into_iter().flatten().filter_map(chain).collect()
+    }
+
+    /// Only Linux has files and lines.
+    #[cfg(not(target_os = "linux"))]
+    fn read(&self, _: &[usize]) -> HashMap<usize, Vec<Frame>> {
+        HashMap::new()
     }
 }
 
-fn inlined_frames(loader: &Loader, probe: u64, holder: &Frame) -> Vec<Frame> {
-    let Ok(mut frames) = loader.find_frames(probe) else { return Vec::new() };
-    let describe = |frame: addr2line::Frame<'_, _>| Frame {
-        function: frame.function.and_then(|function| Some(demangle(&function.raw_name().ok()?))),
-        file: frame.location.as_ref().and_then(|location| location.file).map(str::to_owned),
-        line: frame.location.and_then(|location| location.line),
-        ..holder.clone()
+/// The frame at `address`, with the name that the loader has for it.
+fn exported(address: usize) -> Frame {
+    let symbol = os::with_exported_symbol(address - 1, |name, start| (demangle(name), address - start));
+    let (function, offset) = symbol.unzip();
+    Frame { address: address as u64, function, offset: offset.unwrap_or(0) as u64, ..Frame::default() }
+}
+
+/// Line tables alone name an inlined function without its path, but with every generic argument.
+#[cfg(target_os = "linux")]
+fn inlined_name(name: &str) -> String {
+    match rustc_demangle::try_demangle(name) {
+        Ok(path) => format!("{path:#}"),
+        Err(_) => name.split('<').next().unwrap_or(name).to_owned(),
+    }
+}
+
+/// Leaves out each inlined closure that is on the line of its caller, and so would say nothing new.
+fn without_closure_repeats(mut chain: Vec<Resolved>) -> Vec<Resolved> {
+    let mut caller = None;
+    chain.reverse();
+    chain.retain(|Resolved { frame, is_program }| {
+        let place = Some((frame.file.clone(), frame.line));
+        let is_closure = frame.function.as_ref().is_some_and(|name| name.contains("{closure"));
+        !is_program || std::mem::replace(&mut caller, place.clone()) != place || !is_closure
+    });
+    chain.reverse();
+    chain
+}
+
+/// Shows files below the working directory or the toolchain's relative to it, as Rust's backtraces do.
+fn shorten(frame: Frame, directory: Option<&Path>) -> Frame {
+    let shorten = |file: String| {
+        let in_toolchain = file.strip_prefix("/rustc/").and_then(|rest| Some(rest.split_once('/')?.1));
+        let below = directory.filter(|directory| directory.parent().is_some());
+        let relative = below.and_then(|directory| Path::new(&file).strip_prefix(directory).ok()?.to_str());
+        in_toolchain.or(relative).unwrap_or(&file).to_owned()
     };
-    std::iter::from_fn(|| frames.next().ok().flatten()).map(describe).collect()
+    Frame { file: frame.file.map(shorten), ..frame }
 }
 
 fn demangle(name: &str) -> String {

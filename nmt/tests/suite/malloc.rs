@@ -123,7 +123,11 @@ fn s07_every_tag_adds_to_the_total() {
         total()
     };
     // The first rounds let the tracker's tables grow.
-    let [.., before, full, after] = black_box([16384, 0, 0, 16384, 0]).map(&mut fill);
+    let mut totals = [(0, 0); 5];
+    for (total, count) in black_box(&mut totals[..]).iter_mut().zip(black_box(&[16384, 0, 0, 16384, 0][..])) {
+        *total = fill(*count);
+    }
+    let [.., before, full, after] = totals;
     assert_eq!(full, (before.0 + 16384 * (1024 + guard_bytes()), before.1 + 16384));
     assert_eq!(after, before);
 }

@@ -83,12 +83,21 @@ fn mappings_arenas_and_stacks_name_their_caller() {
 fn descend(levels: u32, path: u32) -> u32 {
     if levels == 0 {
         std::mem::forget(black_box(Box::new(0u8)));
-        1
-    } else if path.is_multiple_of(2) {
-        black_box(descend(levels - 1, path / 2)) + 1
-    } else {
-        black_box(descend(levels - 1, path / 2) * 3)
+        return 1;
     }
+    let next: fn(u32, u32) -> u32 = if path.is_multiple_of(2) { left } else { right };
+    black_box(black_box(next)(levels - 1, path / 2))
+}
+
+/// `left` and `right` differ in their result, or the compiler would fold them into one.
+#[inline(never)]
+fn left(levels: u32, path: u32) -> u32 {
+    black_box(descend(levels, path)) + 1
+}
+
+#[inline(never)]
+fn right(levels: u32, path: u32) -> u32 {
+    black_box(descend(levels, path)) ^ 2
 }
 
 /// Takes random paths, and checks that each one's blocks went to a site of its own.
@@ -108,13 +117,13 @@ fn assert_paths_are_sites(levels: u32, visible_levels: u32) {
 }
 
 fn callers_tell_sites_apart() {
-    assert_paths_are_sites(6, 3);
+    assert_paths_are_sites(6, 2);
 }
 
 fn the_depth_is_an_option() {
-    nmt::set_stack_depth(10);
+    nmt::set_stack_depth(18);
     assert_paths_are_sites(10, 9);
-    assert_has(&report("statistics"), "Tracking stack depth: 10\n");
+    assert_has(&report("statistics"), "Tracking stack depth: 18\n");
 }
 
 fn leak_at(label: &str, size: usize) -> Vec<u8> {
@@ -156,6 +165,12 @@ fn the_site_table_accounts_for_itself() {
 
 fn a_report_leaves_the_peaks_alone() {
     let before = Snapshot::take_summary().malloc_peak.bytes;
+    let peak_rss = || {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        number_after(&status.replace([' ', '\t'], ""), "VmHWM:")
+    };
+    let kilobytes_before = peak_rss();
     assert_has(&report("detail"), "Virtual memory map:");
+    assert!(peak_rss() < kilobytes_before + (24 << 10), "{kilobytes_before} KB became {}", peak_rss());
     assert!(Snapshot::take_summary().malloc_peak.bytes < before + (256 << 10));
 }

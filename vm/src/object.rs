@@ -11,7 +11,7 @@ use gc::raw::{HeapBase, Ref};
 use crate::bytecode::{CoreClass, MethodId};
 use crate::exception::Throw;
 use crate::interpreter::{Stored, Word};
-use crate::program::{Offset, Program, SelectionError, TypeId, width_of};
+use crate::program::{Offset, Program, SelectionError, TypeId};
 use crate::thread::Thread;
 
 /// A reference that is current and not null.
@@ -30,14 +30,17 @@ impl<'t> Object<'t> {
         (!reference.is_null()).then_some(Object { program, heap, reference })
     }
 
+    #[inline(always)]
     pub(crate) fn reference(self) -> Ref {
         self.reference
     }
 
+    #[inline(always)]
     pub(crate) fn address(self) -> *mut u8 {
         self.heap.address(self.reference)
     }
 
+    #[inline(always)]
     pub(crate) fn type_id(self) -> TypeId {
         // SAFETY: the reference is current.
         TypeId::of_shape(unsafe { self.heap.shape_of(self.reference) })
@@ -52,16 +55,19 @@ impl<'t> Object<'t> {
     }
 
     /// What this holds, if it is an array.
+    #[inline(always)]
     pub(crate) fn element(self) -> Option<Element> {
-        self.program.types.get(self.type_id()).element().map(width_of)
+        self.program.layout.elements[self.type_id().index()]
     }
 
+    #[inline(always)]
     pub(crate) fn length(self) -> Option<usize> {
         // SAFETY: it is an array.
         self.element().map(|_| unsafe { self.heap.array_length(self.reference) } as usize)
     }
 
     /// The elements of an array of primitives.
+    #[inline(always)]
     pub(crate) fn data(self) -> Option<Data<'t>> {
         let element = self.element().filter(|&element| element != Element::Reference)?;
         // SAFETY: an array of primitives has this many bytes there, and any values are valid.
@@ -72,10 +78,11 @@ impl<'t> Object<'t> {
     }
 
     /// The characters of a `String`.
+    #[inline(always)]
     pub(crate) fn text(self) -> Option<Text<'t>> {
         let core = self.program.layout.core;
         // SAFETY: a string has these fields.
-        self.is_a(CoreClass::String).then(|| unsafe {
+        self.program.layout.strings.contains(&self.type_id().0).then(|| unsafe {
             let data = self.object_at(core.string_value).and_then(Object::data).unwrap_or_default();
             Text { data, is_wide: self.load::<i8>(core.string_coder) != 0 }
         })
@@ -83,6 +90,7 @@ impl<'t> Object<'t> {
 
     /// # Safety
     /// The object has a field or element stored as `T` there.
+    #[inline(always)]
     pub(crate) unsafe fn load<T: Stored>(self, offset: Offset) -> u64 {
         // SAFETY: the caller's promise.
         unsafe { T::load(self.address().add(offset.0 as usize)) }
@@ -97,6 +105,7 @@ impl<'t> Object<'t> {
 
     /// # Safety
     /// The object has a reference there.
+    #[inline(always)]
     pub(crate) unsafe fn object_at(self, offset: Offset) -> Option<Object<'t>> {
         // SAFETY: the caller's promise, and what a current object refers to is current.
         unsafe { Object::new(self.program, self.heap, Ref::from_slot(self.load::<u32>(offset))) }
@@ -166,33 +175,39 @@ impl<'t> Data<'t> {
         Data(unsafe { std::slice::from_raw_parts(start.cast(), size) })
     }
 
+    #[inline(always)]
     pub(crate) fn len(self) -> usize {
         self.0.len()
     }
 
+    #[inline(always)]
     pub(crate) fn cells(self) -> &'t [AtomicU8] {
         self.0
     }
 
     /// # Panics
     /// If the range is out of bounds.
+    #[inline(always)]
     pub(crate) fn part(self, range: Range<usize>) -> Data<'t> {
         Data(&self.0[range])
     }
 
     /// The two may overlap. This and the next two panic if the lengths differ.
+    #[inline(always)]
     pub(crate) fn copy_from(self, source: Data) {
         assert_eq!(self.len(), source.len());
         // SAFETY: both have that length, and atomics can be written through a shared reference.
         unsafe { self.0.as_ptr().cast_mut().copy_from(source.0.as_ptr(), self.len()) }
     }
 
+    #[inline(always)]
     pub(crate) fn write(self, bytes: &[u8]) {
         assert_eq!(self.len(), bytes.len());
         // SAFETY: as in `copy_from`.
         unsafe { self.0.as_ptr().cast_mut().cast::<u8>().copy_from(bytes.as_ptr(), self.len()) }
     }
 
+    #[inline(always)]
     pub(crate) fn read(self, bytes: &mut [u8]) {
         assert_eq!(self.len(), bytes.len());
         // SAFETY: both have that length.
@@ -215,6 +230,7 @@ pub(crate) struct Text<'t> {
 }
 
 impl<'t> Text<'t> {
+    #[inline(always)]
     pub(crate) fn len(self) -> usize {
         self.data.len() >> u8::from(self.is_wide)
     }

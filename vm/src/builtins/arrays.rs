@@ -66,7 +66,7 @@ pub(super) fn clone(call: &mut Call) -> Outcome {
     give(copy)
 }
 
-pub(super) fn copy(call: &mut Call) -> Outcome {
+pub(super) fn copy(call: &Call) -> Outcome {
     let (source, target, count) = (call.object(0)?, call.object(2)?, call.int(4));
     let mismatch = |problem| Err(Throw::new(CoreClass::ArrayStoreException, format!("arraycopy: {problem}")));
     match (source.element(), target.element()) {
@@ -92,22 +92,29 @@ fn kind_of(thread: &Thread, array: Object) -> String {
     primitive.map_or_else(|| "object array".into(), |element| program.type_name(element))
 }
 
-#[inline]
+#[inline(always)]
 fn span(thread: &Thread, array: Object, role: &str, start: i32, count: i32) -> Result<Range<usize>, Throw> {
     let (length, end) = (array.length().unwrap_or(0), i64::from(start) + i64::from(count));
     if start >= 0 && count >= 0 && end <= length as i64 {
         return Ok(start as usize..end as usize);
     }
+    Err(out_of_span(thread, array, role, start, count))
+}
+
+#[cold]
+fn out_of_span(thread: &Thread, array: Object, role: &str, start: i32, count: i32) -> Throw {
+    let (length, end) = (array.length().unwrap_or(0), i64::from(start) + i64::from(count));
     let bounds = format!("out of bounds for {}[{length}]", kind_of(thread, array));
     let problem = match (start < 0, count < 0) {
         (true, _) => format!("{role} index {start} {bounds}"),
         (_, true) => format!("length {count} is negative"),
         _ => format!("last {role} index {end} {bounds}"),
     };
-    Err(Throw::new(CoreClass::ArrayIndexOutOfBoundsException, format!("arraycopy: {problem}")))
+    Throw::new(CoreClass::ArrayIndexOutOfBoundsException, format!("arraycopy: {problem}"))
 }
 
 /// Between two arrays of one primitive, or two arrays of references.
+#[inline(always)]
 fn move_elements(
     thread: &Thread,
     source: Object,

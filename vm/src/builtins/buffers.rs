@@ -46,23 +46,23 @@ pub(super) fn free(call: &mut Call) -> Outcome {
     give(())
 }
 
-pub(super) fn size(call: &mut Call) -> Outcome {
+pub(super) fn size(call: &Call) -> Outcome {
     give(buffer(call)?.len() as i64)
 }
 
-pub(super) fn load(call: &mut Call) -> Outcome {
+pub(super) fn load(call: &Call) -> Outcome {
     let (word, mut bytes) = (word(call)?, [0; 8]);
     word.read(&mut bytes[..word.len()]);
     give(i64::from_le_bytes(bytes))
 }
 
-pub(super) fn store(call: &mut Call) -> Outcome {
+pub(super) fn store(call: &Call) -> Outcome {
     let word = word(call)?;
     word.write(&call.long(3).to_le_bytes()[..word.len()]);
     give(())
 }
 
-pub(super) fn transfer(call: &mut Call, copy: fn(Data, Data)) -> Outcome {
+pub(super) fn transfer(call: &Call, copy: fn(Data, Data)) -> Outcome {
     let (array, count) = (call.data(2)?, call.int(4));
     let range = checked_range(
         call.int(3).into(),

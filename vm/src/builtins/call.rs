@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gc::raw::Ref;
 
-use crate::bytecode::{Builtin, CoreClass};
+use crate::bytecode::CoreClass;
 use crate::exception::Throw;
 use crate::interpreter::{Frame, Slot, Word};
 use crate::object::{Data, Object, Text};
@@ -45,15 +45,17 @@ pub(super) fn give(result: impl Into<Returned>) -> Outcome {
 /// The arguments stay in the caller's frame, where a collection updates them: read them again after one.
 #[derive(Clone, Copy)]
 pub(super) struct Arguments<'c> {
-    builtin: Builtin,
+    /// [`Builtin::reference_parameters`](crate::bytecode::Builtin::reference_parameters).
+    references: u32,
     frame: Frame,
     slots: &'c [Slot],
 }
 
 impl Arguments<'_> {
     /// The object at a position, which may be null.
+    #[inline(always)]
     pub(super) fn optional<'t>(self, thread: &'t Thread, position: usize) -> Option<Object<'t>> {
-        assert!(self.builtin.takes_reference(position));
+        assert!(self.references >> position & 1 == 1);
         // SAFETY: the slot holds a live reference, in a frame that the collector can see.
         unsafe { thread.object(self.frame.get(self.slots[position])) }
     }
@@ -66,24 +68,34 @@ pub(super) struct Call<'c, 's> {
 
 impl<'c, 's> Call<'c, 's> {
     /// # Safety
-    /// The thread's top frame is at a `native` instruction for this built-in with these arguments.
-    pub(super) unsafe fn new(thread: &'c mut Thread<'s>, builtin: Builtin, slots: &'c [Slot]) -> Self {
-        Call { arguments: Arguments { builtin, frame: thread.position().frame, slots }, thread }
+    /// `frame` is the thread's top frame, where the slots hold arguments, and `references` says which are objects.
+    #[inline(always)]
+    pub(super) unsafe fn new(
+        thread: &'c mut Thread<'s>,
+        frame: Frame,
+        slots: &'c [Slot],
+        references: u32,
+    ) -> Self {
+        Call { arguments: Arguments { references, frame, slots }, thread }
     }
 
+    #[inline(always)]
     fn word<T: Word>(&self, position: usize) -> T {
         // SAFETY: the slot is in the top frame.
         unsafe { self.arguments.frame.get(self.arguments.slots[position]) }
     }
 
+    #[inline(always)]
     pub(super) fn int(&self, position: usize) -> i32 {
         self.word(position)
     }
 
+    #[inline(always)]
     pub(super) fn long(&self, position: usize) -> i64 {
         self.word(position)
     }
 
+    #[inline(always)]
     pub(super) fn double(&self, position: usize) -> f64 {
         self.word(position)
     }
@@ -92,20 +104,24 @@ impl<'c, 's> Call<'c, 's> {
         self.int(position) != 0
     }
 
+    #[inline(always)]
     pub(super) fn optional(&self, position: usize) -> Option<Object<'_>> {
         self.arguments.optional(self.thread, position)
     }
 
     /// This and the next two throw for null.
+    #[inline(always)]
     pub(super) fn object(&self, position: usize) -> Result<Object<'_>, Throw> {
         self.optional(position).ok_or_else(Throw::null)
     }
 
+    #[inline(always)]
     pub(super) fn text(&self, position: usize) -> Result<Text<'_>, Throw> {
         self.optional(position).and_then(Object::text).ok_or_else(Throw::null)
     }
 
     /// The bytes of an array of primitives.
+    #[inline(always)]
     pub(super) fn data(&self, position: usize) -> Result<Data<'_>, Throw> {
         self.optional(position).and_then(Object::data).ok_or_else(Throw::null)
     }

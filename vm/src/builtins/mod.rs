@@ -14,143 +14,191 @@ mod types;
 use crate::bytecode::Builtin;
 use crate::exception::Throw;
 use crate::host::{self, File};
-use crate::interpreter::Slot;
+use crate::interpreter::{Frame, Slot};
 use crate::thread::Thread;
+use Implementation::{Full, Leaf};
 use call::{Call, Outcome, Returned, give};
 
-/// # Safety
-/// The thread's top frame is at a `native` instruction for this built-in with these arguments.
-pub(crate) unsafe fn invoke(thread: &mut Thread, builtin: Builtin, arguments: &[Slot]) -> Result<u64, Throw> {
-    // SAFETY: the caller's promise.
-    let mut call = unsafe { Call::new(thread, builtin, arguments) };
-    implementation(builtin)(&mut call).map(|Returned(bits)| bits)
+#[derive(Clone, Copy)]
+enum Implementation {
+    /// Having the thread only by shared reference, it cannot reach a safepoint, and so runs in a fast path.
+    /// If it throws it is run again in the slow path, which must make no difference.
+    Leaf(fn(&Call) -> Outcome),
+    Full(fn(&mut Call) -> Outcome),
 }
 
-fn implementation(builtin: Builtin) -> fn(&mut Call) -> Outcome {
+/// A built-in, ready to be called.
+#[derive(Clone, Copy)]
+pub(crate) struct Linked {
+    implementation: Implementation,
+    references: u32,
+}
+
+/// For both calls, `frame` is the thread's top frame, and the slots there hold this built-in's arguments.
+impl Linked {
+    pub(crate) fn new(builtin: Builtin) -> Linked {
+        Linked { implementation: implementation(builtin), references: builtin.reference_parameters() }
+    }
+
+    pub(crate) fn is_leaf(self) -> bool {
+        matches!(self.implementation, Leaf(_))
+    }
+
+    /// Not inlined, since a handler that lends out a local cannot end in a tail call.
+    #[inline(never)]
+    pub(crate) unsafe fn try_leaf(
+        &self,
+        thread: &mut Thread,
+        frame: Frame,
+        arguments: &[Slot],
+    ) -> Option<u64> {
+        let Leaf(work) = self.implementation else { return None };
+        // SAFETY: the caller's promise.
+        work(&unsafe { Call::new(thread, frame, arguments, self.references) }).ok().map(|Returned(bits)| bits)
+    }
+
+    /// For a slow path.
+    pub(crate) unsafe fn invoke(
+        &self,
+        thread: &mut Thread,
+        frame: Frame,
+        arguments: &[Slot],
+    ) -> Result<u64, Throw> {
+        // SAFETY: the caller's promise.
+        let mut call = unsafe { Call::new(thread, frame, arguments, self.references) };
+        let Returned(bits) = match self.implementation {
+            Leaf(work) => work(&call)?,
+            Full(work) => work(&mut call)?,
+        };
+        Ok(bits)
+    }
+}
+
+fn implementation(builtin: Builtin) -> Implementation {
     use Builtin as B;
     match builtin {
-        B::Print => |call| process::print(call, ""),
-        B::Println => |call| process::print(call, "\n"),
-        B::LongToString => strings::from_long,
-        B::DoubleToString => |call| call.give_string(&format!("{:?}", call.double(0))),
-        B::ParseLong => strings::parse_long,
-        B::StringConcat => strings::concat,
-        B::StringIntern => strings::intern,
-        B::StringHash => scans::hash,
-        B::StringEquals => scans::equals,
-        B::StringCompare => scans::compare,
-        B::StringFind => scans::find,
-        B::StringFindChar => scans::find_char,
-        B::CountAscii => scans::count_ascii,
-        B::Widen => scans::widen,
-        B::Narrow => scans::narrow,
+        B::Print => Full(|call| process::print(call, "")),
+        B::Println => Full(|call| process::print(call, "\n")),
+        B::LongToString => Full(strings::from_long),
+        B::DoubleToString => Full(|call| call.give_string(&format!("{:?}", call.double(0)))),
+        B::ParseLong => Full(strings::parse_long),
+        B::StringConcat => Full(strings::concat),
+        B::StringIntern => Full(strings::intern),
+        B::StringHash => Leaf(scans::hash),
+        B::StringEquals => Leaf(scans::equals),
+        B::StringCompare => Leaf(scans::compare),
+        B::StringFind => Leaf(scans::find),
+        B::StringFindChar => Leaf(scans::find_char),
+        B::CountAscii => Leaf(scans::count_ascii),
+        B::Widen => Leaf(scans::widen),
+        B::Narrow => Leaf(scans::narrow),
 
-        B::IdentityHash => arrays::identity_hash,
-        B::Clone => arrays::clone,
-        B::ArrayCopy => arrays::copy,
-        B::ArrayNew => arrays::new,
-        B::ArrayLength => |call| give(call.object(0)?.length().map_or(-1, |length| length as i32)),
-        B::ArrayMismatch => scans::mismatch,
+        B::IdentityHash => Full(arrays::identity_hash),
+        B::Clone => Full(arrays::clone),
+        B::ArrayCopy => Leaf(arrays::copy),
+        B::ArrayNew => Full(arrays::new),
+        B::ArrayLength => Leaf(|call| give(call.object(0)?.length().map_or(-1, |length| length as i32))),
+        B::ArrayMismatch => Leaf(scans::mismatch),
 
-        B::TypeCount => |call| give(call.thread.state().program.types.count() as i32),
-        B::TypeName => types::name,
-        B::TypeSuper => types::superclass,
-        B::TypeElement => types::element,
-        B::TypeArray => types::array,
-        B::TypeIsSubtype => types::is_subtype,
-        B::TypeAttributes => types::attributes,
-        B::Backtrace => |call| give(call.thread.new_backtrace()?),
-        B::MethodClass => types::method_class,
-        B::MethodName => types::method_name,
-        B::MethodSource => types::method_source,
+        B::TypeCount => Leaf(|call| give(call.thread.state().program.types.count() as i32)),
+        B::TypeName => Full(types::name),
+        B::TypeSuper => Leaf(types::superclass),
+        B::TypeElement => Leaf(types::element),
+        B::TypeArray => Leaf(types::array),
+        B::TypeIsSubtype => Leaf(types::is_subtype),
+        B::TypeAttributes => Leaf(types::attributes),
+        B::Backtrace => Full(|call| give(call.thread.new_backtrace()?)),
+        B::MethodClass => Full(types::method_class),
+        B::MethodName => Full(types::method_name),
+        B::MethodSource => Full(types::method_source),
 
-        B::ThreadStart => threads::start,
-        B::ThreadId => |call| give(call.thread.id().0 as i64),
-        B::ThreadJoin => threads::join,
-        B::ThreadRename => threads::rename,
-        B::ThreadState => threads::state,
-        B::ThreadLocalGet => |call| give(call.thread.roots().local),
-        B::ThreadLocalSet => threads::set_local,
-        B::Yield => threads::offer_processor,
-        B::Sleep => threads::sleep,
-        B::Park => threads::park,
-        B::Unpark => |call| threads::signal(call, |flags| flags.permit = true),
-        B::Interrupt => |call| threads::signal(call, |flags| flags.interrupted = true),
-        B::IsInterrupted => threads::is_interrupted,
-        B::ClearInterrupt => threads::clear_interrupt,
-        B::Wait => threads::wait,
-        B::Notify => |call| threads::notify(call, 1),
-        B::NotifyAll => |call| threads::notify(call, usize::MAX),
-        B::HoldsLock => |call| give(call.thread.holds_lock(call.object(0)?.reference())),
+        B::ThreadStart => Full(threads::start),
+        B::ThreadId => Leaf(|call| give(call.thread.id().0 as i64)),
+        B::ThreadJoin => Full(threads::join),
+        B::ThreadRename => Full(threads::rename),
+        B::ThreadState => Full(threads::state),
+        B::ThreadLocalGet => Leaf(|call| give(call.thread.roots().local)),
+        B::ThreadLocalSet => Full(threads::set_local),
+        B::Yield => Full(threads::offer_processor),
+        B::Sleep => Full(threads::sleep),
+        B::Park => Full(threads::park),
+        B::Unpark => Full(|call| threads::signal(call, |flags| flags.permit = true)),
+        B::Interrupt => Full(|call| threads::signal(call, |flags| flags.interrupted = true)),
+        B::IsInterrupted => Full(threads::is_interrupted),
+        B::ClearInterrupt => Full(threads::clear_interrupt),
+        B::Wait => Full(threads::wait),
+        B::Notify => Full(|call| threads::notify(call, 1)),
+        B::NotifyAll => Full(|call| threads::notify(call, usize::MAX)),
+        B::HoldsLock => Leaf(|call| give(call.thread.holds_lock(call.object(0)?.reference()))),
 
-        B::Collect => process::collect,
-        B::NextCleared => process::next_cleared,
-        B::HeapUsed => |call| give(call.thread.vm().heap.usage().used().0 as i64),
-        B::HeapCommitted => |call| give(call.thread.vm().heap.usage().committed().0 as i64),
-        B::HeapMax => |call| give(call.thread.vm().heap.max_size().0 as i64),
-        B::AllocatedBytes => |call| give(call.thread.mutator.allocated_bytes() as i64),
+        B::Collect => Full(process::collect),
+        B::NextCleared => Full(process::next_cleared),
+        B::HeapUsed => Full(|call| give(call.thread.vm().heap.usage().used().0 as i64)),
+        B::HeapCommitted => Full(|call| give(call.thread.vm().heap.usage().committed().0 as i64)),
+        B::HeapMax => Full(|call| give(call.thread.vm().heap.max_size().0 as i64)),
+        B::AllocatedBytes => Full(|call| give(call.thread.mutator.allocated_bytes() as i64)),
 
-        B::BufferAllocate => buffers::allocate,
-        B::BufferFree => buffers::free,
-        B::BufferSize => buffers::size,
-        B::BufferLoad => buffers::load,
-        B::BufferStore => buffers::store,
-        B::BufferRead => |call| buffers::transfer(call, |buffer, array| array.copy_from(buffer)),
-        B::BufferWrite => |call| buffers::transfer(call, |buffer, array| buffer.copy_from(array)),
+        B::BufferAllocate => Full(buffers::allocate),
+        B::BufferFree => Full(buffers::free),
+        B::BufferSize => Leaf(buffers::size),
+        B::BufferLoad => Leaf(buffers::load),
+        B::BufferStore => Leaf(buffers::store),
+        B::BufferRead => Leaf(|call| buffers::transfer(call, |buffer, array| array.copy_from(buffer))),
+        B::BufferWrite => Leaf(|call| buffers::transfer(call, |buffer, array| buffer.copy_from(array))),
 
-        B::BitCount => |call| give(call.long(0).count_ones() as i32),
-        B::LeadingZeros => |call| give(call.long(0).leading_zeros() as i32),
-        B::TrailingZeros => |call| give(call.long(0).trailing_zeros() as i32),
-        B::Sqrt => |call| give(call.double(0).sqrt()),
-        B::Floor => |call| give(call.double(0).floor()),
-        B::Ceil => |call| give(call.double(0).ceil()),
-        B::Rint => |call| give(call.double(0).round_ties_even()),
-        B::Sin => |call| give(call.double(0).sin()),
-        B::Cos => |call| give(call.double(0).cos()),
-        B::Tan => |call| give(call.double(0).tan()),
-        B::Exp => |call| give(call.double(0).exp()),
-        B::Log => |call| give(call.double(0).ln()),
-        B::Log10 => |call| give(call.double(0).log10()),
-        B::Pow => |call| give(power(call.double(0), call.double(1))),
+        B::BitCount => Leaf(|call| give(call.long(0).count_ones() as i32)),
+        B::LeadingZeros => Leaf(|call| give(call.long(0).leading_zeros() as i32)),
+        B::TrailingZeros => Leaf(|call| give(call.long(0).trailing_zeros() as i32)),
+        B::Sqrt => Leaf(|call| give(call.double(0).sqrt())),
+        B::Floor => Leaf(|call| give(call.double(0).floor())),
+        B::Ceil => Leaf(|call| give(call.double(0).ceil())),
+        B::Rint => Leaf(|call| give(call.double(0).round_ties_even())),
+        B::Sin => Leaf(|call| give(call.double(0).sin())),
+        B::Cos => Leaf(|call| give(call.double(0).cos())),
+        B::Tan => Leaf(|call| give(call.double(0).tan())),
+        B::Exp => Leaf(|call| give(call.double(0).exp())),
+        B::Log => Leaf(|call| give(call.double(0).ln())),
+        B::Log10 => Leaf(|call| give(call.double(0).log10())),
+        B::Pow => Leaf(|call| give(power(call.double(0), call.double(1)))),
         // Java fixes these to the last bit, so they do not come from the system's library.
-        B::Asin => |call| give(libm::asin(call.double(0))),
-        B::Acos => |call| give(libm::acos(call.double(0))),
-        B::Atan => |call| give(libm::atan(call.double(0))),
-        B::Expm1 => |call| give(libm::expm1(call.double(0))),
-        B::Log1p => |call| give(libm::log1p(call.double(0))),
-        B::Atan2 => |call| give(libm::atan2(call.double(0), call.double(1))),
-        B::Remainder => |call| give(libm::remainder(call.double(0), call.double(1))),
+        B::Asin => Leaf(|call| give(libm::asin(call.double(0)))),
+        B::Acos => Leaf(|call| give(libm::acos(call.double(0)))),
+        B::Atan => Leaf(|call| give(libm::atan(call.double(0)))),
+        B::Expm1 => Leaf(|call| give(libm::expm1(call.double(0)))),
+        B::Log1p => Leaf(|call| give(libm::log1p(call.double(0)))),
+        B::Atan2 => Leaf(|call| give(libm::atan2(call.double(0), call.double(1)))),
+        B::Remainder => Leaf(|call| give(libm::remainder(call.double(0), call.double(1)))),
 
-        B::FileOpen => files::open,
-        B::FileClose => files::close,
-        B::FileRead => files::read,
-        B::FileWrite => files::write,
-        B::FilePrint => files::print,
-        B::FileSeek => files::seek,
-        B::FileSize => |call| files::measure(call, File::size),
-        B::FileAvailable => |call| files::measure(call, File::available),
-        B::FileResize => files::resize,
-        B::FileSync => |call| files::change(call, File::sync),
-        B::PathStatus => files::status,
-        B::PathAccess => |call| files::change_path(call, call.int(1), host::check_access),
-        B::PathList => |call| files::describe_path(call, host::list),
-        B::PathResolve => |call| files::describe_path(call, host::resolve),
-        B::PathCreateDirectory => |call| files::change_path(call, call.int(1), host::create_directory),
-        B::PathRemove => |call| files::change_path(call, (), |path, ()| host::remove(path)),
-        B::PathRename => files::rename,
-        B::PathSetMode => |call| files::change_path(call, call.int(1), host::set_mode),
-        B::PathSetModified => |call| files::change_path(call, call.long(1), host::set_modified),
-        B::ErrorText => |call| call.give_string(&host::error_text(call.int(0).wrapping_neg())),
+        B::FileOpen => Full(files::open),
+        B::FileClose => Full(files::close),
+        B::FileRead => Full(files::read),
+        B::FileWrite => Full(files::write),
+        B::FilePrint => Full(files::print),
+        B::FileSeek => Full(files::seek),
+        B::FileSize => Full(|call| files::measure(call, File::size)),
+        B::FileAvailable => Full(|call| files::measure(call, File::available)),
+        B::FileResize => Full(files::resize),
+        B::FileSync => Full(|call| files::change(call, File::sync)),
+        B::PathStatus => Full(files::status),
+        B::PathAccess => Full(|call| files::change_path(call, call.int(1), host::check_access)),
+        B::PathList => Full(|call| files::describe_path(call, host::list)),
+        B::PathResolve => Full(|call| files::describe_path(call, host::resolve)),
+        B::PathCreateDirectory => Full(|call| files::change_path(call, call.int(1), host::create_directory)),
+        B::PathRemove => Full(|call| files::change_path(call, (), |path, ()| host::remove(path))),
+        B::PathRename => Full(files::rename),
+        B::PathSetMode => Full(|call| files::change_path(call, call.int(1), host::set_mode)),
+        B::PathSetModified => Full(|call| files::change_path(call, call.long(1), host::set_modified)),
+        B::ErrorText => Full(|call| call.give_string(&host::error_text(call.int(0).wrapping_neg()))),
 
-        B::Exit => process::exit,
-        B::NanoTime => |call| give(call.thread.state().started.elapsed().as_nanos() as i64),
-        B::Diagnostic => process::diagnostic,
-        B::Property => process::property,
-        B::PropertyNames => surroundings::property_names,
-        B::HostProperty => surroundings::host_property,
-        B::Environment => surroundings::environment,
-        B::WallTime => surroundings::wall_time,
-        B::ProcessorCount => surroundings::processor_count,
+        B::Exit => Full(process::exit),
+        B::NanoTime => Leaf(|call| give(call.thread.state().started.elapsed().as_nanos() as i64)),
+        B::Diagnostic => Full(process::diagnostic),
+        B::Property => Full(process::property),
+        B::PropertyNames => Full(surroundings::property_names),
+        B::HostProperty => Full(surroundings::host_property),
+        B::Environment => Full(surroundings::environment),
+        B::WallTime => Full(surroundings::wall_time),
+        B::ProcessorCount => Full(surroundings::processor_count),
     }
 }
 

@@ -52,16 +52,16 @@ fn first_different_unit(left: Text, right: Text) -> Option<usize> {
     index.filter(|&index| index < left.len().min(right.len()))
 }
 
-pub(super) fn hash(call: &mut Call) -> Outcome {
+pub(super) fn hash(call: &Call) -> Outcome {
     give(call.text(0)?.units().fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into())))
 }
 
-pub(super) fn equals(call: &mut Call) -> Outcome {
+pub(super) fn equals(call: &Call) -> Outcome {
     let (left, right) = (call.text(0)?, call.text(1)?);
     give(left.len() == right.len() && first_different_unit(left, right).is_none())
 }
 
-pub(super) fn compare(call: &mut Call) -> Outcome {
+pub(super) fn compare(call: &Call) -> Outcome {
     let (left, right) = (call.text(0)?, call.text(1)?);
     give(match first_different_unit(left, right) {
         Some(index) => i32::from(left.unit(index)) - i32::from(right.unit(index)),
@@ -74,18 +74,18 @@ fn start_within(text: Text, from: i32) -> usize {
     (from.max(0) as usize).min(text.len())
 }
 
-pub(super) fn find(call: &mut Call) -> Outcome {
+pub(super) fn find(call: &Call) -> Outcome {
     let (text, part) = (call.text(0)?, call.text(1)?);
     let mut starts = start_within(text, call.int(2))..(text.len() + 1).saturating_sub(part.len());
     give_index(starts.find(|&start| (start..).zip(part.units()).all(|(at, unit)| text.unit(at) == unit)))
 }
 
-pub(super) fn find_char(call: &mut Call) -> Outcome {
+pub(super) fn find_char(call: &Call) -> Outcome {
     let (text, unit) = (call.text(0)?, call.int(1));
     give_index((start_within(text, call.int(2))..text.len()).find(|&at| i32::from(text.unit(at)) == unit))
 }
 
-pub(super) fn count_ascii(call: &mut Call) -> Outcome {
+pub(super) fn count_ascii(call: &Call) -> Outcome {
     let bytes = elements(call, 0, call.int(2), 1)?.cells();
     give(bytes.iter().take_while(|byte| byte.load(Relaxed).is_ascii()).count() as i32)
 }
@@ -94,7 +94,7 @@ fn chars(data: Data<'_>) -> &[[AtomicU8; CHAR_SIZE]] {
     data.cells().as_chunks().0
 }
 
-pub(super) fn widen(call: &mut Call) -> Outcome {
+pub(super) fn widen(call: &Call) -> Outcome {
     let (source, target) = (elements(call, 0, call.int(4), 1)?, elements(call, 2, call.int(4), CHAR_SIZE)?);
     for (byte, halves) in source.cells().iter().zip(chars(target)) {
         let unit = u16::from(byte.load(Relaxed)).to_ne_bytes();
@@ -103,7 +103,7 @@ pub(super) fn widen(call: &mut Call) -> Outcome {
     give(())
 }
 
-pub(super) fn narrow(call: &mut Call) -> Outcome {
+pub(super) fn narrow(call: &Call) -> Outcome {
     let (source, target) = (elements(call, 0, call.int(4), CHAR_SIZE)?, elements(call, 2, call.int(4), 1)?);
     let limit = call.int(5);
     let units =
@@ -116,7 +116,7 @@ pub(super) fn narrow(call: &mut Call) -> Outcome {
     give(copied)
 }
 
-pub(super) fn mismatch(call: &mut Call) -> Outcome {
+pub(super) fn mismatch(call: &Call) -> Outcome {
     let (left, right) = (call.object(0)?, call.object(2)?);
     let element = left.element().filter(|_| left.data().is_some() && left.type_id() == right.type_id());
     let size =

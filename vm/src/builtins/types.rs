@@ -13,7 +13,7 @@ pub(super) fn name(call: &mut Call) -> Outcome {
     call.give_string(&call.thread.state().program.type_name(call.type_id(0)?))
 }
 
-pub(super) fn superclass(call: &mut Call) -> Outcome {
+pub(super) fn superclass(call: &Call) -> Outcome {
     let program = &call.thread.state().program;
     let ty = program.types.get(call.type_id(0)?);
     let class =
@@ -23,19 +23,19 @@ pub(super) fn superclass(call: &mut Call) -> Outcome {
     give_id(declared.or((ty.dimensions > 0).then_some(TypeId::OBJECT)))
 }
 
-pub(super) fn element(call: &mut Call) -> Outcome {
+pub(super) fn element(call: &Call) -> Outcome {
     give_id(call.thread.state().program.types.element(call.type_id(0)?))
 }
 
-pub(super) fn array(call: &mut Call) -> Outcome {
+pub(super) fn array(call: &Call) -> Outcome {
     give_id(call.thread.state().program.types.array_of(call.type_id(0)?))
 }
 
-pub(super) fn is_subtype(call: &mut Call) -> Outcome {
+pub(super) fn is_subtype(call: &Call) -> Outcome {
     give(call.thread.state().program.types.is_subtype(call.type_id(0)?, call.type_id(1)?))
 }
 
-pub(super) fn attributes(call: &mut Call) -> Outcome {
+pub(super) fn attributes(call: &Call) -> Outcome {
     let program = &call.thread.state().program;
     give(
         program

@@ -222,8 +222,10 @@ impl Builtin {
         Builtin::ALL.iter().copied().find(|builtin| builtin.name() == name)
     }
 
-    pub(crate) fn takes_reference(self, position: usize) -> bool {
-        !matches!(self.types().0[position], Portable::Primitive(_, 0))
+    /// One bit for each parameter that is a reference.
+    pub(crate) fn reference_parameters(self) -> u32 {
+        let is_reference = |ty: &Portable| !matches!(ty, Portable::Primitive(_, 0));
+        self.types().0.iter().rev().fold(0, |bits, ty| bits << 1 | u32::from(is_reference(ty)))
     }
 
     pub fn signature(self, hierarchy: &Hierarchy) -> Signature {

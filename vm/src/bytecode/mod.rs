@@ -14,6 +14,7 @@ mod verify;
 
 pub use builtin::Builtin;
 pub use core_class::CoreClass;
+pub(crate) use format::PackedCode;
 pub use format::{FORMAT_VERSION, FormatError};
 pub use hierarchy::Hierarchy;
 pub use instruction::{BinaryOp, Condition, Dispatch, FenceKind, Instruction, NanOrder, Opcode};
@@ -23,4 +24,5 @@ pub use module::{
 };
 pub use operand::{Label, Literal, Operand, OperandMut, Reg, Value};
 pub use types::{Base, Kind, Type};
+pub(crate) use verify::Scratch;
 pub use verify::{Place, VerifyError, limits};

@@ -81,9 +81,7 @@ impl CodeCache {
     pub(crate) fn new(program: &Program) -> io::Result<CodeCache> {
         /// Enough for every method to be inlined into heavily, and translated again for tracing.
         const BYTES_PER_INSTRUCTION: usize = 1024;
-        let bodies = program.module.methods().filter_map(|(_, method)| method.code.as_ref());
-        let instructions: usize = bodies.map(|code| code.weight()).sum();
-        let size = Bytes(Bytes::megabytes(16).0 + instructions * BYTES_PER_INSTRUCTION);
+        let size = Bytes(Bytes::megabytes(16).0 + program.weight * BYTES_PER_INSTRUCTION);
         Ok(CodeCache {
             entries: Tag::CODE.scope(|| (0..program.method_count()).map(|_| Entry::default()).collect()),
             memory: Mutex::new(CodeMemory::reserve(size)?),

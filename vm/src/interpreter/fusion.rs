@@ -10,7 +10,7 @@ use gc::raw::HeapBase;
 use super::outcome::{AT_LEAST, AT_MOST, EQUAL, LESS, NOT_EQUAL};
 use super::steps::Immediate;
 use super::steps::arithmetic::{self as math, Binary, Move, Unary};
-use super::steps::arrays::{CheckedStore, Length, Load, Store};
+use super::steps::arrays::{CheckedStore, Length, Load, NewArray, Store};
 use super::steps::calls::{Call, Exact, Return};
 use super::steps::control::{Branch, Jump, Poll};
 use super::steps::objects::{Cast, Get, InRange, InstanceOf, New, NullCheck, Put};
@@ -61,6 +61,7 @@ macro_rules! pairs {
 }
 
 type Int = Immediate<i32>;
+type Long = Immediate<i64>;
 
 pairs! {
     [
@@ -73,16 +74,24 @@ pairs! {
         Binary<i32, math::Mul, Int>,
         Binary<i32, math::And, Slot>,
         Binary<i32, math::And, Int>,
+        Binary<i32, math::Or, Slot>,
         Binary<i32, math::Xor, Slot>,
         Binary<i32, math::Shl, Int>,
         Binary<i32, math::Shr, Int>,
+        Binary<i32, math::Shr, Slot>,
         Binary<i32, math::Ushr, Int>,
         Binary<i64, math::Add, Slot>,
-        Binary<i64, math::Mul, Immediate<i64>>,
+        Binary<i64, math::Add, Long>,
+        Binary<i64, math::Mul, Slot>,
+        Binary<i64, math::Mul, Long>,
+        Binary<i64, math::And, Long>,
+        Binary<i64, math::Ushr, Long>,
         Binary<f64, math::Add, Slot>,
         Binary<f64, math::Sub, Slot>,
         Binary<f64, math::Mul, Slot>,
         Unary<math::IntToLong>,
+        Unary<math::LongToInt>,
+        Get<i8>,
         Get<u32>,
         Get<u64>,
         Put<u32, false>,
@@ -93,6 +102,7 @@ pairs! {
         Initialize,
         Length,
         Load<i8, Slot>,
+        Load<u16, Slot>,
         Load<u32, Slot>,
         Load<u64, Slot>,
         Store<i8, Slot, false>,
@@ -118,6 +128,9 @@ pairs! {
         Branch<i32, Int, NOT_EQUAL, true>,
         Branch<i32, Int, LESS, true>,
         Branch<i32, Int, AT_LEAST, true>,
+        Unary<math::IntToChar>,
+        NewArray<i8>,
+        NewArray<u32>,
         CheckedStore,
         Jump,
         Return,

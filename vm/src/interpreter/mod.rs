@@ -11,6 +11,7 @@ mod stored;
 mod unwind;
 
 use std::ptr::NonNull;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use gc::raw::{HeapBase, Ref};
 
@@ -90,15 +91,26 @@ unsafe fn run_then<S: Step>(
     // SAFETY: the caller gives a cell of `S`, and translated code never runs off its end.
     unsafe {
         match ip.cell::<S>().step.run(&mut machine) {
-            Flow::Next => next(ip.after::<S>(), frame, machine.thread, heap),
+            Flow::Next => {
+                // Steps keep their order, so fences that cost nothing in hardware need no cell.
+                compiler_fence(Ordering::SeqCst);
+                next(ip.after::<S>(), frame, machine.thread, heap)
+            }
             Flow::Jumped => dispatch(machine.ip, machine.frame, machine.thread, heap),
             Flow::Slow => {
                 std::hint::cold_path();
-                machine.thread.roots_mut().top = Some(Position { ip, frame });
-                Some(slow_path::<S>)
+                leave::<S>(ip, frame, machine.thread)
             }
         }
     }
+}
+
+/// Out of line, so that the thousands of fused handlers stay small.
+#[inline(never)]
+fn leave<S: Step>(ip: Ip, frame: Frame, thread: &mut Thread) -> Option<SlowPath> {
+    thread.roots_mut().top = Some(Position { ip, frame });
+    // Were the result known to its callers, they would call this and return it, and not jump here.
+    std::hint::black_box(Some(slow_path::<S>))
 }
 
 #[inline(always)]

@@ -1,5 +1,7 @@
 //! Where fields live: at offsets in an object, or in numbered static slots.
 
+use std::ops::Range;
+
 use gc::raw::FIELDS_OFFSET;
 use gc::{Bytes, Element, Shape, WeakField};
 
@@ -41,6 +43,10 @@ pub(crate) struct Layout {
     /// By static slot, whether it holds a reference.
     pub static_is_reference: Vec<bool>,
     pub core: CoreFields,
+    /// By type id, what an array holds.
+    pub elements: Box<[Option<Element>]>,
+    /// The ids of `String` and any subclasses.
+    pub strings: Range<u32>,
 }
 
 /// How a value of this type is stored in a field or an array.
@@ -112,7 +118,9 @@ impl Layout {
             cause: core_field(CoreClass::Throwable, "cause"),
             backtrace: core_field(CoreClass::Throwable, "backtrace"),
         };
-        Ok(Layout { storage, ends, static_is_reference, core })
+        let elements = types.ids().map(|id| types.get(id).element().map(width_of)).collect();
+        let strings = hierarchy.subtree(hierarchy.core(CoreClass::String));
+        Ok(Layout { storage, ends, static_is_reference, core, elements, strings })
     }
 
     pub(crate) fn storage(&self, field: FieldId) -> Storage {

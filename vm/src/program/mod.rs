@@ -1,5 +1,6 @@
 //! A verified module with all that running it needs: type ids, object layouts and method selection.
 
+mod bodies;
 mod layout;
 mod selection;
 mod types;
@@ -7,7 +8,7 @@ mod types;
 use nmt::Tag;
 
 use crate::bytecode::{
-    ClassId, CoreClass, FormatError, Hierarchy, INITIALIZER, MethodId, Module, VerifyError,
+    ClassId, CoreClass, FormatError, Hierarchy, INITIALIZER, MethodId, Module, PackedCode, VerifyError,
 };
 pub(crate) use layout::{BUFFER_ADDRESS, BUFFER_SIZE, Layout, Offset, Storage, width_of};
 pub(crate) use selection::{Selection, SelectionError};
@@ -40,7 +41,11 @@ impl MethodNumber {
 
 /// A program that has been verified and can be run.
 pub struct Program {
+    /// Its methods have empty stand-ins for their code: see [`Program::code`].
     pub(crate) module: Module,
+    packed: PackedCode,
+    /// The size of all code, in ordinary instructions.
+    pub(crate) weight: usize,
     pub(crate) hierarchy: Hierarchy,
     pub(crate) types: Types,
     pub(crate) layout: Layout,
@@ -53,13 +58,15 @@ pub struct Program {
 impl Program {
     /// Reads and verifies the contents of a `.bc` file.
     pub fn load(bytes: &[u8]) -> Result<Program, LoadError> {
-        let module = Module::decode(bytes).map_err(|error| LoadError(Refusal::Format(error)))?;
-        Tag::CLASS.scope(|| Program::link(module)).map_err(LoadError)
+        Tag::CLASS.scope(|| Program::link(bytes)).map_err(LoadError)
     }
 
-    fn link(mut module: Module) -> Result<Program, Refusal> {
-        let hierarchy = module.verify().map_err(Refusal::Verify)?;
-        let types = Types::new(&module, &hierarchy).map_err(Refusal::TooLarge)?;
+    fn link(bytes: &[u8]) -> Result<Program, Refusal> {
+        let (mut module, packed) = Module::decode_declarations(bytes).map_err(Refusal::Format)?;
+        let hierarchy = module.verify_declarations().map_err(Refusal::Verify)?;
+        let bodies::Survey { weight, deepest_arrays } =
+            bodies::verify(&mut module, &hierarchy, &packed, bytes)?;
+        let types = Types::new(&module, &hierarchy, deepest_arrays).map_err(Refusal::TooLarge)?;
         let layout = Layout::new(&module, &hierarchy, &types).map_err(Refusal::TooLarge)?;
         let selection = Selection::new(&module);
         let mut first_method = Vec::with_capacity(module.classes.len());
@@ -68,7 +75,7 @@ impl Program {
             first_method.push(methods.len() as u32);
             methods.extend(module.methods_of(class).map(|(id, _)| id));
         }
-        Ok(Program { module, hierarchy, types, layout, selection, first_method, methods })
+        Ok(Program { module, packed, weight, hierarchy, types, layout, selection, first_method, methods })
     }
 
     pub(crate) fn method_count(&self) -> usize {

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Release;
 
 use nmt::Tag;
 
-use crate::bytecode::{Base, ClassId, Hierarchy, Instruction, Module, Operand, Type};
+use crate::bytecode::{Base, ClassId, Hierarchy, Module, Type};
 
 const TYPE_LIMIT: usize = 1 << 20;
 
@@ -76,7 +76,8 @@ pub(crate) struct Types {
 }
 
 impl Types {
-    pub(super) fn new(module: &Module, hierarchy: &Hierarchy) -> Result<Types, String> {
+    /// `deepest` gives, by [`Base::index`], the most dimensions that an array can have.
+    pub(super) fn new(module: &Module, hierarchy: &Hierarchy, deepest: Vec<u8>) -> Result<Types, String> {
         let subtrees: Vec<_> = module.class_ids().map(|class| hierarchy.subtree(class)).collect();
         let mut by_id = vec![Type::INT; subtrees.len()];
         let mut implementers: Vec<_> =
@@ -89,7 +90,6 @@ impl Types {
         }
         by_id.extend(Base::PRIMITIVES.map(|(base, _)| Type::of(base)));
 
-        let deepest = deepest_arrays(module);
         let count = by_id.len() + deepest.iter().map(|&dimensions| usize::from(dimensions)).sum::<usize>();
         if count > TYPE_LIMIT {
             return Err(format!(
@@ -217,21 +217,4 @@ impl Types {
         set.insert(of);
         set
     }
-}
-
-/// By [`Base::index`], one dimension more than any instruction mentions, so that a library can
-/// make an array of whatever it is handed.
-fn deepest_arrays(module: &Module) -> Vec<u8> {
-    let mut deepest = vec![1u8; Base::PRIMITIVES.len() + module.classes.len()];
-    let bodies = module.methods().filter_map(|(_, method)| method.code.as_ref());
-    for instruction in bodies.flat_map(|code| &code.instructions) {
-        let extra = 1 + u8::from(matches!(instruction, Instruction::NewArray { .. }));
-        for operand in instruction.operands() {
-            if let Operand::Type(ty) = operand {
-                let known = &mut deepest[ty.base.index()];
-                *known = ty.dimensions.saturating_add(extra).max(*known);
-            }
-        }
-    }
-    deepest
 }

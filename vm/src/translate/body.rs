@@ -142,11 +142,11 @@ impl Op {
     }
 
     pub(super) fn set_written(&mut self, register: Reg) {
-        if let Op::Plain(instruction) = self {
-            match instruction.operands_mut().into_iter().next() {
-                Some(OperandMut::Dst(dst) | OperandMut::MaybeDst(Some(dst))) => *dst = register,
-                _ => {}
-            }
+        if let Op::Plain(instruction) = self
+            && let Some(OperandMut::Dst(dst) | OperandMut::MaybeDst(Some(dst))) =
+                instruction.operands_mut().into_iter().next()
+        {
+            *dst = register;
         }
     }
 

@@ -10,6 +10,7 @@ use super::body::{Body, Op};
 use super::liveness::Liveness;
 use super::slots::Slots;
 use super::writer::CellWriter;
+use crate::builtins::Linked;
 use crate::bytecode::{Builtin, Dispatch, Instruction, Kind, Label, MethodId, Reg, Type, Value};
 use crate::code::{Catch, CodeError, MapIndex, Site, Translation};
 use crate::interpreter::steps::arithmetic::{Move, SquareRoot};
@@ -358,9 +359,12 @@ impl Emitter<'_> {
         let slots =
             self.argument_slots(arguments, builtin.signature(&self.program.hierarchy).parameters.into_iter());
         let dst = self.result(dst);
-        match builtin {
-            Builtin::Sqrt => self.unary(dst, slots[0], SquareRoot),
-            _ => self.cells.push(Native { builtin, dst, arguments: self.share(&slots)? }),
+        match (builtin, Linked::new(builtin)) {
+            (Builtin::Sqrt, _) => self.unary(dst, slots[0], SquareRoot),
+            (_, builtin) if builtin.is_leaf() => {
+                self.cells.push(Native::<true> { builtin, dst, arguments: self.share(&slots)? })
+            }
+            (_, builtin) => self.cells.push(Native::<false> { builtin, dst, arguments: self.share(&slots)? }),
         }
         Ok(())
     }

@@ -15,6 +15,8 @@ use crate::state::State;
 /// A method this short is no longer than its call, and is inlined even when the budget is spent.
 const TRIVIAL_LENGTH: usize = 6;
 const INLINE_LENGTH: usize = 48;
+/// More than an ordinary instruction takes in the file, so that long callees need not be unpacked.
+const PACKED_BYTES: usize = 16;
 const INLINE_DEPTH: usize = 6;
 /// Instructions that one method may take in from callees that are not trivial.
 const INLINE_BUDGET: usize = 400;
@@ -25,8 +27,9 @@ const LOOP_HEADER_LENGTH: usize = 4;
 
 pub(super) fn expand(state: &State, method: MethodId, assumptions: Assumptions) -> Body {
     let program = &state.program;
-    let registers: Vec<_> =
-        program.module.register_types(method).map(|ty| Register { ty, constant: None }).collect();
+    let code = program.code(method).expect("only methods with code are called");
+    let types = program.module.argument_types(method).chain(code.locals.iter().copied());
+    let registers: Vec<_> = types.map(|ty| Register { ty, constant: None }).collect();
     let runs_once = &*program.module.method(method).name == INITIALIZER;
     let mut expander = Expander {
         state,
@@ -44,7 +47,7 @@ pub(super) fn expand(state: &State, method: MethodId, assumptions: Assumptions) 
         },
     };
     let registers = (0..expander.body.registers.len() as u16).map(Reg).collect();
-    let mut root = Activation::new(program, method, ScopeId::ROOT, registers, None);
+    let mut root = Activation::new(method, code, ScopeId::ROOT, registers, None);
     let positions = expander.copy_method(&mut root);
     let relocate = |handler: &Handler| Handler {
         start: positions[handler.start.index()],
@@ -66,9 +69,9 @@ struct Expander<'p> {
 }
 
 /// One copy of a method: the root, or a callee at one call site.
-struct Activation<'p> {
+struct Activation {
     method: MethodId,
-    code: &'p Code,
+    code: Code,
     scope: ScopeId,
     /// The body's register for each of the method's own.
     registers: Vec<Reg>,
@@ -77,15 +80,8 @@ struct Activation<'p> {
     unresolved: Vec<usize>,
 }
 
-impl<'p> Activation<'p> {
-    fn new(
-        program: &'p Program,
-        method: MethodId,
-        scope: ScopeId,
-        registers: Vec<Reg>,
-        result: Option<Reg>,
-    ) -> Self {
-        let code = program.module.method(method).code.as_ref().expect("only methods with code are called");
+impl Activation {
+    fn new(method: MethodId, code: Code, scope: ScopeId, registers: Vec<Reg>, result: Option<Reg>) -> Self {
         Activation { method, code, scope, registers, result, unresolved: Vec::new() }
     }
 
@@ -138,7 +134,7 @@ impl<'p> Activation<'p> {
     }
 }
 
-impl<'p> Expander<'p> {
+impl Expander<'_> {
     fn push(&mut self, op: Op, origin: Origin) {
         self.body.nodes.push(Node { op, origin });
     }
@@ -149,7 +145,7 @@ impl<'p> Expander<'p> {
     }
 
     /// Gives the node at which each instruction starts, and then the end.
-    fn copy_method(&mut self, activation: &mut Activation<'p>) -> Vec<Label> {
+    fn copy_method(&mut self, activation: &mut Activation) -> Vec<Label> {
         let mut positions = Vec::with_capacity(activation.code.instructions.len() + 1);
         for index in 0..activation.code.instructions.len() {
             positions.push(Label(self.body.nodes.len() as u32));
@@ -162,7 +158,7 @@ impl<'p> Expander<'p> {
         positions
     }
 
-    fn copy_instruction(&mut self, activation: &mut Activation<'p>, index: usize) {
+    fn copy_instruction(&mut self, activation: &mut Activation, index: usize) {
         use Instruction as I;
         let origin = activation.origin(index);
         match activation.op(index) {
@@ -182,9 +178,9 @@ impl<'p> Expander<'p> {
                 let (dispatch, method) = self.prepare_call(activation, origin, dispatch, method, &arguments);
                 if dispatch == Dispatch::Exact
                     && !activation.is_cold(index)
-                    && self.should_inline(method, origin)
+                    && let Some(code) = self.code_to_inline(method, origin)
                 {
-                    self.inline(method, origin, dst, &arguments);
+                    self.inline(method, code, origin, dst, &arguments);
                 } else {
                     self.push(Op::Plain(I::Call { dispatch, dst, method, arguments }), origin);
                 }
@@ -205,7 +201,7 @@ impl<'p> Expander<'p> {
         }
     }
 
-    fn copy_jump(&mut self, activation: &mut Activation<'p>, index: usize, mut target: Label) {
+    fn copy_jump(&mut self, activation: &mut Activation, index: usize, mut target: Label) {
         use Instruction as I;
         if matches!(activation.code.instructions[target.index()], I::Return {} | I::ReturnValue { .. }) {
             return self.copy_instruction(activation, target.index());
@@ -272,31 +268,37 @@ impl<'p> Expander<'p> {
         (Dispatch::Exact, target)
     }
 
-    fn should_inline(&self, method: MethodId, site: Origin) -> bool {
-        let module = &self.program.module;
-        let Some(code) = module.method(method).code.as_ref().filter(|code| code.handlers.is_empty()) else {
-            return false;
-        };
+    fn code_to_inline(&self, method: MethodId, site: Origin) -> Option<Code> {
         let callers = || site.chain(&self.body.scopes);
         let longest = INLINE_LENGTH.min(self.budget).max(TRIVIAL_LENGTH);
-        self.assumptions.may_inline
-            && code.instructions.len() <= longest
-            && code.weight() <= longest
+        let is_worth_a_look = self.assumptions.may_inline
+            && self.program.packed_size(method) <= longest * PACKED_BYTES
             && callers().count() <= INLINE_DEPTH
             && callers().filter(|&(caller, _)| caller == method).count() < 2
-            && self.body.registers.len() + module.register_types(method).count() <= self.register_limit
-            && self.body.scopes.len() <= INLINE_REGISTERS
+            && self.body.scopes.len() <= INLINE_REGISTERS;
+        let code = is_worth_a_look.then(|| self.program.code(method))??;
+        let registers = self.program.module.argument_types(method).count() + code.locals.len();
+        let fits = code.weight() <= longest && self.body.registers.len() + registers <= self.register_limit;
+        (fits && code.handlers.is_empty()).then_some(code)
     }
 
-    fn inline(&mut self, method: MethodId, site: Origin, result: Option<Reg>, arguments: &[Value]) {
+    fn inline(
+        &mut self,
+        method: MethodId,
+        code: Code,
+        site: Origin,
+        result: Option<Reg>,
+        arguments: &[Value],
+    ) {
         let scope = ScopeId(self.body.scopes.len() as u16);
         self.body.scopes.push(Scope { method, caller: Some(site) });
-        let mut callee = Activation::new(self.program, method, scope, Vec::new(), result);
+        let mut callee = Activation::new(method, code, scope, Vec::new(), result);
         self.budget = self.budget.saturating_sub(callee.code.weight());
         self.push(Op::Enter(method), site);
         let written: SmallVec<[Reg; 16]> =
             callee.code.instructions.iter().filter_map(Instruction::written).collect();
-        for (index, ty) in self.program.module.register_types(method).enumerate() {
+        let types = self.program.module.argument_types(method).chain(callee.code.locals.iter().copied());
+        for (index, ty) in types.enumerate() {
             let zero = if ty.is_reference() { Value::Null } else { Value::Int(0) };
             let initial = arguments.get(index).copied().unwrap_or(zero);
             callee.registers.push(self.bind(ty, initial, written.contains(&Reg(index as u16)), site));

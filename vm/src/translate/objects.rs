@@ -13,7 +13,7 @@ use crate::interpreter::steps::statics::{GetStatic, Initialize, LoadString, PutS
 use crate::interpreter::steps::threads::{CompareExchange, Fence, Lock, Place, Unlock};
 use crate::interpreter::steps::{Immediate, Shared};
 use crate::interpreter::{Slot, with_stored};
-use crate::program::Storage;
+use crate::program::{Storage, width_of};
 
 impl Emitter<'_> {
     pub(super) fn string(&mut self, dst: Reg, text: &[u16]) {
@@ -186,18 +186,33 @@ impl Emitter<'_> {
     pub(super) fn exchange_field(&mut self, dst: Reg, object: Option<Reg>, id: FieldId, values: [Value; 2]) {
         let [expected, value] = values.map(|value| self.field_value(id, value));
         let (ty, place) = (self.program.module.field(id).ty, self.place(object, id));
-        self.cells.push(CompareExchange { dst: self.dst(dst), expected, value, ty, place });
+        self.cells.push(CompareExchange {
+            dst: self.dst(dst),
+            expected,
+            value,
+            ty,
+            width: width_of(ty),
+            place,
+        });
     }
 
     pub(super) fn exchange_element(&mut self, dst: Reg, array: Reg, index: Value, values: [Value; 2]) {
         let ty = self.element_type(array);
         let [expected, value] = values.map(|value| self.slot(value, ty.kind()));
         let place = Place::Element { array: self.source(array), index: self.slot(index, Kind::Int) };
-        self.cells.push(CompareExchange { dst: self.dst(dst), expected, value, ty, place });
+        self.cells.push(CompareExchange {
+            dst: self.dst(dst),
+            expected,
+            value,
+            ty,
+            width: width_of(ty),
+            place,
+        });
     }
 
     pub(super) fn fence(&mut self, kind: FenceKind) {
         let ordering = match kind {
+            FenceKind::Acquire | FenceKind::Release if cfg!(target_arch = "x86_64") => return,
             FenceKind::Acquire => Ordering::Acquire,
             FenceKind::Release => Ordering::Release,
             FenceKind::Full => Ordering::SeqCst,

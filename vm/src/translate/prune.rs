@@ -83,8 +83,8 @@ pub(super) fn remove_dead_writes(body: &mut Body, liveness: &Liveness) {
     let targets = body.jump_targets();
     // The last node that does anything, if control can only have come from there.
     let mut previous: Option<usize> = None;
-    for index in 0..body.nodes.len() {
-        if targets[index] {
+    for (index, &is_target) in targets[..body.nodes.len()].iter().enumerate() {
+        if is_target {
             previous = None;
         }
         let op = &body.nodes[index].op;

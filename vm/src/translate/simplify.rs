@@ -58,8 +58,8 @@ pub(super) fn simplify(program: &Program, body: &mut Body) {
             && body.handlers.iter().all(|handler| handler.dst != receiver)
     });
     let mut facts = Facts::default();
-    for index in 0..body.nodes.len() {
-        if index == 0 || targets[index] {
+    for (index, &is_target) in targets[..body.nodes.len()].iter().enumerate() {
+        if index == 0 || is_target {
             facts = Facts { non_null: receiver.into_iter().collect(), ..Facts::default() };
         }
         let mut op = std::mem::replace(&mut body.nodes[index].op, Op::Nothing);

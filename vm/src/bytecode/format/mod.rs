@@ -5,6 +5,8 @@
 mod read;
 mod write;
 
+pub(crate) use read::PackedCode;
+
 use super::{ClassKind, MethodKind, Strength};
 
 const MAGIC: [u8; 4] = *b"\x89VBC";

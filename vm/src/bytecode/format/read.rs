@@ -1,5 +1,7 @@
 //! Bytes to module. This checks syntax only; whether the module makes sense is the verifier's job.
 
+use std::borrow::Cow;
+
 use nmt::Tag;
 
 use super::{CLASS_KINDS, FORMAT_VERSION, FormatError, HEADER_SIZE, MAGIC, METHOD_KINDS, STRENGTHS};
@@ -15,6 +17,29 @@ impl Module {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Module, FormatError> {
+        Module::read(bytes, &mut Reader::default())
+    }
+
+    /// Reads all but the methods' code, for which the module has empty stand-ins.
+    pub(crate) fn decode_declarations(bytes: &[u8]) -> Result<(Module, PackedCode), FormatError> {
+        let mut reader = Reader { skipped: Some(Vec::new()), ..Reader::default() };
+        // Only a full reading can say where the damage is.
+        let module =
+            Module::read(bytes, &mut reader).map_err(|error| Module::decode(bytes).err().unwrap_or(error))?;
+        let pieces = reader.skipped.unwrap_or_default();
+        let ends = pieces.iter().scan(0, |end, piece| {
+            *end += piece.len() as u32;
+            Some(*end)
+        });
+        let pack = || PackedCode {
+            bytes: pieces.concat(),
+            ends: ends.collect(),
+            builtins: reader.builtins.to_vec(),
+        };
+        Ok((module, Tag::CODE.scope(pack)))
+    }
+
+    fn read<'b>(bytes: &'b [u8], reader: &mut Reader<'b>) -> Result<Module, FormatError> {
         if !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
             return Err(FormatError::NotBytecode);
         }
@@ -29,8 +54,7 @@ impl Module {
         }
 
         // Reading comes before the length and checksum tests because it can say where the damage is.
-        let mut reader =
-            Reader { rest: body, names: Vec::new(), class: None, method: None, instruction: None };
+        reader.rest = body;
         let module = Tag::CLASS.scope(|| reader.module());
         let expected = HEADER_SIZE + word(6) as usize;
         match module {
@@ -50,11 +74,41 @@ impl Module {
     }
 }
 
+/// The code of all methods as the file has it, which is a tenth of its size when decoded.
+pub(crate) struct PackedCode {
+    bytes: Vec<u8>,
+    /// By method, in the module's order.
+    ends: Vec<u32>,
+    builtins: Vec<Builtin>,
+}
+
+impl PackedCode {
+    /// Empty for an abstract method.
+    pub(crate) fn bytes_of(&self, method: usize) -> &[u8] {
+        let start = method.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        &self.bytes[start as usize..self.ends[method] as usize]
+    }
+
+    /// `None` if the code is damaged.
+    pub(crate) fn decode(&self, method: usize) -> Option<Code> {
+        let mut reader = Reader {
+            rest: self.bytes_of(method),
+            builtins: Cow::Borrowed(&self.builtins),
+            ..Reader::default()
+        };
+        reader.code().ok().filter(|_| reader.rest.is_empty())
+    }
+}
+
 type Read<T> = Result<T, String>;
 
+#[derive(Default)]
 struct Reader<'b> {
     rest: &'b [u8],
     names: Vec<Name>,
+    builtins: Cow<'b, [Builtin]>,
+    /// If present, each method's code goes here unread.
+    skipped: Option<Vec<&'b [u8]>>,
     class: Option<Name>,
     method: Option<Name>,
     instruction: Option<usize>,
@@ -68,7 +122,7 @@ fn unzigzag(value: u64) -> i64 {
     (value >> 1) as i64 ^ -((value & 1) as i64)
 }
 
-impl Reader<'_> {
+impl<'b> Reader<'b> {
     fn place(&self) -> String {
         match (&self.class, &self.method, self.instruction) {
             (Some(class), Some(method), Some(index)) => format!("{class}.{method}, instruction {index}"),
@@ -79,7 +133,13 @@ impl Reader<'_> {
     }
 
     fn number<T: TryFrom<u64>>(&mut self) -> Read<T> {
-        fit(leb128::read::unsigned(&mut self.rest).map_err(|_| "a number is cut off or too long")?)
+        match *self.rest {
+            [byte @ ..0x80, ref rest @ ..] => {
+                self.rest = rest;
+                fit(u64::from(byte))
+            }
+            _ => fit(leb128::read::unsigned(&mut self.rest).map_err(|_| "a number is cut off or too long")?),
+        }
     }
 
     fn signed<T: TryFrom<i64>>(&mut self) -> Read<T> {
@@ -118,12 +178,21 @@ impl Reader<'_> {
         if let Some(known) = self.optional::<usize>()? {
             return self.names.get(known).cloned().ok_or_else(|| format!("name {known} is not defined"));
         }
-        let length = self.number()?;
-        let bytes = self.rest.split_off(..length).ok_or("a name is cut off")?;
-        let text = str::from_utf8(bytes).map_err(|_| "a name is not UTF-8")?;
+        let text = self.text()?;
         let name = Tag::SYMBOL.scope(|| Name::from(text));
         self.names.push(name.clone());
         Ok(name)
+    }
+
+    fn text(&mut self) -> Read<&'b str> {
+        let length = self.number()?;
+        let bytes = self.rest.split_off(..length).ok_or("a name is cut off")?;
+        Ok(str::from_utf8(bytes).map_err(|_| "a name is not UTF-8")?)
+    }
+
+    fn builtin(&mut self) -> Read<Builtin> {
+        let name = self.text()?;
+        Builtin::from_name(name).ok_or_else(|| format!("this VM has no built-in `{name}`; a newer one may"))
     }
 
     fn ty(&mut self) -> Read<Type> {
@@ -141,6 +210,7 @@ impl Reader<'_> {
     }
 
     fn module(&mut self) -> Read<Module> {
+        self.builtins = self.list(Reader::builtin)?.into();
         let classes = self.list(Reader::class)?;
         let entry = MethodId { class: self.class_id()?, index: self.number()? };
         if !self.rest.is_empty() {
@@ -185,10 +255,25 @@ impl Reader<'_> {
             kind: self.choice(&METHOD_KINDS)?,
             hidden: self.flag()?,
             signature: Signature { parameters: self.list(Reader::ty)?, result: self.maybe(Reader::ty)? },
-            code: Tag::CODE.scope(|| self.maybe(Reader::code))?,
+            code: self.sized_code()?,
         };
         self.method = None;
         Ok(method)
+    }
+
+    fn sized_code(&mut self) -> Read<Option<Code>> {
+        let size: Option<usize> = self.maybe(Reader::number)?;
+        if let Some(skipped) = &mut self.skipped {
+            skipped.push(self.rest.split_off(..size.unwrap_or(0)).ok_or("the code is cut off")?);
+            return Ok(size.map(|_| Code::default()));
+        }
+        let Some(size) = size else { return Ok(None) };
+        let available = self.rest.len();
+        let code = self.code()?;
+        let is_exact = available - self.rest.len() == size;
+        is_exact
+            .then_some(Some(code))
+            .ok_or_else(|| format!("the code is not {size} bytes long, as it claims"))
     }
 
     fn code(&mut self) -> Read<Code> {
@@ -201,7 +286,6 @@ impl Reader<'_> {
             lines.push(fit(i64::from(lines.last().copied().unwrap_or(0)).saturating_add(step))?);
             reader.instruction(byte & 0x7f)
         })?;
-        lines.shrink_to_fit();
         self.instruction = None;
         let handlers = self.list(|reader| {
             Ok(Handler {
@@ -259,9 +343,9 @@ impl Reader<'_> {
                 *method = MethodId { class: self.class_id()?, index: self.number()? }
             }
             OperandMut::Builtin(builtin) => {
-                let name = self.name()?;
-                *builtin = Builtin::from_name(&name)
-                    .ok_or_else(|| format!("this VM has no built-in `{name}`; a newer one may"))?;
+                let index: usize = self.number()?;
+                *builtin =
+                    *self.builtins.get(index).ok_or_else(|| format!("built-in {index} is not defined"))?;
             }
         }
         Ok(())

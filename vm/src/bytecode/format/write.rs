@@ -3,14 +3,17 @@
 use rustc_hash::FxHashMap;
 
 use super::{CLASS_KINDS, FORMAT_VERSION, MAGIC, METHOD_KINDS, STRENGTHS};
-use crate::bytecode::{Class, Code, Literal, Method, Module, Operand, Type, Value};
+use crate::bytecode::{Builtin, Class, Code, Literal, Method, Module, Operand, Type, Value};
 
 impl Module {
     pub fn encode(&self) -> Vec<u8> {
         let mut writer = Writer::default();
         writer.list(&self.classes, Writer::class);
         writer.member(self.entry.class.0, self.entry.index);
-        let body = writer.bytes;
+        let classes = std::mem::take(&mut writer.bytes);
+        writer.number(writer.builtins.len() as u64);
+        std::mem::take(&mut writer.builtins).into_iter().for_each(|builtin| writer.text(builtin.name()));
+        let body = [writer.bytes, classes].concat();
         let length = body.len() as u32;
         let checksum = crc32fast::hash(&body);
         [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes(), &body]
@@ -22,6 +25,8 @@ impl Module {
 struct Writer<'m> {
     bytes: Vec<u8>,
     names: FxHashMap<&'m str, u64>,
+    /// In order of first use.
+    builtins: Vec<Builtin>,
 }
 
 fn zigzag(value: i64) -> u64 {
@@ -57,9 +62,13 @@ impl<'m> Writer<'m> {
         self.optional(known);
         if known.is_none() {
             self.names.insert(name, self.names.len() as u64);
-            self.number(name.len() as u64);
-            self.bytes.extend_from_slice(name.as_bytes());
+            self.text(name);
         }
+    }
+
+    fn text(&mut self, text: &str) {
+        self.number(text.len() as u64);
+        self.bytes.extend_from_slice(text.as_bytes());
     }
 
     fn ty(&mut self, ty: &Type) {
@@ -93,7 +102,14 @@ impl<'m> Writer<'m> {
         self.number(method.hidden);
         self.list(&method.signature.parameters, Writer::ty);
         self.list(method.signature.result.as_slice(), Writer::ty);
-        self.list(method.code.as_slice(), Writer::code);
+        self.number(method.code.is_some());
+        if let Some(code) = &method.code {
+            let before = std::mem::take(&mut self.bytes);
+            self.code(code);
+            let code = std::mem::replace(&mut self.bytes, before);
+            self.number(code.len() as u64);
+            self.bytes.extend(code);
+        }
     }
 
     fn code(&mut self, code: &'m Code) {
@@ -151,7 +167,12 @@ impl<'m> Writer<'m> {
             Operand::Class(class) => self.number(class.0),
             Operand::Field(field) => self.member(field.class.0, field.index),
             Operand::Method(method) => self.member(method.class.0, method.index),
-            Operand::Builtin(builtin) => self.name(builtin.name()),
+            Operand::Builtin(builtin) => {
+                if !self.builtins.contains(builtin) {
+                    self.builtins.push(*builtin);
+                }
+                self.number(self.builtins.iter().take_while(|&earlier| earlier != builtin).count() as u64);
+            }
         }
     }
 }

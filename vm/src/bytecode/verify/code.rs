@@ -1,34 +1,52 @@
 //! Type checking of method bodies. A register keeps its type, so each instruction is checked alone.
 
-use nmt::{Arena, Tag};
+use nmt::Arena;
 
 use super::{Check, Place, VerifyError, require};
 use crate::bytecode::{
     BinaryOp, ClassKind, Condition, CoreClass, Dispatch, FieldId, Handler, Hierarchy, INITIALIZER,
-    Instruction, Kind, MethodId, MethodKind, Module, Reg, Type, Value, limits,
+    Instruction, Kind, MethodId, MethodKind, Module, Reg, Type, Value,
 };
 
-pub(super) fn check(module: &Module, hierarchy: &Hierarchy) -> Result<(), VerifyError> {
-    let scratch = Arena::new(Tag::CLASS);
-    let most = module.methods().map(|(id, _)| module.register_types(id).count()).max().unwrap_or(0);
-    let registers = scratch.alloc_slice_fill_copy(most.min(limits::REGISTERS), Type::INT);
-    for (id, method) in module.methods() {
-        let Some(code) = &method.code else { continue };
-        registers.iter_mut().zip(module.register_types(id)).for_each(|(slot, ty)| *slot = ty);
-        let checker = Checker { module, hierarchy, registers, result: method.signature.result };
-        for (index, instruction) in code.instructions.iter().enumerate() {
-            module.at(Place::Instruction(id, index), checker.instruction(instruction))?;
-        }
-        for (index, handler) in code.handlers.iter().enumerate() {
-            module.at(Place::Handler(id, index), checker.handler(handler))?;
-        }
-        let ends = code.instructions.last().is_some_and(|last| !last.falls_through());
-        module.at(
-            Place::Method(id),
-            require(ends, || "control can run past its last instruction".to_owned()),
-        )?;
+/// Room for the register types of one method after another.
+pub(crate) struct Scratch<'a> {
+    arena: &'a Arena,
+    registers: &'a mut [Type],
+}
+
+impl<'a> Scratch<'a> {
+    pub(crate) fn new(arena: &'a Arena) -> Scratch<'a> {
+        Scratch { arena, registers: &mut [] }
     }
-    Ok(())
+
+    fn register_types(&mut self, module: &Module, id: MethodId) -> &[Type] {
+        let count = module.register_types(id).count();
+        if count > self.registers.len() {
+            self.registers = self.arena.alloc_slice_fill_copy(count.next_power_of_two(), Type::INT);
+        }
+        self.registers.iter_mut().zip(module.register_types(id)).for_each(|(slot, ty)| *slot = ty);
+        &self.registers[..count]
+    }
+}
+
+pub(super) fn check(
+    module: &Module,
+    hierarchy: &Hierarchy,
+    id: MethodId,
+    scratch: &mut Scratch,
+) -> Result<(), VerifyError> {
+    let method = module.method(id);
+    let Some(code) = &method.code else { return Ok(()) };
+    let registers = scratch.register_types(module, id);
+    let checker = Checker { module, hierarchy, registers, result: method.signature.result };
+    for (index, instruction) in code.instructions.iter().enumerate() {
+        module.at(Place::Instruction(id, index), checker.instruction(instruction))?;
+    }
+    for (index, handler) in code.handlers.iter().enumerate() {
+        module.at(Place::Handler(id, index), checker.handler(handler))?;
+    }
+    let ends = code.instructions.last().is_some_and(|last| !last.falls_through());
+    module.at(Place::Method(id), require(ends, || "control can run past its last instruction".to_owned()))
 }
 
 struct Checker<'m> {

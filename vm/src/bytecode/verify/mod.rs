@@ -4,6 +4,9 @@ mod classes;
 mod code;
 mod references;
 
+pub(crate) use code::Scratch;
+use nmt::{Arena, Tag};
+
 use super::{ClassId, CoreClass, Hierarchy, MethodId, Module};
 
 /// Sizes past which a module is refused.
@@ -55,12 +58,35 @@ impl Module {
     /// Appends the core classes that are missing, then checks everything.
     pub fn verify(&mut self) -> Result<Hierarchy, VerifyError> {
         self.verify_references()?;
+        let hierarchy = self.verify_classes()?;
+        let arena = Arena::new(Tag::CLASS);
+        let mut scratch = Scratch::new(&arena);
+        self.methods().try_for_each(|(id, _)| code::check(self, &hierarchy, id, &mut scratch))?;
+        Ok(hierarchy)
+    }
+
+    /// The same for a module that is unpacked one method at a time: this, then [`Module::verify_code`].
+    pub(crate) fn verify_declarations(&mut self) -> Result<Hierarchy, VerifyError> {
+        self.declaration_references()?;
+        self.verify_classes()
+    }
+
+    pub(crate) fn verify_code(
+        &self,
+        hierarchy: &Hierarchy,
+        id: MethodId,
+        scratch: &mut Scratch,
+    ) -> Result<(), VerifyError> {
+        self.code_references(id)?;
+        code::check(self, hierarchy, id, scratch)
+    }
+
+    fn verify_classes(&mut self) -> Result<Hierarchy, VerifyError> {
         let core = CoreClass::ALL.iter().map(|&class| self.declare_core(class)).collect();
         let hierarchy = Hierarchy::new(self, core).map_err(|class| {
             self.error(Place::Class(class), "its superclasses do not lead to java.lang.Object".to_owned())
         })?;
         classes::check(self, &hierarchy)?;
-        code::check(self, &hierarchy)?;
         Ok(hierarchy)
     }
 

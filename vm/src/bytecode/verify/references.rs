@@ -2,30 +2,35 @@
 
 use super::{Check, Place, VerifyError, limits, require, within};
 use crate::bytecode::{
-    Base, Class, ClassId, Code, Handler, Instruction, Label, MethodId, Module, Operand, Reg, Type,
+    Base, Class, ClassId, Code, Handler, Instruction, Label, MethodId, Module, Operand, Reg, Type, Value,
 };
 
 impl Module {
     /// Enough to walk or print the module without going out of bounds. Types are not checked.
     pub fn verify_references(&self) -> Result<(), VerifyError> {
+        self.declaration_references()?;
+        self.methods().try_for_each(|(id, _)| self.code_references(id))
+    }
+
+    pub(super) fn declaration_references(&self) -> Result<(), VerifyError> {
         self.at(Place::Module, within(self.classes.len(), limits::CLASSES, "classes"))?;
         self.at(Place::Module, self.method_exists(self.entry))?;
         for class in self.class_ids() {
             self.at(Place::Class(class), self.class_references(self.class(class)))?;
         }
-        for (id, method) in self.methods() {
-            self.at(Place::Method(id), self.method_references(id))?;
-            let Some(code) = &method.code else { continue };
-            let scope = Scope { module: self, code, registers: self.register_types(id).count() };
-            self.at(Place::Method(id), scope.sizes())?;
-            for (index, instruction) in code.instructions.iter().enumerate() {
-                self.at(Place::Instruction(id, index), scope.instruction(instruction))?;
-            }
-            for (index, handler) in code.handlers.iter().enumerate() {
-                self.at(Place::Handler(id, index), scope.handler(handler))?;
-            }
+        self.methods().try_for_each(|(id, _)| self.at(Place::Method(id), self.method_references(id)))
+    }
+
+    pub(super) fn code_references(&self, id: MethodId) -> Result<(), VerifyError> {
+        let Some(code) = &self.method(id).code else { return Ok(()) };
+        let scope = Scope { module: self, code, registers: self.register_types(id).count() };
+        self.at(Place::Method(id), scope.sizes())?;
+        self.at(Place::Method(id), code.locals.iter().try_for_each(|&ty| self.type_exists(ty)))?;
+        for (index, instruction) in code.instructions.iter().enumerate() {
+            self.at(Place::Instruction(id, index), scope.instruction(instruction))?;
         }
-        Ok(())
+        let mut handlers = code.handlers.iter().enumerate();
+        handlers.try_for_each(|(index, handler)| self.at(Place::Handler(id, index), scope.handler(handler)))
     }
 
     fn class_exists(&self, id: ClassId) -> Check<&Class> {
@@ -66,7 +71,7 @@ impl Module {
 
     fn method_references(&self, id: MethodId) -> Check {
         within(self.argument_types(id).count(), limits::ARGUMENTS, "arguments")?;
-        self.register_types(id)
+        self.argument_types(id)
             .chain(self.method(id).signature.result)
             .try_for_each(|ty| self.type_exists(ty))
     }
@@ -102,11 +107,16 @@ impl Scope<'_> {
     }
 
     fn instruction(&self, instruction: &Instruction) -> Check {
-        let mut check = instruction.written().map_or(Ok(()), |register| self.register(register));
-        instruction.for_each_read(|register| check = check.clone().and(self.register(register)));
-        instruction.for_each_target(|label| check = check.clone().and(self.label(label)));
-        check?;
+        let value =
+            |value: &Value| if let Value::Reg(register) = *value { self.register(register) } else { Ok(()) };
         instruction.operands().into_iter().try_for_each(|operand| match operand {
+            Operand::Dst(&register) | Operand::Src(&register) | Operand::MaybeDst(&Some(register)) => {
+                self.register(register)
+            }
+            Operand::Value(it) => value(it),
+            Operand::Arguments(values) => values.iter().try_for_each(value),
+            Operand::Label(&label) => self.label(label),
+            Operand::Cases(cases) => cases.iter().try_for_each(|&(_, label)| self.label(label)),
             Operand::Type(&ty) => self.module.type_exists(ty),
             Operand::Class(&class) => self.module.class_exists(class).map(drop),
             Operand::Method(&method) => self.module.method_exists(method),
@@ -115,7 +125,7 @@ impl Scope<'_> {
                 let exists = usize::from(field.index) < class.fields.len();
                 require(exists, || format!("{} has no field {}", class.name, field.index))
             }
-            _ => Ok(()),
+            Operand::MaybeDst(None) | Operand::Literal(_) | Operand::Text(_) | Operand::Builtin(_) => Ok(()),
         })
     }
 

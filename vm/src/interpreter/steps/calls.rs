@@ -1,8 +1,8 @@
 //! Calls and returns. A call also polls, since recursion can run for ever without a loop.
 
 use super::Shared;
-use crate::builtins;
-use crate::bytecode::{Builtin, MethodId};
+use crate::builtins::Linked;
+use crate::bytecode::MethodId;
 use crate::code::{DispatchTable, Entry};
 use crate::exception::Throw;
 use crate::interpreter::{Flow, Frame, Ip, Link, Machine, Resume, Slot, Step};
@@ -128,17 +128,31 @@ impl Step for Return {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Native {
-    pub builtin: Builtin,
+pub(crate) struct Native<const LEAF: bool> {
+    pub builtin: Linked,
     pub dst: Slot,
     pub arguments: Shared<[Slot]>,
 }
 
-impl Step for Native {
+impl<const LEAF: bool> Step for Native<LEAF> {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: translated, so the arguments are live in the top frame and fit the built-in.
+        unsafe {
+            if LEAF
+                && let Some(bits) = self.builtin.try_leaf(machine.thread, machine.frame, self.arguments.get())
+            {
+                machine.frame.set(self.dst, bits);
+                return Flow::Next;
+            }
+        }
+        Flow::Slow
+    }
+
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         let frame: Frame = thread.position().frame;
-        // SAFETY: translated, so the arguments are live in the top frame and fit the built-in.
-        unsafe { frame.set(self.dst, builtins::invoke(thread, self.builtin, self.arguments.get())?) };
+        // SAFETY: as above.
+        unsafe { frame.set(self.dst, self.builtin.invoke(thread, frame, self.arguments.get())?) };
         Ok(Resume::Next)
     }
 }

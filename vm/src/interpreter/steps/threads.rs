@@ -2,12 +2,14 @@
 
 use std::sync::atomic::{AtomicU64, Ordering, fence};
 
+use gc::Element;
+
 use super::Shared;
 use super::arrays::check_index;
 use crate::bytecode::Type;
 use crate::exception::Throw;
 use crate::interpreter::{Flow, Machine, Resume, Slot, Step, Stored, compare_exchange};
-use crate::program::{Offset, width_of};
+use crate::program::Offset;
 use crate::thread::Thread;
 
 #[derive(Clone, Copy)]
@@ -81,10 +83,33 @@ pub(crate) struct CompareExchange {
     pub expected: Slot,
     pub value: Slot,
     pub ty: Type,
+    pub width: Element,
     pub place: Place,
 }
 
 impl Step for CompareExchange {
+    /// For the usual case: a field of 4 or 8 bytes.
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        let Place::Field { object, offset } = self.place else { return Flow::Slow };
+        // SAFETY: translated.
+        unsafe {
+            let Some(holder) = machine.object(object) else { return Flow::Slow };
+            let place = machine.heap.address(holder).add(offset.0 as usize);
+            let (expected, value) = (machine.frame.get(self.expected), machine.frame.get(self.value));
+            let held = match self.width {
+                Element::Bytes4 | Element::Reference => u32::compare_exchange(place, expected, value),
+                Element::Bytes8 => u64::compare_exchange(place, expected, value),
+                Element::Bytes1 | Element::Bytes2 => return Flow::Slow,
+            };
+            if self.width == Element::Reference {
+                machine.thread.mutator.write_barrier(holder, place.cast());
+            }
+            machine.frame.set(self.dst, held);
+        }
+        Flow::Next
+    }
+
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         let frame = thread.position().frame;
         // SAFETY: translated, and an element's index and value are checked first.
@@ -102,8 +127,7 @@ impl Step for CompareExchange {
                     if self.ty.is_reference() {
                         array.check_storable(thread.operand(self.value).ok())?;
                     }
-                    let width = width_of(self.ty);
-                    (array, width.elements_offset() + index * width.size().0)
+                    (array, self.width.elements_offset() + index * self.width.size().0)
                 }
             };
             let place = holder.address().add(offset);

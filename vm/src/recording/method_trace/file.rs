@@ -181,13 +181,13 @@ impl TraceFile {
             let (number, class) = (program.number_of(id), module.class(id.class));
             if self.was_entered[number.index()].load(Relaxed) {
                 let texts = [&*class.name, &method.name, &descriptor(program, id), &class.source].map(field);
-                let line = method.code.iter().flat_map(|code| &code.lines).find(|&&line| line > 0);
+                let line = program.code(id).into_iter().flat_map(|code| code.lines).find(|&line| line > 0);
                 writeln!(
                     out,
                     "{:#x}\t{}\t{}",
                     method_id(number),
                     texts.join("\t"),
-                    line.map_or(-1, |&it| i64::from(it))
+                    line.map_or(-1, i64::from)
                 )?;
             }
         }

@@ -1,3 +1,4 @@
+// flags: -Djava.util.concurrent.ForkJoinPool.common.parallelism=3
 // java.util.concurrent: executors, futures, fork/join, queues, locks and synchronisers.
 import java.util.*;
 import java.util.concurrent.*;
@@ -57,6 +58,9 @@ public class Executions {
                 .thenComposeAsync(n -> CompletableFuture.completedFuture("answer " + n)).join());
         System.out.println(CompletableFuture.runAsync(() -> { throw new IllegalStateException("no"); }).handle((v, e) -> e).get());
         System.out.println(new CompletableFuture<String>().completeOnTimeout("late", 5, TimeUnit.MILLISECONDS).get());
+        CountDownLatch ranOnWorker = new CountDownLatch(1);
+        ForkJoinPool.commonPool().execute(ranOnWorker::countDown);
+        ranOnWorker.await();
         System.out.println(new ForkJoinPool(2).invoke(new Fibonacci(12)));
 
         BlockingQueue<Integer> queue = new ArrayBlockingQueue<>(2);

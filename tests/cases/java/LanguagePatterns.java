@@ -45,6 +45,21 @@ public class LanguagePatterns {
     static String number(Integer n) { return switch (n) { case 1, 2 -> "few"; case Integer i when i < 0 -> "negative"; case Integer i -> "many"; }; }
     static String letter(Character c) { return switch (c) { case 'x' -> "ex"; case Character d when Character.isDigit(d) -> "digit"; default -> "letter"; }; }
 
+    record Sample(boolean on, byte b, char c, long j, float f, double d, Suit suit, String text, int[] values) {}
+
+    /** Cases that share a record, for which javac switches over each component in turn. */
+    static int components(Object value) {
+        return switch (value) {
+            case Sample(boolean on, byte b, char c, long j, float f, double d, Suit s, String t, int[] v) when on -> 1;
+            case Sample(boolean on, byte b, char c, long j, float f, double d, Suit s, String t, int[] v) when j > f + d -> 2;
+            case Sample(var on, var b, var c, var j, var f, var d, var s, var t, var v) when s == null && t == null -> 3;
+            case Pair(Suit s, String t) when s == Suit.HEARTS -> 4;
+            case Pair(Suit s, Comparable<?> t) -> 5;
+            case Pair(Pair(Long a, Long b), Object c) when ((java.util.function.BooleanSupplier) () -> a < b).getAsBoolean() -> 6;
+            default -> value instanceof Pair(Pair(var a, Long b), var c) && b == 1 ? 7 : 0;
+        };
+    }
+
     public static void main(String[] args) {
         Object[] values = {null, 500, 50, 5, 2.5, new int[] {4}, new int[0], args, "", "text", List.of(List.of(11)), Suit.CLUBS, Suit.SPADES,
             new Pair<>(new Word("w"), new Word("w")), new Pair<>(new Word("w"), new Word("v")), new Pair<>(1, new Pair<>(0.5, null)), new Pair<>(null, Suit.HEARTS)};
@@ -52,6 +67,12 @@ public class LanguagePatterns {
         for (Suit suit : new Suit[] {null, Suit.CLUBS, Suit.HEARTS, Suit.SPADES}) System.out.println(suit(suit));
         for (String text : new String[] {"b", "bb", "c", null}) System.out.println(text(text));
         System.out.println(number(2) + number(-2) + number(9) + letter('x') + letter('7') + letter('y'));
+        for (Object value : List.of(new Sample(true, (byte) 0, 'c', 0, 0, 0, null, null, null), new Sample(false, (byte) 0, 'c', 2, 0, 1, null, null, null),
+                new Sample(false, (byte) 0, 'c', 0, Float.NaN, 0, null, null, null), new Sample(false, (byte) 0, 'c', 0, 0, 0, Suit.CLUBS, "", null),
+                new Pair<>(Suit.HEARTS, "t"), new Pair<>(Suit.CLUBS, "t"), new Pair<>(Suit.CLUBS, null), new Pair<>(new Pair<>(1L, 2L), null), new Pair<>(new Pair<>(2L, 1L), 0))) {
+            System.out.print(components(value));
+        }
+        System.out.println();
         try { token(new Word("")); } catch (MatchException e) { System.out.println(e.getCause()); }
         try { token(null); } catch (NullPointerException e) { System.out.println("no case for null"); }
     }

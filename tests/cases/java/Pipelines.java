@@ -1,3 +1,4 @@
+// flags: -Djava.util.concurrent.ForkJoinPool.common.parallelism=3
 // Streams and collectors, sequential and parallel.
 import static java.util.stream.Collectors.*;
 

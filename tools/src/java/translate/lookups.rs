@@ -41,7 +41,7 @@ impl<'a> Translator<'_, 'a> {
             return Ok(false);
         }
         let Some(Known::String(format)) = self.peek(2)?[0].known else { return Ok(false) };
-        Ok(String::from_utf16_lossy(format).split('%').skip(1).all(|rest| rest.starts_with(['s', 'd'])))
+        Ok(String::from_utf16_lossy(format).split('%').skip(1).all(|rest| rest.starts_with(['s', 'd', 'X'])))
     }
 
     /// One that is missing is left to throw `ClassNotFoundException` when it runs.

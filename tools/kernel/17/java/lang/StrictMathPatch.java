@@ -7,16 +7,16 @@ import vm.Patch;
 @Patch("java.lang.StrictMath")
 final class StrictMathPatch {
     public static double sqrt(double value) { return Builtins.sqrt(value); }
-    public static double sin(double value) { return Builtins.sin(value); }
-    public static double cos(double value) { return Builtins.cos(value); }
-    public static double tan(double value) { return Builtins.tan(value); }
-    public static double log(double value) { return Builtins.log(value); }
+    public static double sin(double value) { return StrictSeries.sin(value); }
+    public static double cos(double value) { return StrictSeries.cos(value); }
+    public static double tan(double value) { return StrictSeries.tan(value); }
+    public static double log(double value) { return StrictSeries.log(value); }
     public static double asin(double value) { return Builtins.asin(value); }
     public static double acos(double value) { return Builtins.acos(value); }
     public static double atan(double value) { return Builtins.atan(value); }
     public static double atan2(double y, double x) { return Builtins.atan2(y, x); }
     public static double expm1(double value) { return Builtins.expm1(value); }
-    public static double log1p(double value) { return Builtins.log1p(value); }
+    public static double log1p(double value) { return StrictSeries.log1p(value); }
     public static double IEEEremainder(double dividend, double divisor) { return Builtins.remainder(dividend, divisor); }
 
     // StrictMath fixes the result of each of these to the last bit, and so the formula for each range.

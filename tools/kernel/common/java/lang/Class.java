@@ -32,6 +32,7 @@ public final class Class<T> implements Serializable, Type {
     private String name;
     private volatile T[] enumConstants;
     private volatile Map<String, T> enumDirectory;
+    ClassValue.ClassValueMap classValueMap;
 
     private Class(int id) {
         this.id = id;
@@ -310,6 +311,10 @@ public final class Class<T> implements Serializable, Type {
             return getComponentType().getClassLoader();
         }
         return isLibrary() || isPrimitive() ? null : ClassLoader.getSystemClassLoader();
+    }
+
+    ClassLoader getClassLoader0() {
+        return getClassLoader();
     }
 
     /** The linker answers for a constant name, and only other calls come here. */

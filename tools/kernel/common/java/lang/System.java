@@ -1,5 +1,8 @@
 package java.lang;
 
+import java.io.BufferedInputStream;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
 import java.io.InputStream;
 import java.io.PrintStream;
 import java.util.Collections;
@@ -13,7 +16,7 @@ import vm.Text;
 
 /** The standard streams, clocks, properties and environment. */
 public final class System {
-    public static InputStream in = new java.io.StandardInput();
+    public static InputStream in = new BufferedInputStream(new FileInputStream(FileDescriptor.in));
     public static PrintStream out = new java.io.StandardOutput(1);
     public static PrintStream err = new java.io.StandardOutput(2);
 

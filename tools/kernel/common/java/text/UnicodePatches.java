@@ -28,6 +28,24 @@ final class UnicodePatches {
         }
     }
 
+    /** English needs no rules beyond the default ones. */
+    @Patch("java.text.Collator")
+    static final class Collation {
+        public static Collator getInstance(Locale locale) throws ParseException {
+            if (!locale.getLanguage().isEmpty() && !locale.getLanguage().equals("en")) {
+                throw Unsupported.missing("Collation for " + locale);
+            }
+            Collator collator = new RuleBasedCollator(DefaultRules.DEFAULTRULES);
+            collator.setDecomposition(Collator.NO_DECOMPOSITION);
+            return collator;
+        }
+    }
+
+    @Patch("sun.util.locale.provider.CollationRules")
+    static final class DefaultRules {
+        @Alias static String DEFAULTRULES;
+    }
+
     /** Takes a word to be a run of letters, marks, digits and apostrophes, where the JDK has a table of rules. */
     @Patch("java.lang.ConditionalSpecialCasing")
     static final class FinalSigma {

@@ -12,6 +12,7 @@ import sun.util.locale.provider.LocaleProviderAdapter;
 import sun.util.resources.OpenListResourceBundle;
 import sun.util.resources.TimeZoneNamesBundle;
 import vm.Alias;
+import vm.Intrinsics;
 import vm.LocaleBundles;
 import vm.Named;
 import vm.Patch;
@@ -85,6 +86,23 @@ final class LocaleDataPatches {
         public static LocaleProviderAdapter forType(LocaleProviderAdapter.Type type) { return CLDR; }
         public static LocaleProviderAdapter getAdapter(Class<? extends LocaleServiceProvider> service, Locale locale) { return CLDR; }
         public static List<LocaleProviderAdapter.Type> getAdapterPreference() { return List.of(LocaleProviderAdapter.Type.CLDR); }
+    }
+
+    /** Before JDK 23, a zone name that CLDR lacks comes from the JDK's older English table. */
+    @Patch("sun.util.cldr.CLDRTimeZoneNameProviderImpl")
+    static final class ZoneNames {
+        private static final ResourceBundle OLDER = Intrinsics.featureVersion() < 23 ? new sun.util.resources.TimeZoneNames() : null;
+
+        @Alias
+        private native boolean regionFormatFallback$original(String[] names, int index, Locale locale);
+
+        private boolean regionFormatFallback(String[] names, int index, Locale locale) {
+            if (OLDER == null || !OLDER.containsKey(names[0])) {
+                return regionFormatFallback$original(names, index, locale);
+            }
+            names[index] = OLDER.getStringArray(names[0])[index];
+            return true;
+        }
     }
 
     @Patch("sun.util.locale.provider.JRELocaleProviderAdapter")

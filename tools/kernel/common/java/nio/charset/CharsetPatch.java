@@ -1,5 +1,8 @@
 package java.nio.charset;
 
+import java.util.Collections;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import vm.Alias;
 import vm.Named;
 import vm.Patch;
@@ -21,6 +24,22 @@ final class CharsetPatch {
         return sun.nio.cs.UTF_8.INSTANCE;
     }
 
+    private static Charset[] known() {
+        return new Charset[] {
+            StandardCharsets.UTF_8, StandardCharsets.US_ASCII, StandardCharsets.ISO_8859_1, StandardCharsets.UTF_16,
+            StandardCharsets.UTF_16BE, StandardCharsets.UTF_16LE, new sun.nio.cs.UTF_32(), new sun.nio.cs.UTF_32BE(),
+            new sun.nio.cs.UTF_32LE(), new sun.nio.cs.MS1252(), new sun.nio.cs.ISO_8859_15(),
+        };
+    }
+
+    public static SortedMap<String, Charset> availableCharsets() {
+        SortedMap<String, Charset> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        for (Charset charset : known()) {
+            byName.put(charset.name(), charset);
+        }
+        return Collections.unmodifiableSortedMap(byName);
+    }
+
     private static Charset lookup(String name) {
         if (name == null) {
             throw new IllegalArgumentException("Null charset name");
@@ -28,12 +47,7 @@ final class CharsetPatch {
         if (name.equalsIgnoreCase("UTF-8")) {
             return defaultCharset();
         }
-        Charset[] known = {
-            StandardCharsets.UTF_8, StandardCharsets.US_ASCII, StandardCharsets.ISO_8859_1, StandardCharsets.UTF_16,
-            StandardCharsets.UTF_16BE, StandardCharsets.UTF_16LE, new sun.nio.cs.UTF_32(), new sun.nio.cs.UTF_32BE(),
-            new sun.nio.cs.UTF_32LE(), new sun.nio.cs.MS1252(), new sun.nio.cs.ISO_8859_15(),
-        };
-        for (Charset charset : known) {
+        for (Charset charset : known()) {
             if (charset.name().equalsIgnoreCase(name)) {
                 return charset;
             }

@@ -15,6 +15,11 @@ final class ForkJoinPatches {
         }
     }
 
+    @Patch("java.util.concurrent.ForkJoinPool$WorkQueue")
+    static final class Queue {
+        final void initializeInnocuousWorker() {}
+    }
+
     @Patch("java.util.concurrent.ForkJoinTask$Aux")
     static final class Outcome {
         @Alias Throwable ex;

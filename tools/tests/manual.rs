@@ -34,14 +34,16 @@ fn every_instruction_is_listed() {
 
 #[test]
 fn every_built_in_is_listed() {
-    let program = assembly::assemble("empty".as_ref(), b"class Main\nstatic method main()\nret\nend\nend").unwrap();
+    let program =
+        assembly::assemble("empty".as_ref(), b"class Main\nstatic method main()\nret\nend\nend").unwrap();
     let mut module = Module::decode(&program).unwrap();
     let hierarchy = module.verify().unwrap();
     let name = |ty| module.type_name(ty).rsplit('.').next().unwrap().to_owned();
     let row = |builtin: &Builtin| {
         let signature = builtin.signature(&hierarchy);
         let parameters = builtin.parameter_names().iter().zip(signature.parameters);
-        let parameters: Vec<_> = parameters.map(|(parameter, ty)| format!("{parameter}: {}", name(ty))).collect();
+        let parameters: Vec<_> =
+            parameters.map(|(parameter, ty)| format!("{parameter}: {}", name(ty))).collect();
         let result = signature.result.map_or(String::new(), |ty| format!(": {}", name(ty)));
         vec![format!("`{}({}){result}`", builtin.name(), parameters.join(", ")), builtin.meaning().to_owned()]
     };

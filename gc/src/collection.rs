@@ -107,6 +107,10 @@ impl Collector {
         if due { CollectionKind::Full } else { CollectionKind::Young }
     }
 
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.sizing.heap_is_exhausted(&self.spaces)
+    }
+
     pub(crate) fn may_collect_young(&self) -> bool {
         self.generational && !self.sizing.full_collection_is_due(&self.spaces.geometry)
     }
@@ -176,6 +180,7 @@ impl Collector {
 
     unsafe fn collect_full(&mut self, request: Request, scene: &mut Scene<'_>) -> Findings {
         let half_forwarded = std::mem::take(&mut self.half_forwarded);
+        self.spaces.was_refused = false;
         let options = MarkOptions { half_forwarded, clear_soft: request.clear_soft };
         let before = self.spaces.geometry;
         // SAFETY: the caller's promise.

@@ -6,7 +6,7 @@
 use crate::bytes::{KB, MB, WORD, round_down};
 use crate::config::Limits;
 use crate::memory::HUGE_PAGE;
-use crate::spaces::{Geometry, Space};
+use crate::spaces::{Geometry, Space, Spaces};
 use crate::young::Survival;
 use nmt::page_size;
 
@@ -69,8 +69,14 @@ impl Sizing {
         geometry.old.used() > self.old_limit() || self.expected_promotion > geometry.old_room()
     }
 
-    pub(crate) fn heap_is_exhausted(&self) -> bool {
-        self.limits.max - self.live < self.limits.max / LEAST_FREE_PART
+    /// After a full collection. If the system refused memory, what it has given is all that there is.
+    pub(crate) fn heap_is_exhausted(&self, spaces: &Spaces) -> bool {
+        let Geometry { old, eden, .. } = spaces.geometry;
+        let (free, size) = match spaces.was_refused {
+            true => (old.end - old.top + eden.end - eden.top, spaces.geometry.committed()),
+            false => (self.limits.max - self.live, self.limits.max),
+        };
+        free < size / LEAST_FREE_PART
     }
 
     /// Learns from a young collection that found `eden_used` bytes, allocated by `threads` threads, and

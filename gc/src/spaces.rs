@@ -84,6 +84,8 @@ impl Geometry {
 pub(crate) struct Spaces {
     pub(crate) geometry: Geometry,
     pub(crate) memory: Memory,
+    /// Whether the system has refused memory since this was last cleared.
+    pub(crate) was_refused: bool,
 }
 
 impl Spaces {
@@ -93,13 +95,13 @@ impl Spaces {
         for space in geometry.all() {
             memory.advise_huge_pages(space.start + HUGE_PAGE..space.end);
         }
-        Ok(Spaces { geometry, memory })
+        Ok(Spaces { geometry, memory, was_refused: false })
     }
 
     /// Moves to another geometry, or stays as it is if the system refuses the memory.
     pub(crate) fn reshape(&mut self, geometry: Geometry) -> io::Result<()> {
         let wanted = geometry.all().map(|space| space.committed());
-        self.memory.commit_exactly(&wanted)?;
+        self.memory.commit_exactly(&wanted).inspect_err(|_| self.was_refused = true)?;
         for (wanted, before) in wanted.into_iter().zip(self.geometry.all()) {
             if wanted != before.committed() {
                 self.memory.advise_huge_pages(wanted);

@@ -111,7 +111,7 @@ impl<'a> World<'a> {
             let was_full = outcome.collection.kind == CollectionKind::Full;
             let claim = if !was_full {
                 shared.claim_without_collecting(size)
-            } else if shared.collector().sizing.heap_is_exhausted() {
+            } else if shared.collector().is_exhausted() {
                 None
             } else {
                 let in_old = || Tag::GC.scope(|| shared.collector().spaces.claim_old(size));

@@ -44,6 +44,18 @@ pub fn vm<'w>(words: impl IntoIterator<Item = &'w str>) -> Command {
     command
 }
 
+/// Links `tests/programs/NAME.java` with the newest JDK. `None` means that there is none, and a test is skipped.
+pub fn link(name: &str) -> Option<PathBuf> {
+    let Some(jdk) = Jdk::all().pop() else {
+        eprintln!("skipped: there is no JDK");
+        return None;
+    };
+    let output = env::current_exe().expect("the test has a path").with_extension(format!("{name}.bc"));
+    let source = format!("tests/programs/{name}.java");
+    finish(vm(["compile", &source, "-o"]).arg(&output).env("JAVA_HOME", jdk.home)).success();
+    Some(output)
+}
+
 /// A JDK to link against and to compare with.
 #[derive(Clone, Debug)]
 pub struct Jdk {

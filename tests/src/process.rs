@@ -67,6 +67,7 @@ pub struct Running {
     child: Child,
     stdout: Option<BufReader<ChildStdout>>,
     stderr: std::fs::File,
+    first_line: String,
 }
 
 impl Running {
@@ -75,9 +76,16 @@ impl Running {
         let stderr = tempfile::tempfile().expect("a temporary file");
         command.stdout(Stdio::piped()).stderr(stderr.try_clone().expect("a descriptor"));
         let mut child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-        let mut running = Running { stdout: child.stdout.take().map(BufReader::new), child, stderr };
-        assert_ne!(running.next_line(), "", "the process printed nothing: {}", text_of(&running.stderr));
+        let stdout = child.stdout.take().map(BufReader::new);
+        let mut running = Running { child, stdout, stderr, first_line: String::new() };
+        running.first_line = running.next_line();
+        assert_ne!(running.first_line, "", "the process printed nothing: {}", text_of(&running.stderr));
         running
+    }
+
+    /// What [`Running::start`] waited for.
+    pub fn first_line(&self) -> &str {
+        &self.first_line
     }
 
     /// The process id, as a command takes it.

@@ -1,27 +1,18 @@
 //! The collector's promises, as a Java program meets them.
 #![cfg(target_os = "linux")]
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
-use tests::{Finished, Jdk, finish, vm, vm_binary};
+use tests::{Finished, finish, link, vm_binary};
 
 const MB: u64 = 1 << 20;
 
 /// Runs one of `Scenarios.java` under a `ulimit`, if there is a JDK to link it with.
 fn run(scenario: &str, limit: &str, options: &[&str]) -> Option<Finished> {
     static LINKED: OnceLock<Option<PathBuf>> = OnceLock::new();
-    let linked = LINKED.get_or_init(|| {
-        let (jdk, output) = (Jdk::all().pop()?, Path::new(env!("CARGO_TARGET_TMPDIR")).join("Scenarios.bc"));
-        let mut compile = vm(["compile", "tests/cases/collector/Scenarios.java", "-o"]);
-        finish(compile.arg(&output).env("JAVA_HOME", jdk.home)).success();
-        Some(output)
-    });
-    let Some(linked) = linked else {
-        eprintln!("skipped: there is no JDK");
-        return None;
-    };
+    let linked = LINKED.get_or_init(|| link("Scenarios")).as_ref()?;
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("ulimit {limit} && exec \"$@\""), "sh"]).arg(vm_binary());
     Some(finish(shell.arg("run").arg(linked).args(options).args(["--", scenario])))
@@ -73,5 +64,8 @@ fn a_refused_reservation_is_an_error_and_a_refused_commit_can_be_caught() {
     let Some(finished) = run("exhaust", "-v 1000000", &["-Xmx2g"]) else { return };
     assert!(finished.failure().contains("Could not reserve enough space for 2097152KB object heap"));
     assert_eq!(run("exhaust", "-v 1000000", &[]).unwrap().success(), "Java heap space\n");
-    assert_eq!(run("exhaust", "-d 100000", &["-Xmx2g"]).unwrap().success(), "Java heap space\n");
+    for limit in ["-d 60000", "-d 100000", "-d 130000"] {
+        let log = run("exhaust", limit, &["-Xmx2g", "-Xlog:gc"]).unwrap().success();
+        assert!(log.ends_with("Java heap space\n") && log.matches("Pause Full").count() < 30, "{log}");
+    }
 }

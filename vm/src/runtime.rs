@@ -92,6 +92,11 @@ impl Runtime {
         self.vm.state.threads.halt(status);
     }
 
+    /// As [`Runtime::halt`], but if the status is not 0 the program may first run its shutdown hooks.
+    pub fn request_exit(&self, status: i32) {
+        self.vm.state.threads.request_exit(status);
+    }
+
     /// The reply to a `jcmd` command such as `GC.heap_info`, or what is wrong with it.
     pub fn diagnostic(&self, command: &str) -> Result<String, String> {
         Tag::SERVICEABILITY.scope(|| diagnostics::perform(&self.vm, command))

@@ -27,8 +27,8 @@ struct Probe<'a> {
     address: u64,
     /// The line table's file number and line.
     row: (Option<u64>, Option<u64>),
-    /// The function that holds it, then each call that was inlined there.
-    scopes: Vec<Entry<'a>>,
+    /// Outermost first.
+    inlined_calls: Vec<Entry<'a>>,
 }
 
 pub(super) struct DebugInfo<'a> {
@@ -82,19 +82,19 @@ impl<'a> DebugInfo<'a> {
         pause: impl Fn(),
     ) -> Result<()> {
         let unit = self.dwarf.unit(self.dwarf.debug_info.header_from_offset(unit)?)?;
-        find_scopes(unit.unit_ref(&self.dwarf), probes)?;
+        find_inlined_calls(unit.unit_ref(&self.dwarf), probes)?;
         pause();
         find_rows(&unit, probes)?;
         for probe in probes.iter() {
             let (mut position, mut chain) = (probe.row, Vec::new());
-            for scope in probe.scopes.iter().rev() {
+            // The function that holds the address comes last. Line tables alone may have no entry for it.
+            for call in probe.inlined_calls.iter().rev().map(Some).chain([None]) {
                 let file = position.0.and_then(|file| file_name(unit.unit_ref(&self.dwarf), file));
-                let is_named = scope.tag() == dw::DW_TAG_inlined_subroutine
-                    && file.as_deref().is_none_or(self.wants_names_in);
-                let function = is_named.then(|| self.function_name(&unit, scope)).flatten();
+                let named = call.filter(|_| file.as_deref().is_none_or(self.wants_names_in));
+                let function = named.and_then(|call| self.function_name(&unit, call));
                 let line = position.1.and_then(|line| line.try_into().ok()).filter(|line| *line != 0);
                 chain.push(Place { function, file, line });
-                let number = |name| scope.attr(name)?.udata_value();
+                let number = |name| call?.attr(name)?.udata_value();
                 position = (number(dw::DW_AT_call_file), number(dw::DW_AT_call_line));
             }
             places.insert(probe.address, chain);
@@ -150,7 +150,7 @@ fn covered<T>(items: &[T], address: impl Fn(&T) -> u64, range: gimli::Range) -> 
     if range.begin == 0 || range.begin >= range.end { 0..0 } else { below(range.begin)..below(range.end) }
 }
 
-fn find_scopes<'a>(unit: UnitRef<'_, 'a>, probes: &mut [Probe<'a>]) -> Result<()> {
+fn find_inlined_calls<'a>(unit: UnitRef<'_, 'a>, probes: &mut [Probe<'a>]) -> Result<()> {
     let (mut entries, mut entry) = (unit.entries_raw(None)?, Entry::null());
     while !entries.is_empty() {
         let is_scope = entries.read_entry(&mut entry)?
@@ -163,10 +163,10 @@ fn find_scopes<'a>(unit: UnitRef<'_, 'a>, probes: &mut [Probe<'a>]) -> Result<()
             let inside = covered(probes, |probe| probe.address, range);
             for probe in &mut probes[inside] {
                 // Functions with the same code may have been folded into one; the last is kept.
-                if entry.tag() == dw::DW_TAG_subprogram {
-                    probe.scopes.clear();
+                match entry.tag() {
+                    dw::DW_TAG_subprogram => probe.inlined_calls.clear(),
+                    _ => probe.inlined_calls.push(entry.clone()),
                 }
-                probe.scopes.push(entry.clone());
                 is_hit = true;
             }
         }

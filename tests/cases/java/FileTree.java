@@ -66,6 +66,8 @@ public class FileTree {
         try (FileChannel channel = FileChannel.open(file.toPath(), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             ByteBuffer direct = ByteBuffer.allocateDirect(16);
             show(() -> channel.read(direct) + " " + channel.write(direct.flip()) + " " + channel.size());
+            ByteBuffer mapped = channel.map(FileChannel.MapMode.READ_ONLY, 2, 4);
+            show(() -> mapped.isReadOnly() + " " + mapped.remaining() + " " + Integer.toHexString(mapped.getInt()));
         }
         try (InputStream in = new FileInputStream(file)) {
             show(() -> in.available() + " " + in.skip(2) + " " + Arrays.toString(in.readAllBytes()));

@@ -1,5 +1,6 @@
-//! Signals while a program runs. SIGINT, SIGTERM and SIGHUP end it in good order, with its exit report
-//! and its files; SIGQUIT prints its threads. A signal that was being ignored, as under `nohup`, still is.
+//! Signals while a program runs. SIGINT, SIGTERM and SIGHUP end it in good order, with its shutdown
+//! hooks, exit report and files; SIGQUIT prints its threads. A signal that was being ignored, as under
+//! `nohup`, still is.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -53,7 +54,7 @@ impl Held {
                     }
                     // The orderly way is stuck, perhaps on a pipe that nobody reads.
                     _ if mem::replace(&mut is_ending, true) => std::process::exit(128 + signal),
-                    _ => runtime.halt(128 + signal),
+                    _ => runtime.request_exit(128 + signal),
                 }
             }
         };

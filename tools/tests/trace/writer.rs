@@ -79,7 +79,9 @@ impl Trace {
         }
         let longest_gap = random.choice([2, 50, 100_000]).unwrap();
         let mut threads: Vec<_> = (0..trace.threads).map(|_| (random.u64(..100), Vec::new())).collect();
-        for _ in 0..random.usize(20..600) {
+        // Short traces with short gaps are full of ties.
+        let most_events = random.choice([40, 600]).unwrap();
+        for _ in 0..random.usize(20..most_events) {
             let thread = random.u16(..trace.threads);
             let (time, stack) = &mut threads[usize::from(thread)];
             *time += random.u64(..=longest_gap);

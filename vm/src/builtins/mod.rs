@@ -191,12 +191,14 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::ErrorText => Full(|call| call.give_string(&host::error_text(call.int(0).wrapping_neg()))),
 
         B::Exit => Full(process::exit),
+        B::ExitRequest => Full(process::exit_request),
         B::NanoTime => Leaf(|call| give(call.thread.state().started.elapsed().as_nanos() as i64)),
         B::Diagnostic => Full(process::diagnostic),
         B::Property => Full(process::property),
         B::PropertyNames => Full(surroundings::property_names),
         B::HostProperty => Full(surroundings::host_property),
         B::Environment => Full(surroundings::environment),
+        B::ProcessId => Full(|_| give(i64::from(std::process::id()))),
         B::WallTime => Full(surroundings::wall_time),
         B::ProcessorCount => Full(surroundings::processor_count),
     }

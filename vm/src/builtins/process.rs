@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use super::{Call, Outcome, give};
 use crate::diagnostics;
 use crate::exception::Throw;
-use crate::thread::{Status, Thread};
+use crate::thread::{Status, Thread, ThreadId};
 
 pub(super) fn print(call: &mut Call, ending: &str) -> Outcome {
     let text = call.text(0).map_or_else(|_| format!("null{ending}"), |text| format!("{text}{ending}"));
@@ -31,6 +31,10 @@ pub(super) fn write_standard_output(thread: &mut Thread, bytes: &[u8]) -> Result
 pub(super) fn exit(call: &mut Call) -> Outcome {
     call.thread.state().threads.halt(call.int(0));
     Err(Throw::Halt)
+}
+
+pub(super) fn exit_request(call: &mut Call) -> Outcome {
+    give(call.thread.state().threads.leave_exit_to(ThreadId(call.long(0) as u64)))
 }
 
 pub(super) fn collect(call: &mut Call) -> Outcome {

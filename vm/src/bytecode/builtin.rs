@@ -200,12 +200,14 @@ builtins! {
     ErrorText error_text(code: int) -> String = "The system's words for a negated `errno`.";
 
     Exit exit(status: int) = "Ends the program at once.";
+    ExitRequest exit_request(id: long) -> int = "Makes a signal that would end the program unpark this thread instead. Gives the status that such a signal has asked for, or 0.";
     NanoTime nano_time() -> long = "A clock that never goes back.";
     Diagnostic diagnostic(command: String) -> String = "The reply to a `jcmd` command, such as `VM.native_memory summary`.";
     Property property(name: String) -> String = "The value of a `-Dname=value` option, or null.";
     PropertyNames property_names() -> String = "The names of those options, each followed by U+0000.";
     HostProperty host_property(name: String) -> String = "`os.name`, `os.arch`, `os.version`, `user.dir`, `user.home`, `user.name` or `java.vm.version`, as Java spells them; otherwise null.";
     Environment environment() -> String = "The environment variables as `NAME=value`, each followed by U+0000.";
+    ProcessId process_id() -> long = "The number that `jcmd` knows this process by.";
     WallTime wall_time() -> long = "Nanoseconds since 1970 began in UTC.";
     ProcessorCount processor_count() -> int = "How many processors the program may use.";
 }

@@ -95,6 +95,9 @@ struct Table {
     /// What the program exits with when its last thread ends.
     has_failed: bool,
     exit_status: Option<i32>,
+    /// The thread that ends the program when asked to, and the status that was asked for.
+    closer: Option<ThreadId>,
+    requested_status: i32,
 }
 
 #[derive(Default)]
@@ -158,6 +161,23 @@ impl Threads {
     /// Ends the program. The first status counts.
     pub(crate) fn halt(&self, status: i32) {
         self.halt_locked(&mut self.table.lock(), status);
+    }
+
+    /// Ends the program, or wakes the thread that has offered to.
+    pub(crate) fn request_exit(&self, status: i32) {
+        let mut table = self.table.lock();
+        table.requested_status = status;
+        match table.closer.and_then(|closer| table.live.get(&closer)).filter(|_| status != 0) {
+            Some(closer) => closer.signal.send(|flags| flags.permit = true),
+            None => self.halt_locked(&mut table, status),
+        }
+    }
+
+    /// Gives the status that has been requested, or 0.
+    pub(crate) fn leave_exit_to(&self, closer: ThreadId) -> i32 {
+        let mut table = self.table.lock();
+        table.closer = Some(closer);
+        table.requested_status
     }
 
     fn halt_locked(&self, table: &mut Table, status: i32) {

@@ -64,6 +64,7 @@ public final class Builtins {
     public static native double sqrt(double value);
 
     public static native void exit(int status);
+    public static native int exitRequest(long id);
     public static native long nanoTime();
     public static native String diagnostic(String command);
     public static native String property(String name);
@@ -99,6 +100,7 @@ public final class Builtins {
     public static native double atan2(double y, double x);
     public static native double remainder(double dividend, double divisor);
 
+    public static native long processId();
     public static native long wallTime();
     public static native int processorCount();
     public static native String environment();

@@ -177,7 +177,7 @@ impl<'a> World<'a> {
         }
         match self.find(name)? {
             Some((definition, origin)) => self.define(definition, origin),
-            None if self.kernel.excludes(name) => self.define_missing(name, ", which this VM leaves out"),
+            None if self.kernel.excludes(name) => self.define_missing(name, " (left out by design)"),
             None => self.define_missing(name, ""),
         }
     }
@@ -238,7 +238,7 @@ impl<'a> World<'a> {
             definition.interfaces.iter().map(|name| self.load(name)).collect::<Result<_>>()?;
         self.loading.pop();
         if let Some(missing) = parent.and_then(|parent| self.class(parent).missing.as_ref()) {
-            return self.define_missing(name, &format!(", which extends the missing {missing}"));
+            return self.define_missing(name, &format!(" (a subtype of the missing {missing})"));
         }
 
         ensure!(

@@ -105,8 +105,9 @@ fn groups(out: &mut dyn Write, groups: &Profile, methods: &Profile) -> io::Resul
     let timed = groups.rows.iter().filter(|row| row.times.exclusive > 0 && !row.leader.name.is_empty());
     let mut rows: Vec<_> = timed.map(|row| (row, methods.members_of(row))).collect();
     rows.sort_by_key(|(row, members)| {
-        let first_class = members.iter().map(|&rank| &methods.rows[rank].leader.class).min();
-        (Reverse(row.times.exclusive), first_class, &row.label)
+        let members = members.iter().map(|&rank| &methods.rows[rank]);
+        let first = members.min_by_key(|member| (&member.leader.class, &member.leader.signature));
+        (Reverse(row.times.exclusive), first.map(|first| (&first.leader.class, first.members.first())))
     });
     let mut sum = 0;
     for (group, members) in rows {

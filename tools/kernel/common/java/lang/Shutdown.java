@@ -17,8 +17,21 @@ final class Shutdown {
         }
         if (hooks == null) {
             hooks = new Hooks();
+            Thread dispatcher = new Thread(ThreadGroup.MAIN.getParent(), Shutdown::awaitSignal, "Signal Dispatcher", 0, false);
+            dispatcher.setDaemon(true);
+            dispatcher.start();
+            Builtins.exitRequest(dispatcher.vmId);
         }
         return hooks;
+    }
+
+    private static void awaitSignal() {
+        int status;
+        while ((status = Builtins.exitRequest(Builtins.threadId())) == 0) {
+            Builtins.clearInterrupt();
+            Builtins.park(-1);
+        }
+        exit(status);
     }
 
     /** Whether the caller is the first to ask, and so the one that ends the program. */

@@ -68,7 +68,7 @@ public class Thread implements Runnable {
     private int priority = NORM_PRIORITY;
     private volatile UncaughtExceptionHandler handler;
     /** The VM's id for this thread; 0 until it starts. */
-    private volatile long vmId;
+    volatile long vmId;
     private volatile boolean ended;
     /** The interrupt flag while there is no VM thread to hold it. */
     private volatile boolean interruptedOffline;

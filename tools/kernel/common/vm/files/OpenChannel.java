@@ -163,7 +163,24 @@ public final class OpenChannel extends FileChannel {
         return moved;
     }
 
-    public MappedByteBuffer map(MapMode mode, long position, long size) { throw Unsupported.missing("Mapping a file"); }
+    /** A copy in a direct buffer, so nothing written to it could reach the file. */
+    public MappedByteBuffer map(MapMode mode, long position, long size) throws IOException {
+        if (mode == MapMode.READ_WRITE) {
+            throw Unsupported.missing("Mapping a file for writing");
+        }
+        if (position < 0 || size < 0 || size > Integer.MAX_VALUE) {
+            throw new IllegalArgumentException("Cannot map " + size + " bytes at position " + position);
+        }
+        ByteBuffer copy = ByteBuffer.allocateDirect((int) size);
+        while (copy.hasRemaining()) {
+            if (read(copy, position + copy.position()) < 0) {
+                throw new IOException("Channel not open for writing - cannot extend file to required size");
+            }
+        }
+        copy.flip();
+        return (MappedByteBuffer) (mode == MapMode.READ_ONLY ? copy.asReadOnlyBuffer() : copy);
+    }
+
     public FileLock lock(long position, long size, boolean shared) { throw Unsupported.missing("Locking a file"); }
     public FileLock tryLock(long position, long size, boolean shared) { throw Unsupported.missing("Locking a file"); }
 

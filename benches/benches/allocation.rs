@@ -1,7 +1,7 @@
 //! The time to allocate a small object, zeroing and young collections included, beside malloc and bumpalo.
 
 use bumpalo::Bump;
-use criterion::{BenchmarkId, Criterion, criterion_group, criterion_main};
+use criterion::{BenchmarkId, Criterion};
 use gc::raw::Mutator;
 use gc::{Bytes, Config, Heap, Shape, ShapeId, TlabConfig};
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -87,34 +87,60 @@ fn timed(work: impl FnOnce()) -> Duration {
     start.elapsed()
 }
 
-fn compare<const SIZE: usize, const WORDS: usize>(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("allocate");
-    let mut measure = |name: &str, time: &mut dyn FnMut(u64) -> Duration| {
-        group.bench_function(BenchmarkId::new(name, SIZE), |bencher| bencher.iter_custom(&mut *time));
-    };
-    for (name, use_tlabs, threads) in [
-        ("tlab", true, 1),
-        ("tlab, 2 threads", true, 2),
-        ("no tlab", false, 1),
-        ("no tlab, 2 threads", false, 2),
-    ] {
-        let heap = heap(SIZE, use_tlabs);
-        measure(name, &mut |count| time_threads::<SIZE>(&heap, threads, count));
-    }
-    measure("malloc and free", &mut |count| timed(|| malloc_and_free::<WORDS>(count)));
+/// A name, and how long that allocator takes for so many objects.
+type Contender = (&'static str, Box<dyn FnMut(u64) -> Duration>);
 
+fn contenders<const SIZE: usize, const WORDS: usize>() -> [Contender; 6] {
+    let on_heap = |use_tlabs, threads| {
+        let heap = heap(SIZE, use_tlabs);
+        Box::new(move |count| time_threads::<SIZE>(&heap, threads, count))
+    };
     // Nothing survives, so one thread's eden keeps its first size.
     let eden = heap(SIZE, true).usage().eden.committed.get();
     let mut arena = Bump::with_capacity(eden);
-    measure("bumpalo", &mut |count| timed(|| bump_and_reset::<WORDS>(&mut arena, eden, count)));
+    [
+        ("tlab", on_heap(true, 1)),
+        ("tlab, 2 threads", on_heap(true, 2)),
+        ("no tlab", on_heap(false, 1)),
+        ("no tlab, 2 threads", on_heap(false, 2)),
+        ("malloc and free", Box::new(|count| timed(|| malloc_and_free::<WORDS>(count)))),
+        ("bumpalo", Box::new(move |count| timed(|| bump_and_reset::<WORDS>(&mut arena, eden, count)))),
+    ]
 }
 
-criterion_group! {
-    name = benches;
-    config = Criterion::default()
+/// Criterion samples one contender after another. Here they take turns and the fastest run of each
+/// counts, so that the ratios hold on a busy machine.
+fn print_side_by_side(size: usize, contenders: &mut [Contender; 6]) {
+    const ROUNDS: usize = 15;
+    let mut least = [f64::MAX; 6];
+    for _ in 0..ROUNDS {
+        for (least, (name, time)) in least.iter_mut().zip(contenders.iter_mut()) {
+            let count = if name.starts_with("no tlab") { 1 << 21 } else { 1 << 24 };
+            *least = least.min(time(count).as_secs_f64() * 1e9 / count as f64);
+        }
+    }
+    let times = contenders.iter().zip(least).map(|((name, _), time)| format!("{name} {time:.2}"));
+    println!("{size} bytes, ns per object: {}", times.collect::<Vec<_>>().join("; "));
+    let [tlab, two_threads, _, _, malloc, bumpalo] = least;
+    let [faster, slower, scaling] = [malloc / tlab, tlab / bumpalo, tlab / two_threads];
+    println!("  {faster:.1}× faster than malloc, {slower:.2}× bumpalo's time, {scaling:.2}× on 2 threads");
+}
+
+fn main() {
+    let mut criterion = Criterion::default()
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1))
-        .sample_size(20);
-    targets = compare::<16, 2>, compare::<32, 4>, compare::<64, 8>
+        .sample_size(20)
+        .configure_from_args();
+    let mut sizes = [(16, contenders::<16, 2>()), (32, contenders::<32, 4>()), (64, contenders::<64, 8>())];
+    let mut group = criterion.benchmark_group("allocate");
+    for (size, contenders) in &mut sizes {
+        for (name, time) in contenders {
+            group.bench_function(BenchmarkId::new(*name, *size), |bencher| bencher.iter_custom(&mut *time));
+        }
+    }
+    group.finish();
+    if std::env::args().any(|word| word == "--bench") {
+        sizes.iter_mut().for_each(|(size, contenders)| print_side_by_side(*size, contenders));
+    }
 }
-criterion_main!(benches);

@@ -58,7 +58,8 @@ fn the_vm_keeps_working_and_its_own_memory_stays_flat() {
         jcmd("GC.run");
         sizes.push(own_memory(&jcmd("VM.native_memory summary format=json")));
     }
-    let least_of_quarter = |quarter: usize| *sizes.chunks(sizes.len() / 4).nth(quarter).unwrap().iter().min().unwrap();
+    let least_of_quarter =
+        |quarter: usize| *sizes.chunks(sizes.len() / 4).nth(quarter).unwrap().iter().min().unwrap();
     let [early, late] = [1, 3].map(least_of_quarter);
     println!("{} rounds of commands; the VM's own memory went from {early} to {late} bytes", sizes.len());
     assert!(late < early + SLACK, "{sizes:?}");

@@ -41,7 +41,8 @@ fn snapshots_recordings_and_traces_of_version_1_open_whole() {
         ("nmt show @watch.jsonl --json", "watch.last.json"),
         ("trace profile @trees.trace --json", "trees.profile.json"),
     ] {
-        let [now, then] = [output(command), stored(expected)].map(|text| serde_json::from_str(&text).unwrap());
+        let [now, then] =
+            [output(command), stored(expected)].map(|text| serde_json::from_str(&text).unwrap());
         assert!(holds(&now, &then), "{command}");
     }
 }
@@ -69,7 +70,10 @@ fn a_full_disk_is_an_error_that_leaves_the_earlier_file() {
         shell.args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$@\"", "sh"]).arg(vm_binary());
         let outcome = shell.args(words.split(' ')).current_dir(tests::root()).output().unwrap();
         let message = String::from_utf8_lossy(&outcome.stderr);
-        assert!(outcome.status.code() == Some(1) && message.contains("File too large"), "{command}: {message}");
+        assert!(
+            outcome.status.code() == Some(1) && message.contains("File too large"),
+            "{command}: {message}"
+        );
         assert_eq!(fs::read_to_string(&file).unwrap(), "earlier", "{command}");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1, "{command}");
     }

@@ -49,7 +49,7 @@ fn main() -> ExitCode {
     let outcome = Tag::INTERNAL.scope(|| {
         let mut arguments: Vec<_> = std::env::args_os().collect();
         java::respell(&mut arguments);
-        perform(Command::parse_from(arguments))
+        perform(run::Args::recognize(&arguments).map_or_else(|| Command::parse_from(arguments), Command::Run))
     });
     outcome.unwrap_or_else(|error| {
         if is_closed_pipe(&error) {

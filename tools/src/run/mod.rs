@@ -28,6 +28,17 @@ pub struct Args {
     words: Vec<OsString>,
 }
 
+impl Args {
+    /// Takes a whole command line that runs a program. The general parser would only pass these words
+    /// on, and its code would be an eighth of a small program's resident memory.
+    pub fn recognize(line: &[OsString]) -> Option<Args> {
+        let [_, command, words @ ..] = line else { return None };
+        let is_for_parser =
+            words.first().is_none_or(|first| ["-h", "--help", "--"].iter().any(|it| first == it));
+        (command == "run" && !is_for_parser).then(|| Args { words: words.to_vec() })
+    }
+}
+
 pub fn main(Args { words }: Args) -> Result<ExitCode> {
     let mut settings = Settings::parse(words)?;
     start_tracking(&settings)?;

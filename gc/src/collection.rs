@@ -101,6 +101,11 @@ impl Collector {
         self.sizing.old_may_take(&self.spaces.geometry, size).then(|| self.spaces.claim_old(size))?
     }
 
+    /// While live objects are stuck in eden, what room the old space has is all that a collection would find.
+    pub(crate) fn claim_old_if_stuck(&mut self, size: usize) -> Option<Claim> {
+        (!self.generational).then(|| self.spaces.claim_old(size))?
+    }
+
     /// Full collections come more rarely as they grow dearer, so that stress stays affordable.
     pub(crate) fn kind_for_stress(&self) -> CollectionKind {
         let due = self.young_since_full >= 16 + self.spaces.geometry.old.used() / KB;
@@ -180,7 +185,6 @@ impl Collector {
 
     unsafe fn collect_full(&mut self, request: Request, scene: &mut Scene<'_>) -> Findings {
         let half_forwarded = std::mem::take(&mut self.half_forwarded);
-        self.spaces.was_refused = false;
         let options = MarkOptions { half_forwarded, clear_soft: request.clear_soft };
         let before = self.spaces.geometry;
         // SAFETY: the caller's promise.

@@ -149,7 +149,8 @@ impl Shared {
     #[inline]
     pub(crate) fn claim_without_collecting(&self, size: usize) -> Option<Claim> {
         if self.eden.admits(size) {
-            return self.eden.claim(size);
+            let in_old = || Tag::GC.scope(|| self.collector().claim_old_if_stuck(size));
+            return self.eden.claim(size).or_else(in_old);
         }
         Tag::GC.scope(|| self.collector().claim_old_within_limit(size))
     }

@@ -84,7 +84,7 @@ impl Geometry {
 pub(crate) struct Spaces {
     pub(crate) geometry: Geometry,
     pub(crate) memory: Memory,
-    /// Whether the system has refused memory since this was last cleared.
+    /// Whether the system has refused memory during or since the last full collection.
     pub(crate) was_refused: bool,
 }
 

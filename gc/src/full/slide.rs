@@ -31,6 +31,7 @@ pub(crate) unsafe fn slide(
     let sources = spaces.geometry.all();
     let [old, eden, lower, upper] = sources.map(|space| space.committed());
     let all_old = spaces.memory.commit_exactly(&[0..WORD + marked.live, old, eden, lower, upper]).is_ok();
+    spaces.was_refused = !all_old;
     spaces.memory.advise_huge_pages(sources[0].end..round_down(marked.live, HUGE_PAGE));
     let bitmap = spaces.memory.mark_bitmap();
 

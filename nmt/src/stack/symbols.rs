@@ -130,13 +130,14 @@ fn without_closure_repeats(mut chain: Vec<Resolved>) -> Vec<Resolved> {
     chain
 }
 
-/// Shows files below the working directory or the toolchain's relative to it, as Rust's backtraces do.
+/// Shows files relative to the toolchain's folder, Cargo's downloads or the working directory.
 fn shorten(frame: Frame, directory: Option<&Path>) -> Frame {
     let shorten = |file: String| {
-        let in_toolchain = file.strip_prefix("/rustc/").and_then(|rest| Some(rest.split_once('/')?.1));
+        let fetched = file.strip_prefix("/rustc/").or_else(|| Some(file.split_once("/registry/src/")?.1));
+        let in_package = fetched.and_then(|rest| Some(rest.split_once('/')?.1));
         let below = directory.filter(|directory| directory.parent().is_some());
         let relative = below.and_then(|directory| Path::new(&file).strip_prefix(directory).ok()?.to_str());
-        in_toolchain.or(relative).unwrap_or(&file).to_owned()
+        in_package.or(relative).unwrap_or(&file).to_owned()
     };
     Frame { file: frame.file.map(shorten), ..frame }
 }

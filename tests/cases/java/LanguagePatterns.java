@@ -55,7 +55,7 @@ public class LanguagePatterns {
             case Sample(var on, var b, var c, var j, var f, var d, var s, var t, var v) when s == null && t == null -> 3;
             case Pair(Suit s, String t) when s == Suit.HEARTS -> 4;
             case Pair(Suit s, Comparable<?> t) -> 5;
-            case Pair(Pair(Long a, Long b), Object c) when ((java.util.function.BooleanSupplier) () -> a < b).getAsBoolean() -> 6;
+            case Pair(Pair(Long a, Long b), Object c) when Optional.of(a).filter(it -> it < b).isPresent() -> 6;
             default -> value instanceof Pair(Pair(var a, Long b), var c) && b == 1 ? 7 : 0;
         };
     }

@@ -2,7 +2,7 @@
 //!
 //! `input` finds class files, `classfile` reads them and `world` relates them. `link` follows calls from the
 //! main method, having `translate` turn each method into register code and `glue` write what the JVM would
-//! generate while running. docs/java-linker.md describes the result.
+//! generate while running. docs/java.md describes the result.
 
 mod classfile;
 mod glue;

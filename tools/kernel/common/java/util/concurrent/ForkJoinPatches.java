@@ -15,6 +15,17 @@ final class ForkJoinPatches {
         }
     }
 
+    @Patch("java.util.concurrent.ForkJoinPool$DefaultForkJoinWorkerThreadFactory")
+    static final class Factory {
+        static ForkJoinWorkerThread newRegularWithACC(ForkJoinPool pool) {
+            return new ForkJoinWorkerThread(null, pool, true, false);
+        }
+
+        static ForkJoinWorkerThread newCommonWithACC(ForkJoinPool pool) {
+            return newRegularWithACC(pool);
+        }
+    }
+
     @Patch("java.util.concurrent.ForkJoinPool$WorkQueue")
     static final class Queue {
         final void initializeInnocuousWorker() {}

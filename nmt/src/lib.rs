@@ -33,7 +33,7 @@ pub use error::Error;
 pub use guest::GuestFrame;
 pub use level::{Level, level, set_level};
 pub use malloc::Tracking;
-pub use malloc::limit::{set_malloc_limit, without_malloc_limit};
+pub use malloc::limit::{fallible, refuse_only_fallible, set_malloc_limit, without_malloc_limit};
 pub use mapping::Mapping;
 pub use os::page_size;
 pub use report::Scale;

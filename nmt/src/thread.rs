@@ -21,6 +21,8 @@ use std::{iter, ptr};
 /// On whose behalf a thread allocates. Each role has the privileges of those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
+    /// Making an allocation whose failure the program will handle.
+    Fallible,
     Program,
     /// Free of MallocLimits.
     Unlimited,

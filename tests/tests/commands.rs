@@ -82,6 +82,8 @@ fn a_bad_option_is_named_with_the_nearest_valid_one() {
         ("-xmx64m", "did you mean -Xmx64m?"),
         ("-Xmx64mb", "such as 64m"),
         ("-Xmx99999999999999999999g", "too large"),
+        ("-XX:MaxMetaspaceSize=128m", "has no Metaspace"),
+        ("--help", "`vm run --help`"),
         ("-Xss1k", "from 16K to 1G"),
         ("-XX:TLABWasteTargetPercent=0", "from 1 to 100"),
     ];
@@ -118,6 +120,12 @@ fn a_spoiled_file_is_refused_before_it_runs() {
     module.classes[0].methods[0].code.as_mut().unwrap().locals[0] = ::vm::bytecode::Type::INT;
     let message = refusal(&module.encode());
     assert!(message.contains("Node.build, instruction 0 (`new`): register r1 has type int"), "{message}");
+
+    // The loader adds core classes, but the file cannot name those.
+    let mut module = ::vm::bytecode::Module::decode(&good).unwrap();
+    let added = ::vm::bytecode::Type::class(::vm::bytecode::ClassId(module.classes.len() as _));
+    module.classes[0].methods[0].code.as_mut().unwrap().locals.push(added);
+    assert!(refusal(&module.encode()).contains("there is no class"));
 }
 
 #[test]
@@ -137,7 +145,7 @@ fn source_as_editors_save_it_gives_the_same_bytes() {
 }
 
 #[test]
-fn a_failed_assembly_overwrites_nothing() {
+fn a_failure_or_a_slip_overwrites_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let (program, source) = (assembled_trees(folder.path()), folder.path().join("bad.vasm"));
     let good = fs::read(&program).unwrap();
@@ -148,7 +156,16 @@ fn a_failed_assembly_overwrites_nothing() {
             .contains("bad.vasm:1:7: this class has no `end`")
     );
     assert!(finish(vm(["disasm"]).arg(&program).arg("-o").arg(&program)).failure().contains("overwrite"));
+    for option in ["-XX:MethodTrace=", "-XX:StartFlightRecording=filename=", "-Xlog:gc:file="] {
+        let option = format!("{option}{}", program.display());
+        assert!(finish(vm(["run", &option]).arg(&program)).failure().contains("overwrite"));
+    }
     assert!(fs::read(&program).unwrap() == good);
+
+    let missing = folder.path().join("missing/");
+    assert!(
+        finish(vm(["asm", "examples/trees.vasm", "-o"]).arg(missing)).failure().contains("no such folder")
+    );
 }
 
 #[test]

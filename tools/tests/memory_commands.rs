@@ -135,6 +135,7 @@ fn a_difference_of_scale_is_not_growth() {
         ("new", &snapshot.summary_text(Scale::Bytes)),
     ]);
     succeeds(folder.nmt("diff old new --fail-over 0"));
+    fails_with(folder.nmt("diff old new --fail-over 100k"), "too coarse");
 }
 
 #[test]
@@ -159,6 +160,7 @@ fn plot_takes_times_from_files_and_keeps_processes_apart() {
     fails_with(folder.nmt("plot a junk -o page.html"), "junk holds no native memory report");
     assert_eq!(fs::read_to_string(folder.0.path().join("page.html")).unwrap(), page);
     fails_with(folder.nmt("plot a b -o b"), "would replace its input");
+    fails_with(folder.nmt("plot -o a b log"), "would replace the report a");
 
     let script = "const last = byId('figures').innerText;
         byId('runs').selectedIndex = 0;

@@ -195,6 +195,26 @@ fn a_cut_at_any_byte_is_an_error_or_a_warning_and_never_a_smaller_report() {
 }
 
 #[test]
+fn a_cut_that_rounding_could_hide_is_an_error_if_it_loses_much() {
+    let tags = ["Java Heap", "Class", "Thread", "Code", "GC"].map(|tag| (tag, MB));
+    let text = reports::summary(&[&tags[..], &[("Other", 3 * MB)]].concat()).summary_text(Scale::MB);
+    assert_eq!(read(text.trim_end().to_owned() + "\n").headings.len(), 6);
+    let cut = text[..text.find("Other").unwrap()].rsplit_once("\n\n").unwrap().0.to_owned() + "\n";
+    assert!(read_all(cut).remove(0).is_err_and(|error| error.contains("cut off")));
+}
+
+#[test]
+fn a_containers_json_log_is_unwrapped() {
+    let text = snapshot(5).to_text(Scale::KB);
+    let wrap = |line| {
+        let line = serde_json::to_string(line).unwrap();
+        format!("{{\"log\":{line},\"stream\":\"stdout\",\"time\":\"2026-03-01T12:00:00.5Z\"}}\n")
+    };
+    let logged = read(text.split_inclusive('\n').map(wrap).collect::<String>());
+    assert_eq!((logged.snapshot, logged.context.time_ms), (read(&text).snapshot, Some(1_772_366_400_500)));
+}
+
+#[test]
 fn each_report_of_a_log_has_its_pid_and_its_time() {
     let text = reports::summary(&[("Other", MB)]).summary_text(Scale::KB);
     let stamps = [

@@ -34,7 +34,7 @@ impl Block {
     fn zeroed(size: usize) -> Option<Block> {
         let layout = Layout::from_size_align(size, 8).ok().filter(|_| size > 0)?;
         // SAFETY: the size is not zero.
-        NonNull::new(Tag::OTHER.scope(|| unsafe { alloc::alloc_zeroed(layout) }))
+        NonNull::new(Tag::OTHER.scope(|| nmt::fallible(|| unsafe { alloc::alloc_zeroed(layout) })))
             .map(|start| Block { start, layout })
     }
 }

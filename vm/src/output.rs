@@ -33,7 +33,9 @@ fn write_with(
         fill(&mut writer)?;
         writer.flush()
     };
-    let written = if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+    let written = if path.as_os_str().as_encoded_bytes().ends_with(b"/") && !path.exists() {
+        Err(io::Error::new(io::ErrorKind::NotFound, "there is no such folder"))
+    } else if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         File::create(path).and_then(|mut file| buffered(&mut file))
     } else {
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());

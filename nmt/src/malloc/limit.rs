@@ -6,8 +6,8 @@ use crate::level::{Level, Mode};
 use crate::thread::{self, Role};
 use crate::{Error, Tag, arena, os};
 use std::fmt::{self, Display};
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// What a limit applies to: a tag, or everything.
 type Scope = Option<Tag>;
@@ -23,6 +23,8 @@ pub(crate) struct Limit {
 
 /// Twice each scope's limit, plus one if it is fatal; zero for none.
 static LIMITS: [AtomicU64; Tag::LIMIT + 1] = [const { AtomicU64::new(0) }; Tag::LIMIT + 1];
+
+static REFUSES_ONLY_FALLIBLE: AtomicBool = AtomicBool::new(false);
 
 fn cell(scope: Scope) -> &'static AtomicU64 {
     &LIMITS[scope.map_or(Tag::LIMIT, Tag::index)]
@@ -71,13 +73,30 @@ pub fn without_malloc_limit<R>(work: impl FnOnce() -> R) -> R {
     thread::with_role(thread::role().max(Role::Unlimited), Tag::current(), work)
 }
 
+/// From now on, a limit in mode `oom` refuses only allocations inside [`fallible`]. Rust aborts when
+/// an ordinary allocation fails, and a runtime needs memory to tell its guest that there is none.
+pub fn refuse_only_fallible() {
+    REFUSES_ONLY_FALLIBLE.store(true, Relaxed);
+}
+
+/// Runs `work`, which copes with an allocation that fails. See [`refuse_only_fallible`].
+pub fn fallible<R>(work: impl FnOnce() -> R) -> R {
+    let role = if thread::role() == Role::Program { Role::Fallible } else { thread::role() };
+    thread::with_role(role, Tag::current(), work)
+}
+
 pub(crate) fn all() -> impl Iterator<Item = Limit> {
     scopes().filter_map(Limit::of)
 }
 
 /// The limit that this thread must keep to in `scope`.
 pub(crate) fn binding(scope: Scope) -> Option<Limit> {
-    Limit::of(scope).filter(|_| thread::role() == Role::Program && Mode::get().level() > Level::Off)
+    let binds = |limit: &Limit| match thread::role() {
+        Role::Fallible => true,
+        Role::Program => limit.fatal || !REFUSES_ONLY_FALLIBLE.load(Relaxed),
+        _ => false,
+    };
+    Limit::of(scope).filter(binds).filter(|_| Mode::get().level() > Level::Off)
 }
 
 /// Whether `request` more bytes may be allocated under `tag`.

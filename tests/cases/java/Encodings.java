@@ -1,6 +1,8 @@
 // Bytes: buffers on and off the heap, charsets, Base64, checksums, digests and identifiers.
+import java.io.*;
 import java.net.*;
 import java.nio.*;
+import java.nio.channels.Channels;
 import java.nio.charset.*;
 import java.security.*;
 import java.util.*;
@@ -56,5 +58,15 @@ public class Encodings {
         BitSet bits = BitSet.valueOf(new byte[] {5, 1});
         bits.set(70, 73);
         System.out.println(bits + " " + Arrays.toString(bits.toByteArray()));
+
+        ByteArrayOutputStream wide = new ByteArrayOutputStream();
+        PrintStream printer = new PrintStream(wide, true, "UTF-16");
+        printer.print("");
+        printer.print(1);
+        printer.println("a");
+        ByteBuffer moved = ByteBuffer.allocateDirect(16);
+        Channels.newChannel(new ByteArrayInputStream(wide.toByteArray())).read(moved);
+        Channels.newChannel(wide).write(moved.flip());
+        System.out.println(Arrays.toString(wide.toByteArray()));
     }
 }

@@ -43,6 +43,9 @@ public class FileTree {
         show(() -> Files.mismatch(notes, root.resolve("a/moved.txt")));
         show(() -> Files.readAllBytes(root.resolve("none")));
         show(() -> Files.readAllBytes(root));
+        Files.setPosixFilePermissions(notes, PosixFilePermissions.fromString("rwxr---w-"));
+        show(() -> PosixFilePermissions.toString(Files.getPosixFilePermissions(notes)));
+        show(() -> Files.getPosixFilePermissions(root.resolve("none")));
         show(() -> Files.deleteIfExists(root.resolve("a")));
         show(() -> Files.list(notes));
         show(() -> new FileReader(root + "/none"));

@@ -36,5 +36,10 @@ public class Formatting {
         System.out.println(String.join("/", "a,b,,c,,".split(",")) + " " + "x😀y".codePoints().mapToObj(Integer::toHexString).toList());
         System.out.println(Character.getType('€') + " " + Character.isLetter('ж') + " " + Character.getNumericValue('Ⅷ') + " " + Character.UnicodeBlock.of('あ'));
         System.out.println(Long.toBinaryString(-1L >>> 60) + " " + Integer.toString(-255, 16) + " " + Long.parseUnsignedLong("18446744073709551615") + " " + Double.parseDouble("0x1.8p1"));
+        try {
+            ResourceBundle.getBundle("absent.Messages", Locale.US);
+        } catch (MissingResourceException e) {
+            System.out.println("no bundle, so built-in text");
+        }
     }
 }

@@ -4,6 +4,7 @@
 //! | Directive | Meaning |
 //! |---|---|
 //! | `flags:`, `args:` | for the VM, and for the program |
+//! | `vm flags:` | for this VM, and not for HotSpot |
 //! | `exit:` | the status, if not 0 |
 //! | `stderr:` | text that must be there; one directive for each piece |
 //! | `refused: yes` | the program never starts |
@@ -67,7 +68,8 @@ impl Case {
     pub fn check(&self, program: &Path, level: &str, flags: &[&str]) -> Result<(), Failed> {
         let tracking = format!("-XX:NativeMemoryTracking={level}");
         let mut command = vm(["run", &tracking, "-XX:+PrintNMTStatistics"]);
-        let mut finished = self.run(command.arg(program).args(flags).args(self.words("flags")).arg("--"));
+        command.arg(program).args(flags).args(self.words("flags")).args(self.words("vm flags"));
+        let mut finished = self.run(command.arg("--"));
         let report = finished.stdout.rfind(REPORT).map(|start| finished.stdout.split_off(start));
         self.compare(&finished)?;
         match (report, self.directive("refused")) {

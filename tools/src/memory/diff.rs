@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use nmt::Level;
 use nmt::snapshot::Frame;
 use serde::Serialize;
@@ -63,6 +63,9 @@ pub fn main(args: Args) -> Result<ExitCode> {
     let scale = reports[0].scale.max(reports[1].scale);
     if reports[0].scale != reports[1].scale {
         note(format!("the reports differ in scale, so both are rounded to {}", size(scale)));
+    }
+    if let Some(limit) = args.fail_over.filter(|&limit| (1..scale).contains(&limit)) {
+        bail!("reports in units of {} are too coarse for --fail-over {}", size(scale), size(limit));
     }
     let mut total = Row { old: reports[0].total, new: reports[1].total, ..Row::default() };
     total.settle(scale);

@@ -29,6 +29,9 @@ pub enum Found {
 /// Calls `found` for each report in order. It holds one at a time, however many there are.
 pub fn each_report(bytes: &[u8], mut found: impl FnMut(Found)) {
     let (mut text, ..) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains("{\"log\":") {
+        text = Cow::Owned(text.split_inclusive('\n').map(unwrap_logged).collect());
+    }
     // Web pages keep indentation with no-break spaces.
     if text.contains('\u{a0}') && !text.starts_with('{') {
         text = Cow::Owned(text.replace('\u{a0}', " "));
@@ -84,6 +87,27 @@ pub fn each_report(bytes: &[u8], mut found: impl FnMut(Found)) {
         });
     }
     reader.finish().map(outcome).map(&mut found);
+}
+
+/// Whether there is any report, even a damaged one.
+pub fn holds_report(bytes: &[u8]) -> bool {
+    let mut is_found = false;
+    each_report(bytes, |_| is_found = true);
+    is_found
+}
+
+/// The line inside one of a container's JSON log, such as Docker's `{"log":"…\n","stream":"stdout"}`.
+fn unwrap_logged(line: &str) -> Cow<'_, str> {
+    #[derive(serde::Deserialize)]
+    struct Logged {
+        log: String,
+        #[serde(default)]
+        time: String,
+    }
+    match serde_json::from_str(line) {
+        Ok(Logged { log, time }) => format!("{time} {}\n", log.trim_end_matches(['\r', '\n'])).into(),
+        Err(_) => line.into(),
+    }
 }
 
 fn is_ours(document: &str) -> bool {

@@ -106,12 +106,22 @@ const FLAGS: &[Flag] = &[
     switch("UnlockExperimentalVMOptions", |_, _| (), "Accepted, and never required."),
 ];
 
+/// Parts of the names of HotSpot's flags that have no like here, for which the nearest name would mislead.
+const ABSENT: [(&[&str], &str); 3] = [
+    (&["Metaspace", "ClassSpace", "PermSize"], "this VM has no Metaspace"),
+    (&["CodeCache", "Tiered", "Compil"], "this VM has no JIT compiler"),
+    (&["G1", "ZGC", "Shenandoah", "Parallel", "ConcMark", "GCPause"], "this VM has only a serial collector"),
+];
+
 /// `text` is what follows `-XX:`.
 pub(super) fn apply(settings: &mut Settings, text: &str) -> Result<()> {
     let (sign, name, value) = parts(text);
     let Some(flag) = FLAGS.iter().find(|flag| flag.name == name) else {
-        let advice = nearest_spelling(text)
-            .map_or("`vm run --help` lists them".into(), |meant| format!("did you mean {meant}?"));
+        let absent = ABSENT.iter().find(|(parts, _)| parts.iter().any(|part| name.contains(part)));
+        let advice = absent
+            .map(|(_, reason)| format!("{reason}, so leave it out"))
+            .or_else(|| Some(format!("did you mean {}?", nearest_spelling(text)?)))
+            .unwrap_or("`vm run --help` lists them".into());
         bail!("unknown option -XX:{text}; {advice}");
     };
     let invalid = |problem| anyhow!("invalid option -XX:{text}: {problem}");

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use nmt::{Level, Tag};
 use vm::bytecode::Module;
 use vm::{Program, Runtime};
@@ -41,6 +41,7 @@ impl Args {
 
 pub fn main(Args { words }: Args) -> Result<ExitCode> {
     let mut settings = Settings::parse(words)?;
+    refuse_to_replace_program(&settings)?;
     start_tracking(&settings)?;
     let Some(bytes) = bytecode_of(&settings)? else { return Ok(ExitCode::FAILURE) };
     let program = Program::load(&bytes).with_context(|| settings.program.display().to_string())?;
@@ -61,9 +62,21 @@ fn warn(message: &str) {
     _ = writeln!(io::stderr(), "warning: {message}");
 }
 
+fn refuse_to_replace_program(settings: &Settings) -> Result<()> {
+    let outputs = ["-XX:MethodTrace", "-XX:StartFlightRecording", "-Xlog"];
+    for flag in settings.options.flags.iter().filter(|flag| outputs.iter().any(|it| flag.starts_with(it))) {
+        let Ok(program) = settings.program.canonicalize() else { break };
+        let is_program = |part: &str| Path::new(part).canonicalize().is_ok_and(|path| path == program);
+        let is_replaced = program.is_file() && flag.split(['=', ',', ':']).any(is_program);
+        ensure!(!is_replaced, "{flag} would overwrite the program");
+    }
+    Ok(())
+}
+
 fn start_tracking(settings: &Settings) -> Result<()> {
     settings.stack_depth.into_iter().for_each(nmt::set_stack_depth);
     nmt::set_level(settings.level)?;
+    nmt::refuse_only_fallible();
     match (settings.level, &settings.malloc_limit) {
         (Level::Off, Some(_)) => warn("MallocLimit will be ignored since NMT is disabled."),
         (_, Some(limit)) => nmt::set_malloc_limit(limit)?,

@@ -131,12 +131,14 @@ impl Settings {
 }
 
 fn advice(option: &str) -> String {
+    const LISTED: &str = "; `vm run --help` lists the options, and the program's own go after `--`";
+    if ["-h", "--help"].contains(&option) {
+        return LISTED.into();
+    }
     let names = OPTIONS.iter().filter_map(|(form, _)| form.split(['<', ' ']).next());
     let (stem, value) = option.split_at(option.find(|it: char| it.is_ascii_digit()).unwrap_or(option.len()));
     let flag = option.trim_start_matches(['-', 'X', 'x', ':']);
     let meant = nearest(stem, names).map(|name| format!("{name}{value}"));
-    match meant.filter(|_| stem.len() < 10).or_else(|| flags::nearest_spelling(flag)) {
-        Some(meant) => format!("; did you mean {meant}?"),
-        None => "; `vm run --help` lists the options, and the program's own go after `--`".to_owned(),
-    }
+    let meant = meant.filter(|_| stem.len() < 10).or_else(|| flags::nearest_spelling(flag));
+    meant.map_or(LISTED.into(), |meant| format!("; did you mean {meant}?"))
 }

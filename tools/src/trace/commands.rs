@@ -89,6 +89,11 @@ impl Output {
             matches!(format, Format::Table | Format::Json) || (view.top.is_none() && view.matching.is_none()),
             "--top and --match apply to tables and JSON only"
         );
+        let extension = self.output.as_deref().and_then(Path::extension).unwrap_or_default();
+        ensure!(
+            !["svg", "png", "pdf"].iter().any(|image| extension.eq_ignore_ascii_case(image)),
+            "no image is written here; pipe --dot to Graphviz's `dot`, or write an .html page"
+        );
         self.output.iter().try_for_each(|output| files::refuse_to_replace(output, traces))
     }
 }

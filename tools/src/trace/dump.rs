@@ -35,12 +35,12 @@ pub fn print(
     listing.begin(&mut out, &key, &records)?;
     let listed = records.for_each(|record| {
         if *kept.entry(record.thread).or_insert_with(|| threads.keeps(&key, record.thread)) {
-            listing.record(&mut out, &key, record)?;
+            listing.record(&mut out, &key, record).context(files::STDOUT_FAILED)?;
         }
         Ok(())
     });
     listed.with_context(name)?;
-    out.flush()?;
+    out.flush().context(files::STDOUT_FAILED)?;
     let truncation = records.truncation(&key);
     drop(records); // Clears the progress bar.
     truncation.inspect(|warning| files::warn(path, warning));

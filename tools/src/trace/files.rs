@@ -13,6 +13,8 @@ use super::replay::{Detail, Replay};
 /// Small enough to stay in the processor's cache between the read and the replay.
 const BUFFER_BYTES: usize = 128 << 10;
 
+pub const STDOUT_FAILED: &str = "cannot write to standard output";
+
 pub type Input = BufReader<ProgressBarIter<File>>;
 
 /// The bar is drawn only if `show_progress` is set and stderr is a terminal.
@@ -56,6 +58,5 @@ pub fn write(output: Option<&Path>, fill: impl FnOnce(&mut dyn Write) -> io::Res
         return Ok(vm::output::write_file(path, fill)?);
     }
     let mut stdout = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
-    fill(&mut stdout)?;
-    Ok(stdout.flush()?)
+    fill(&mut stdout).and_then(|()| stdout.flush()).context(STDOUT_FAILED)
 }

@@ -18,6 +18,7 @@ pub(super) struct Survey {
 /// `file` is only read again to say where any damage is.
 pub(super) fn verify(
     module: &mut Module,
+    declared: usize,
     hierarchy: &Hierarchy,
     packed: &PackedCode,
     file: &[u8],
@@ -30,7 +31,7 @@ pub(super) fn verify(
     for (number, id) in with_code.map(|(number, (id, _))| (number, id)).collect::<Vec<_>>() {
         let damage = || Refusal::Format(Module::decode(file).expect_err("the code is in the file"));
         *code_slot(module, id) = Some(packed.decode(number).ok_or_else(damage)?);
-        module.verify_code(hierarchy, id, &mut scratch).map_err(Refusal::Verify)?;
+        module.verify_code(declared, hierarchy, id, &mut scratch).map_err(Refusal::Verify)?;
         code_slot(module, id).replace(Code::default()).inspect(|code| survey.add(code));
     }
     Ok(survey)

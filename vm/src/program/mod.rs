@@ -63,9 +63,10 @@ impl Program {
 
     fn link(bytes: &[u8]) -> Result<Program, Refusal> {
         let (mut module, packed) = Module::decode_declarations(bytes).map_err(Refusal::Format)?;
+        let declared = module.classes.len();
         let hierarchy = module.verify_declarations().map_err(Refusal::Verify)?;
         let bodies::Survey { weight, deepest_arrays } =
-            bodies::verify(&mut module, &hierarchy, &packed, bytes)?;
+            bodies::verify(&mut module, declared, &hierarchy, &packed, bytes)?;
         let types = Types::new(&module, &hierarchy, deepest_arrays).map_err(Refusal::TooLarge)?;
         let layout = Layout::new(&module, &hierarchy, &types).map_err(Refusal::TooLarge)?;
         let selection = Selection::new(&module);

@@ -32,6 +32,8 @@ impl Program {
             let mut is_used = false;
             for file in files.into_iter().filter(|file| file.file_stem() != Some(OsStr::new("module-info"))) {
                 if has_extension(&file, "java") {
+                    let is_lower_case = file.extension().is_some_and(|it| it == "java");
+                    ensure!(is_lower_case, "javac needs {} to end in .java, in lower case", file.display());
                     sources.push(file);
                 } else if has_extension(&file, "class") {
                     add_class_file(&mut class_path, &file)?;

@@ -4,13 +4,15 @@ mod map;
 mod run;
 
 use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::UNIX_EPOCH;
 
 use anyhow::{Result, bail, ensure};
 
-use super::read::Source;
+use super::read::{Source, holds_report};
 use super::timeline::{Collection, Point};
 use super::{note, warn};
 use run::Run;
@@ -58,6 +60,16 @@ pub fn main(args: Args) -> Result<ExitCode> {
         );
         gather(&Source::open(path)?, &mut collection, &mut programs)?;
     }
+    let is_report = |file: File| {
+        let mut bytes = Vec::new();
+        _ = file.take(1 << 20).read_to_end(&mut bytes);
+        !bytes.starts_with(b"<") && holds_report(&bytes)
+    };
+    ensure!(
+        !(args.output.is_file() && File::open(&args.output).is_ok_and(is_report)),
+        "the page would replace the report {}",
+        args.output.display()
+    );
     let cells = collection.tags.len().saturating_mul(collection.points.len());
     ensure!(cells <= MAX_CELLS, "tags times samples come to {cells}, over the limit of {MAX_CELLS}");
     let time_note = settle_times(&mut collection.points, &args.files);

@@ -10,6 +10,9 @@ use crate::memory::units::size;
 /// HotSpot's number of tags. Each may be hidden while it is under half a unit.
 const HOTSPOT_TAGS: u64 = 28;
 
+type Figure = fn(&Figures) -> u64;
+const FIGURES: [(&str, Figure); 2] = [("reserved", |it| it.reserved), ("committed", |it| it.committed)];
+
 /// What follows the last line of a summary.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
@@ -36,12 +39,16 @@ pub fn check_summary(report: &Report, ending: Ending) -> Result<()> {
         }
         _ => report.scale,
     };
-    let reserved: fn(&Figures) -> u64 = |figures| figures.reserved;
-    for (what, figure) in [("reserved", reserved), ("committed", |figures| figures.committed)] {
+    for (what, figure) in FIGURES {
         let stated = figure(&report.total);
         let found = sum(report.headings.iter().map(|heading| figure(&heading.figures)));
+        // A whole report ends in a blank line. Without one, a shortfall that matters is taken for a cut.
+        let allowed = match ending {
+            Ending::Abrupt => (rounding + hidden).min(report.scale.max(stated / 20)),
+            _ => rounding + hidden,
+        };
         ensure!(
-            stated.saturating_sub(found) <= rounding + hidden,
+            stated.saturating_sub(found) <= allowed,
             "is cut off: its tags lack {} of the {} {what} in its total",
             size(stated - found),
             size(stated)
@@ -67,11 +74,15 @@ pub fn check_summary(report: &Report, ending: Ending) -> Result<()> {
     Ok(())
 }
 
-/// Whether the tags fall so far short of the total that only hidden tags or a cut can explain it.
+/// How far the tags fall short of the total, if rounding cannot explain it, or if it is enough to matter.
 pub fn unexplained_bytes(report: &Report) -> Option<u64> {
-    let found = sum(report.headings.iter().map(|heading| heading.figures.reserved));
-    let lacking = report.total.reserved.saturating_sub(found);
-    (lacking > rounding(report.headings.len() + 1, report.scale) + report.scale).then_some(lacking)
+    let unexplained = |(_, figure): (&str, Figure)| {
+        let stated = figure(&report.total);
+        let lacking = stated.saturating_sub(sum(report.headings.iter().map(|it| figure(&it.figures))));
+        let rounding = rounding(report.headings.len() + 1, report.scale) + report.scale;
+        (lacking > rounding.min(report.scale.max(stated / 20))).then_some(lacking)
+    };
+    FIGURES.into_iter().filter_map(unexplained).max()
 }
 
 /// Reservation sites are printed last, and cover the map. With no map, malloc sites are last.

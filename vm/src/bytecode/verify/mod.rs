@@ -71,13 +71,15 @@ impl Module {
         self.verify_classes()
     }
 
+    /// `declared` is the number of classes before [`Module::verify_declarations`] added any.
     pub(crate) fn verify_code(
         &self,
+        declared: usize,
         hierarchy: &Hierarchy,
         id: MethodId,
         scratch: &mut Scratch,
     ) -> Result<(), VerifyError> {
-        self.code_references(id)?;
+        self.code_references(id, declared)?;
         code::check(self, hierarchy, id, scratch)
     }
 

@@ -12,6 +12,7 @@ public class PrintStream extends FilterOutputStream implements Appendable, Close
     private final Charset charset;
     private boolean failed;
     private boolean closed;
+    private boolean hasText;
     /** The first half of a surrogate pair whose second has not been printed yet, or 0. */
     private char heldSurrogate;
 
@@ -150,7 +151,10 @@ public class PrintStream extends FilterOutputStream implements Appendable, Close
     /** Encodes whole characters and writes them. */
     void encode(String text, boolean newline) throws IOException {
         byte[] bytes = (newline ? text.concat("\n") : text).getBytes(charset());
-        write(bytes, 0, bytes.length);
+        // Java's UTF-16 puts a byte order mark before each text, and a stream needs only the first.
+        int start = hasText && bytes.length > 0 && charset != null && charset.name().equals("UTF-16") ? 2 : 0;
+        hasText |= bytes.length > 0;
+        write(bytes, start, bytes.length - start);
     }
 
     private synchronized void emit(String text, boolean newline) {

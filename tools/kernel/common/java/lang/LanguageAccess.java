@@ -4,6 +4,7 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import jdk.internal.access.JavaLangAccess;
 import jdk.internal.vm.ThreadContainer;
+import sun.nio.ch.Interruptible;
 import vm.Builtins;
 
 /** Lets the JDK's other packages at what is private to this one. */
@@ -37,6 +38,9 @@ public final class LanguageAccess implements JavaLangAccess {
     public void unparkVirtualThread(Thread thread) {
         Thread.unparkThread(thread);
     }
+
+    /** An interrupt does not close the channel that a thread is blocked on. */
+    public void blockedOn(Interruptible blocker) {}
 
     public boolean allowSecurityManager() {
         return false;

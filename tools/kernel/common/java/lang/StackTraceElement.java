@@ -26,7 +26,11 @@ public final class StackTraceElement implements Serializable {
 
     /** Expands the VM's backtrace, less the frames that were only constructing {@code owner}. */
     static StackTraceElement[] decode(int[] backtrace, Throwable owner) {
-        int length = backtrace == null ? 0 : backtrace.length / 2;
+        int length = 0;
+        // An error that the VM made ahead of need marks the room that it left unused with -1.
+        while (backtrace != null && length < backtrace.length / 2 && backtrace[2 * length] != -1) {
+            length++;
+        }
         int first = 0;
         while (first < length && constructs(backtrace[2 * first], owner)) {
             first++;

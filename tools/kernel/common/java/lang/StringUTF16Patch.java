@@ -19,6 +19,13 @@ final class StringUTF16Patch {
         bytes[2 * index + 1] = (byte) (unit >> 8);
     }
 
+    /** Keeps the low byte of each character. The JDK finds it by a field that its initialiser would set. */
+    public static void getBytes(byte[] bytes, int start, int end, byte[] target, int to) {
+        for (int index = start; index < end; index++) {
+            target[to++] = bytes[2 * index];
+        }
+    }
+
     /** How many were copied. Every JDK takes a result other than {@code count} to mean that one did not fit. */
     public static int compress(char[] chars, int from, byte[] bytes, int to, int count) {
         return Builtins.narrow(chars, from, bytes, to, count, 0xff);

@@ -3,7 +3,9 @@ package sun.util;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.MissingResourceException;
 import java.util.ResourceBundle;
+import java.util.ResourceBundle.Control;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.spi.LocaleServiceProvider;
@@ -62,6 +64,17 @@ final class LocaleDataPatches {
             this.parent = parent;
             this.locale = locale;
         }
+
+        /** No bundle can be loaded by name. Libraries catch this exception and use their built-in text. */
+        public static ResourceBundle getBundle(String name) {
+            throw new MissingResourceException("The resource bundle " + name + " is not available on this VM", name, "");
+        }
+
+        public static ResourceBundle getBundle(String name, Control control) { return getBundle(name); }
+        public static ResourceBundle getBundle(String name, Locale locale) { return getBundle(name); }
+        public static ResourceBundle getBundle(String name, Locale locale, Control control) { return getBundle(name); }
+        public static ResourceBundle getBundle(String name, Locale locale, ClassLoader loader) { return getBundle(name); }
+        public static ResourceBundle getBundle(String name, Locale locale, ClassLoader loader, Control control) { return getBundle(name); }
     }
 
     @Patch("sun.util.resources.LocaleData")

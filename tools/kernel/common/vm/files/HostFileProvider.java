@@ -9,7 +9,8 @@ import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.FileAttributeView;
-import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.spi.FileSystemProvider;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -17,7 +18,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import vm.Builtins;
 import vm.FileStatus;
 import vm.OpenFile;
@@ -33,11 +33,11 @@ final class HostFileProvider extends FileSystemProvider {
     private static final int CROSSES_DEVICES = -18;
     private static final int IS_DIRECTORY = -21;
 
-    private static String name(Path path) {
+    static String name(Path path) {
         return HostPath.cast(path).forSystem();
     }
 
-    private static int checked(int result, Path path) throws IOException {
+    static int checked(int result, Path path) throws IOException {
         if (result >= 0) {
             return result;
         }
@@ -220,19 +220,14 @@ final class HostFileProvider extends FileSystemProvider {
     }
 
     public <V extends FileAttributeView> V getFileAttributeView(Path path, Class<V> type, LinkOption... options) {
-        return type != BasicFileAttributeView.class ? null : type.cast(new BasicFileAttributeView() {
-            public String name() { return "basic"; }
-            public BasicFileAttributes readAttributes() throws IOException { return status(path, options); }
-
-            public void setTimes(FileTime modified, FileTime accessed, FileTime created) throws IOException {
-                if (modified != null) {
-                    checked(Builtins.pathSetModified(HostFileProvider.name(path), modified.to(TimeUnit.NANOSECONDS)), path);
-                }
-            }
-        });
+        String name = type == BasicFileAttributeView.class ? "basic" : type == PosixFileAttributeView.class ? "posix" : null;
+        return name == null ? null : type.cast(new PosixView(path, name, options));
     }
 
     public <A extends BasicFileAttributes> A readAttributes(Path path, Class<A> type, LinkOption... options) throws IOException {
+        if (type == PosixFileAttributes.class) {
+            return type.cast(new PosixView(path, "posix", options).readAttributes());
+        }
         if (type != BasicFileAttributes.class) {
             throw new UnsupportedOperationException();
         }

@@ -3,6 +3,7 @@ package jdk.internal.access;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import jdk.internal.vm.ThreadContainer;
+import sun.nio.ch.Interruptible;
 
 /** The part of the JDK's interface that linkable classes call, across all supported releases. */
 public interface JavaLangAccess {
@@ -13,6 +14,7 @@ public interface JavaLangAccess {
     void parkVirtualThread();
     void parkVirtualThread(long nanos);
     void unparkVirtualThread(Thread thread);
+    void blockedOn(Interruptible blocker);
     boolean allowSecurityManager();
     String join(String prefix, String suffix, String delimiter, String[] elements, int size);
     String fastUUID(long low, long high);

@@ -102,7 +102,7 @@ impl Census {
             stacks.committed += stack.committed_bytes();
         }
         stacks.peak = STACK_PEAK.fetch_max(stacks.committed, Relaxed).max(stacks.committed);
-        tags.retain(|usage| (usage.malloc, usage.arena, usage.mmap) != Default::default());
+        tags.retain(TagUsage::is_used);
 
         let summary = Snapshot {
             level: if with_detail { Level::Detail } else { Level::Summary },

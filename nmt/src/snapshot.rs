@@ -21,7 +21,7 @@ plain_data! {
         /// `Detail` if the regions and sites are filled in.
         pub level: Level,
         /// The tags that were ever used, in report order. "Thread Stack" has a row of its own.
-        #[cfg_attr(feature = "json", serde(serialize_with = "crate::report::json::with_footprints"))]
+        #[cfg_attr(feature = "json", serde(skip_serializing_if = "Vec::is_empty"))]
         pub tags: Vec<TagUsage>,
         /// Bytes of headers, footers and alignment padding. Text shows them under the tracker's tag.
         pub overhead: u64,
@@ -229,6 +229,10 @@ impl Snapshot {
 }
 
 impl TagUsage {
+    pub(crate) fn is_used(&self) -> bool {
+        (self.malloc, self.arena, self.mmap) != Default::default()
+    }
+
     /// This row's malloc, arena and virtual memory together.
     pub fn footprint(&self) -> Footprint {
         let mapped = Footprint { reserved: self.mmap.reserved, committed: self.mmap.committed };

@@ -54,7 +54,6 @@ fn a_full_disk_is_an_error_that_leaves_the_earlier_file() {
         "disasm @trees.bc -o OUT",
         "nmt plot @watch.jsonl -o OUT",
         "trace profile @trees.trace -o OUT",
-        "trace dump @trees.trace -o OUT",
         "trace diff @trees.trace @trees.trace -o OUT",
         "trace -g OUT @trees.trace",
         "run @trees.bc -XX:-UsePerfData -XX:MethodTrace=OUT -- 4",

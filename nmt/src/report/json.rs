@@ -24,23 +24,21 @@ pub(crate) fn document(format: &str, body: impl Serialize) -> String {
     serde_json::to_string(&document).expect("plain data has a JSON form") + "\n"
 }
 
+/// A snapshot with its sums, which a reader can ignore.
 #[derive(Serialize)]
-struct WithTotal<'a> {
+struct Summed<'a> {
     total: Footprint,
+    tags: Vec<Row<'a>>,
     #[serde(flatten)]
-    snapshot: &'a Snapshot,
+    rest: Snapshot,
 }
 
-/// Writes each row with its sums, which a reader can ignore.
-pub(crate) fn with_footprints<S: Serializer>(tags: &[TagUsage], serializer: S) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    struct Row<'a> {
-        #[serde(flatten)]
-        usage: &'a TagUsage,
-        #[serde(flatten)]
-        footprint: Footprint,
-    }
-    serializer.collect_seq(tags.iter().map(|usage| Row { usage, footprint: usage.footprint() }))
+#[derive(Serialize)]
+struct Row<'a> {
+    #[serde(flatten)]
+    usage: &'a TagUsage,
+    #[serde(flatten)]
+    heading: Footprint,
 }
 
 pub(crate) fn tag_name<S: Serializer>(tag: &Option<Tag>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -50,7 +48,15 @@ pub(crate) fn tag_name<S: Serializer>(tag: &Option<Tag>, serializer: S) -> Resul
 impl Snapshot {
     /// This snapshot as one line of versioned JSON, with its newline.
     pub fn to_json(&self) -> String {
-        document(SNAPSHOT, WithTotal { total: self.total(), snapshot: self })
+        let row = |usage| Row { usage, heading: self.heading(&usage.name, Some(usage)) };
+        // These headings count stacks and overhead, and so need a row even with nothing of their own.
+        let empty_rows =
+            [Tag::THREAD, Tag::NMT].map(|tag| TagUsage { name: tag.name().into(), ..TagUsage::default() });
+        let is_needed =
+            |it: &&TagUsage| self.tag(&it.name).is_none() && self.footprint(&it.name).reserved > 0;
+        let tags = self.tags.iter().chain(empty_rows.iter().filter(is_needed)).map(row).collect();
+        let rest = Snapshot { tags: Vec::new(), ..self.clone() };
+        document(SNAPSHOT, Summed { total: self.total(), tags, rest })
     }
 
     /// Reads what [`Snapshot::to_json`] of this or an earlier release wrote.
@@ -76,7 +82,9 @@ impl Snapshot {
         } else if rows.is_none() {
             Err(Error::new("not a native memory snapshot: missing field `tags`"))
         } else {
-            serde_json::from_str(text).map_err(damaged)
+            let mut snapshot: Snapshot = serde_json::from_str(text).map_err(damaged)?;
+            snapshot.tags.retain(TagUsage::is_used);
+            Ok(snapshot)
         }
     }
 

@@ -37,6 +37,11 @@ fn every_report_has_versioned_json() {
         (&summary["malloc"]["bytes"], &summary["committed"]),
         (&json!(12_345), &json!(12_345 + 65_536))
     );
+    let whole = parse("summary", "nmt-snapshot");
+    for figure in ["reserved", "committed"] {
+        let rows = whole["tags"].as_array().unwrap().iter();
+        assert_eq!(rows.map(|row| row[figure].as_u64().unwrap()).sum::<u64>(), whole["total"][figure]);
+    }
     let site = test_row(&parse("detail", "nmt-snapshot")["malloc_sites"], "tag");
     assert_eq!(site["stack"]["guest"], "Guest.main(a;b.vasm:1)");
     let grown = json!({"baseline": 0, "now": 12_345, "delta": 12_345});

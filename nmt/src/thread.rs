@@ -214,7 +214,7 @@ impl Slot {
 
     /// The stack as its own thread sees it.
     #[inline(always)]
-    #[cfg_attr(not(all(target_os = "linux", feature = "detail")), allow(dead_code))]
+    #[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64", feature = "detail")), allow(dead_code))]
     pub fn own_stack(&self) -> Range<usize> {
         self.stack_start.load(Relaxed)..self.stack_end.load(Relaxed)
     }

@@ -63,10 +63,10 @@ impl Thread {
 
     fn release(&self) {
         if queue::leave(&self.monitor.header) {
-            self.monitor.queue.wake_one(OBJECT, |id| {
-                *self.monitor.granted[id].0.lock().unwrap() = true;
+            let grant = |&id: &usize| *self.monitor.granted[id].0.lock().unwrap() = true;
+            if let Some(id) = self.monitor.queue.wake_one(OBJECT, grant) {
                 self.monitor.granted[id].1.notify_one();
-            });
+            }
         }
     }
 

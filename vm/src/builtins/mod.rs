@@ -90,6 +90,7 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::StringFind => Leaf(scans::find),
         B::StringFindChar => Leaf(scans::find_char),
         B::CountAscii => Leaf(scans::count_ascii),
+        B::Crc32 => Leaf(scans::crc32),
         B::Widen => Leaf(scans::widen),
         B::Narrow => Leaf(scans::narrow),
 
@@ -150,6 +151,7 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::LeadingZeros => Leaf(|call| give(call.long(0).leading_zeros() as i32)),
         B::TrailingZeros => Leaf(|call| give(call.long(0).trailing_zeros() as i32)),
         B::Sqrt => Leaf(|call| give(call.double(0).sqrt())),
+        B::Fma => Leaf(|call| give(call.double(0).mul_add(call.double(1), call.double(2)))),
         B::Floor => Leaf(|call| give(call.double(0).floor())),
         B::Ceil => Leaf(|call| give(call.double(0).ceil())),
         B::Rint => Leaf(|call| give(call.double(0).round_ties_even())),

@@ -90,6 +90,17 @@ pub(super) fn count_ascii(call: &Call) -> Outcome {
     give(bytes.iter().take_while(|byte| byte.load(Relaxed).is_ascii()).count() as i32)
 }
 
+pub(super) fn crc32(call: &Call) -> Outcome {
+    let bytes = elements(call, 1, call.int(3), 1)?;
+    let (mut sum, mut chunk) = (crc32fast::Hasher::new_with_initial(call.int(0) as u32), [0; 1024]);
+    for start in (0..bytes.len()).step_by(chunk.len()) {
+        let part = bytes.part(start..bytes.len().min(start + chunk.len()));
+        part.read(&mut chunk[..part.len()]);
+        sum.update(&chunk[..part.len()]);
+    }
+    give(sum.finalize() as i32)
+}
+
 fn chars(data: Data<'_>) -> &[[AtomicU8; CHAR_SIZE]] {
     data.cells().as_chunks().0
 }

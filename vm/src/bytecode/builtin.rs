@@ -99,6 +99,7 @@ builtins! {
     StringFind string_find(text: String, part: String, from: int) -> int = "Where a part first occurs, at or after an index; -1 if nowhere.";
     StringFindChar string_find_char(text: String, unit: int, from: int) -> int = "The same for one UTF-16 unit.";
     CountAscii count_ascii(bytes: [byte], start: int, count: int) -> int = "How many bytes of a range come before the first negative one.";
+    Crc32 crc32(sum: int, bytes: [byte], start: int, count: int) -> int = "Continues zlib's CRC-32, which starts at 0, over a range.";
     Widen widen(bytes: [byte], from: int, chars: [char], to: int, count: int) = "Copies Latin-1 bytes to characters.";
     Narrow narrow(chars: [char], from: int, bytes: [byte], to: int, count: int, limit: int) -> int = "Copies characters to bytes, stopping at one above the limit. Gives how many were copied.";
 
@@ -160,6 +161,7 @@ builtins! {
     LeadingZeros leading_zeros(value: long) -> int = "The number of zero bits above the highest one bit.";
     TrailingZeros trailing_zeros(value: long) -> int = "The number of zero bits below the lowest one bit.";
     Sqrt sqrt(value: double) -> double = "The square root.";
+    Fma fma(a: double, b: double, c: double) -> double = "a × b + c, rounded once.";
     Floor floor(value: double) -> double = "Rounds down to a whole number.";
     Ceil ceil(value: double) -> double = "Rounds up to a whole number.";
     Rint rint(value: double) -> double = "Rounds to the nearest whole number, and a tie to the even one.";

@@ -171,8 +171,8 @@ impl<'s> Thread<'s> {
         // SAFETY: it was a root until now.
         unsafe {
             if queue::leave(self.mutator.base().header(object)) {
-                self.queue_of(object)
-                    .wake_one(object, |waiter| waiter.signal.send(|flags| flags.granted = true));
+                let grant = |waiter: &Arc<Record>| waiter.signal.with(|flags| flags.granted = true);
+                self.queue_of(object).wake_one(object, grant).inspect(|waiter| waiter.signal.rouse());
             }
         }
         count

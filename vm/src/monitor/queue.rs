@@ -58,12 +58,12 @@ impl<K: PartialEq, T> Queue<K, T> {
         is_entered
     }
 
-    /// `wake` runs under the queue's lock, so a thread that has left the queue has been woken.
-    pub(crate) fn wake_one(&self, object: K, wake: impl FnOnce(T)) {
+    /// `grant` runs under the queue's lock, so a thread that has left the queue has its grant. The caller
+    /// rouses that thread afterwards: any sooner, and it would only wake to wait for this lock.
+    pub(crate) fn wake_one(&self, object: K, grant: impl FnOnce(&T)) -> Option<T> {
         let mut waiters = self.waiters();
-        if let Some(index) = waiters.iter().position(|waiter| waiter.is_entering && waiter.object == object) {
-            wake(waiters.remove(index).thread);
-        }
+        let index = waiters.iter().position(|waiter| waiter.is_entering && waiter.object == object)?;
+        Some(waiters.remove(index).thread).inspect(grant)
     }
 
     /// For the owner, before it leaves the monitor to wait.

@@ -46,6 +46,11 @@ impl Signal {
 
     pub(crate) fn send(&self, set: impl FnOnce(&mut Flags)) {
         self.with(set);
+        self.rouse();
+    }
+
+    /// Makes a sleeping thread look at its flags again.
+    pub(crate) fn rouse(&self) {
         self.changed.notify_one();
     }
 

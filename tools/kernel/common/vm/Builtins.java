@@ -75,6 +75,7 @@ public final class Builtins {
     public static native int stringFind(String text, String part, int from);
     public static native int stringFindChar(String text, int unit, int from);
     public static native int countAscii(byte[] bytes, int start, int count);
+    public static native int crc32(int sum, byte[] bytes, int start, int count);
     public static native void widen(byte[] bytes, int from, char[] chars, int to, int count);
     public static native int narrow(char[] chars, int from, byte[] bytes, int to, int count, int limit);
     public static native int arrayMismatch(Object left, int leftStart, Object right, int rightStart, int count);
@@ -82,6 +83,7 @@ public final class Builtins {
     public static native int bitCount(long value);
     public static native int leadingZeros(long value);
     public static native int trailingZeros(long value);
+    public static native double fma(double a, double b, double c);
     public static native double floor(double value);
     public static native double ceil(double value);
     public static native double rint(double value);

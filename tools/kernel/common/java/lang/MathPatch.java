@@ -7,6 +7,7 @@ import vm.Patch;
 @Patch("java.lang.Math")
 final class MathPatch {
     public static double sqrt(double value) { return Builtins.sqrt(value); }
+    public static double fma(double a, double b, double c) { return Builtins.fma(a, b, c); }
     public static double floor(double value) { return Builtins.floor(value); }
     public static double ceil(double value) { return Builtins.ceil(value); }
     public static double rint(double value) { return Builtins.rint(value); }

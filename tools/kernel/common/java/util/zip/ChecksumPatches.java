@@ -1,22 +1,12 @@
 package java.util.zip;
 
+import vm.Builtins;
 import vm.Named;
 import vm.Patch;
 
 /** The two checksums that the JDK takes from zlib. */
 final class ChecksumPatches {
-    private static final int[] CRC_OF_BYTE = new int[256];
     private static final int ADLER_MODULUS = 65521;
-
-    static {
-        for (int value = 0; value < 256; value++) {
-            int crc = value;
-            for (int bit = 0; bit < 8; bit++) {
-                crc = crc >>> 1 ^ -(crc & 1) & 0xedb88320;
-            }
-            CRC_OF_BYTE[value] = crc;
-        }
-    }
 
     private ChecksumPatches() {}
 
@@ -26,12 +16,11 @@ final class ChecksumPatches {
         static void initialize() {}
 
         private static int update(int crc, int value) {
-            return ~(CRC_OF_BYTE[(~crc ^ value) & 0xff] ^ ~crc >>> 8);
+            return updateBytes0(crc, new byte[] {(byte) value}, 0, 1);
         }
 
         private static int updateBytes0(int crc, byte[] bytes, int start, int count) {
-            for (int i = start; i < start + count; i++) crc = update(crc, bytes[i]);
-            return crc;
+            return Builtins.crc32(crc, bytes, start, count);
         }
 
         public void update(java.nio.ByteBuffer buffer) {

@@ -61,7 +61,7 @@ fn a_full_disk_is_an_error_that_leaves_the_earlier_file() {
     ];
     for command in commands {
         let folder = tempfile::tempdir().unwrap();
-        let file = folder.path().join("earlier.dot");
+        let file = folder.path().join("earlier.out");
         fs::write(&file, "earlier").unwrap();
         let words = command.replace('@', &format!("{VERSION_1}/")).replace("OUT", file.to_str().unwrap());
         // The limit is for files, so the messages go to a pipe.

@@ -167,12 +167,25 @@ impl Mutator {
     /// As for [`write_barrier`](Mutator::write_barrier), for each slot.
     #[inline(always)]
     pub unsafe fn write_barrier_range(&self, holder: Ref, first_slot: *mut u32, count: usize) {
-        if !self.is_young(holder) {
-            for index in 0..count {
-                // SAFETY: the caller's promise.
-                unsafe { self.remember_if_young(first_slot.add(index)) };
-            }
+        if self.is_young(holder) {
+            return;
         }
+        // SAFETY: the caller's promise.
+        let slots = unsafe { std::slice::from_raw_parts(first_slot.cast::<AtomicU32>(), count) };
+        let (blocks, rest) = slots.as_chunks::<8>();
+        // Young objects lie above old ones, so one test passes over a block that has none.
+        let has_young = |block: &&[AtomicU32; 8]| {
+            self.is_young(Ref::from_bits(
+                block.iter().fold(0, |highest, slot| slot.load(Relaxed).max(highest)),
+            ))
+        };
+        // SAFETY: as above.
+        blocks
+            .iter()
+            .filter(has_young)
+            .flatten()
+            .chain(rest)
+            .for_each(|slot| unsafe { self.remember_if_young(slot.as_ptr()) });
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@
 use std::error::Error;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -84,18 +84,8 @@ fn measure(command: &[&str], trace: &Path) -> Result<(f64, f64)> {
     }
 }
 
-fn build_vm() -> Result<PathBuf> {
-    let status =
-        Command::new(env!("CARGO")).args(["build", "--quiet", "--release", "-p", "tools"]).status()?;
-    if !status.success() {
-        return Err("cannot build the vm binary".into());
-    }
-    Ok(Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("release").join("vm"))
-}
-
 fn main() -> Result<()> {
-    let vm = build_vm()?;
-    let vm = vm.to_str().ok_or("the target folder's name is not UTF-8")?;
+    let vm = tests::vm_binary().to_str().ok_or("the target folder's name is not UTF-8")?;
     let folder = tempfile::tempdir()?;
     let trace = folder.path().join("bench.trace");
     let commands: [&[&str]; 3] = [&["dmtracedump"], &[vm, "trace", "profile"], &[vm, "trace"]];

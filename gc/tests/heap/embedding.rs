@@ -82,6 +82,24 @@ fn the_verifier_notices_a_missing_write_barrier() {
 }
 
 #[test]
+fn the_barrier_for_a_range_finds_a_young_reference_anywhere_in_it() {
+    const LENGTH: usize = 19;
+    let (runtime, mut mutator) = Runtime::start(sized(8, None));
+    runtime.tables().strong.push(mutator.allocate_array(REFERENCES, LENGTH as u32).unwrap());
+    for index in 0..LENGTH {
+        collect_full(&mut mutator);
+        let (young, old) = (mutator.allocate_instance(PAIR).unwrap(), runtime.tables().strong[0]);
+        let elements = mutator.base().address(old).wrapping_add(gc::Element::Reference.elements_offset());
+        // SAFETY: nothing has collected since `old` was read, and it has these elements.
+        unsafe {
+            elements.cast::<u32>().add(index).write(young.to_bits());
+            mutator.write_barrier_range(old, elements.cast(), LENGTH);
+        }
+        assert_eq!(mutator.stop_the_world(|world| world.verify()), Ok(()), "{index}");
+    }
+}
+
+#[test]
 #[should_panic(expected = "heap verification failed before GC(1): a root points to")]
 fn the_verifier_notices_a_root_that_was_hidden_from_a_collection() {
     let (runtime, mut mutator) = Runtime::start(sized(8, None));

@@ -76,8 +76,7 @@ impl Resident {
         let threads = census::add_native_stacks(&mut reservations);
         reservations.sort_by_key(|reservation| reservation.addresses.start);
         let mut pool = PoolSurvey::new(&Census::take(false).summary).map_err(unreadable)?;
-        let areas = smaps::areas().map_err(unreadable)?;
-        let rss = smaps::rss().map_err(unreadable)?;
+        let (areas, rss) = steady_areas().map_err(unreadable)?;
 
         let (mut mappings, mut files, mut untracked) = (Tally::default(), Tally::default(), Tally::default());
         let mut stacks = 0;
@@ -111,6 +110,22 @@ impl Resident {
             rss as i64 - (mappings.bytes + stacks + malloc.bytes + files.bytes + untracked.bytes) as i64;
         Ok(Resident { rss, mappings, stacks, threads, malloc, files, untracked, remainder })
     }
+}
+
+/// The areas and the kernel's total. A busy program can change between the two readings, which would
+/// show as a remainder, so they are taken again if the total moved meanwhile.
+fn steady_areas() -> std::io::Result<(Vec<Area>, u64)> {
+    const ATTEMPTS: usize = 8;
+    const STEADY: u64 = 64 << 10;
+    let (mut areas, mut rss) = (Vec::new(), smaps::rss()?);
+    for _ in 0..ATTEMPTS {
+        areas = smaps::areas()?;
+        let before = std::mem::replace(&mut rss, smaps::rss()?);
+        if before.abs_diff(rss) <= STEADY {
+            break;
+        }
+    }
+    Ok((areas, rss))
 }
 
 /// Hands out an area's resident bytes to its parts. The kernel joins neighbouring mappings into one

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use vm::bytecode::Module;
 use vm::output::write_file;
 
-use crate::input::read_program;
+use crate::input::{is_same_file, read_program};
 pub use print::{disassemble, form};
 
 #[derive(clap::Args)]
@@ -68,7 +68,7 @@ pub fn disasm(DisasmArgs { input, output }: DisasmArgs) -> Result<ExitCode> {
 }
 
 fn refuse_overwrite(input: &Path, output: &Path) -> Result<()> {
-    let is_same = input.is_file() && input.canonicalize().ok() == output.canonicalize().ok();
+    let is_same = input.is_file() && is_same_file(input, output);
     ensure!(!is_same, "the output would overwrite the input, {}", input.display());
     Ok(())
 }

@@ -16,7 +16,7 @@ use vm::bytecode::Module;
 use vm::{Program, Runtime};
 
 use crate::assembly::assemble;
-use crate::input::read_program;
+use crate::input::{is_same_file, read_program};
 pub use flags::reference;
 pub use settings::Settings;
 
@@ -30,7 +30,7 @@ pub struct Args {
 
 impl Args {
     /// Takes a whole command line that runs a program. The general parser would only pass these words
-    /// on, and its code would be an eighth of a small program's resident memory.
+    /// on, and its code would add over half a megabyte to a small program's RSS.
     pub fn recognize(line: &[OsString]) -> Option<Args> {
         let [_, command, words @ ..] = line else { return None };
         let is_for_parser =
@@ -65,9 +65,8 @@ fn warn(message: &str) {
 fn refuse_to_replace_program(settings: &Settings) -> Result<()> {
     let outputs = ["-XX:MethodTrace", "-XX:StartFlightRecording", "-Xlog"];
     for flag in settings.options.flags.iter().filter(|flag| outputs.iter().any(|it| flag.starts_with(it))) {
-        let Ok(program) = settings.program.canonicalize() else { break };
-        let is_program = |part: &str| Path::new(part).canonicalize().is_ok_and(|path| path == program);
-        let is_replaced = program.is_file() && flag.split(['=', ',', ':']).any(is_program);
+        let is_program = |part: &str| is_same_file(part.as_ref(), &settings.program);
+        let is_replaced = settings.program.is_file() && flag.split(['=', ',', ':']).any(is_program);
         ensure!(!is_replaced, "{flag} would overwrite the program");
     }
     Ok(())

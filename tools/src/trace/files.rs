@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressBarIter, ProgressFinish, ProgressStyle};
 
 use super::reader::Clock;
 use super::replay::{Detail, Replay};
+use crate::input::is_same_file;
 
 /// Small enough to stay in the processor's cache between the read and the replay.
 const BUFFER_BYTES: usize = 128 << 10;
@@ -46,8 +47,7 @@ pub fn warn(path: &Path, warning: &str) {
 
 /// `-o` is a slip of the hand away from destroying a trace that cannot be recorded again.
 pub fn refuse_to_replace(output: &Path, traces: &[&Path]) -> Result<()> {
-    let Ok(target) = output.canonicalize() else { return Ok(()) };
-    let is_trace = traces.iter().any(|trace| trace.canonicalize().is_ok_and(|trace| trace == target));
+    let is_trace = traces.iter().any(|trace| is_same_file(output, trace));
     ensure!(!is_trace, "{} is the trace being read; write the report to another file", output.display());
     Ok(())
 }

@@ -184,30 +184,21 @@ impl Emitter<'_> {
     }
 
     pub(super) fn exchange_field(&mut self, dst: Reg, object: Option<Reg>, id: FieldId, values: [Value; 2]) {
-        let [expected, value] = values.map(|value| self.field_value(id, value));
+        let values = values.map(|value| self.field_value(id, value));
         let (ty, place) = (self.program.module.field(id).ty, self.place(object, id));
-        self.cells.push(CompareExchange {
-            dst: self.dst(dst),
-            expected,
-            value,
-            ty,
-            width: width_of(ty),
-            place,
-        });
+        self.exchange(dst, place, ty, values);
     }
 
     pub(super) fn exchange_element(&mut self, dst: Reg, array: Reg, index: Value, values: [Value; 2]) {
         let ty = self.element_type(array);
-        let [expected, value] = values.map(|value| self.slot(value, ty.kind()));
+        let values = values.map(|value| self.slot(value, ty.kind()));
         let place = Place::Element { array: self.source(array), index: self.slot(index, Kind::Int) };
-        self.cells.push(CompareExchange {
-            dst: self.dst(dst),
-            expected,
-            value,
-            ty,
-            width: width_of(ty),
-            place,
-        });
+        self.exchange(dst, place, ty, values);
+    }
+
+    fn exchange(&mut self, dst: Reg, place: Place, ty: Type, [expected, value]: [Slot; 2]) {
+        let (dst, width) = (self.dst(dst), width_of(ty));
+        self.cells.push(CompareExchange { dst, expected, value, ty, width, place });
     }
 
     pub(super) fn fence(&mut self, kind: FenceKind) {

@@ -15,6 +15,7 @@ use anyhow::{Result, bail, ensure};
 use super::read::{Source, holds_report};
 use super::timeline::{Collection, Point};
 use super::{note, warn};
+use crate::input::is_same_file;
 use run::Run;
 
 const STYLE: &str = concat!(include_str!("uplot/uPlot.min.css"), include_str!("page.css"));
@@ -51,13 +52,8 @@ pub struct Args {
 pub fn main(args: Args) -> Result<ExitCode> {
     let mut collection = Collection::default();
     let mut programs = HashMap::new();
-    let output = args.output.canonicalize().ok();
     for path in &args.files {
-        ensure!(
-            output.is_none() || path.canonicalize().ok() != output,
-            "the page would replace its input {}",
-            path.display()
-        );
+        ensure!(!is_same_file(&args.output, path), "the page would replace its input {}", path.display());
         gather(&Source::open(path)?, &mut collection, &mut programs)?;
     }
     let is_report = |file: File| {

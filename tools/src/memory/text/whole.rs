@@ -44,7 +44,7 @@ pub fn check_summary(report: &Report, ending: Ending) -> Result<()> {
         let found = sum(report.headings.iter().map(|heading| figure(&heading.figures)));
         // A whole report ends in a blank line. Without one, a shortfall that matters is taken for a cut.
         let allowed = match ending {
-            Ending::Abrupt => (rounding + hidden).min(report.scale.max(stated / 20)),
+            Ending::Abrupt => (rounding + hidden).min(negligible(stated, report.scale)),
             _ => rounding + hidden,
         };
         ensure!(
@@ -80,7 +80,7 @@ pub fn unexplained_bytes(report: &Report) -> Option<u64> {
         let stated = figure(&report.total);
         let lacking = stated.saturating_sub(sum(report.headings.iter().map(|it| figure(&it.figures))));
         let rounding = rounding(report.headings.len() + 1, report.scale) + report.scale;
-        (lacking > rounding.min(report.scale.max(stated / 20))).then_some(lacking)
+        (lacking > rounding.min(negligible(stated, report.scale))).then_some(lacking)
     };
     FIGURES.into_iter().filter_map(unexplained).max()
 }
@@ -97,6 +97,11 @@ pub fn sites_add_up(report: &Report) -> bool {
     let found = sum(snapshot.malloc_sites.iter().map(|site| site.malloc.bytes));
     allocated.saturating_sub(found)
         <= rounding(snapshot.malloc_sites.len() + snapshot.tags.len(), report.scale)
+}
+
+/// The largest shortfall from a total that does not matter: one unit, or a twentieth of it.
+fn negligible(total: u64, scale: u64) -> u64 {
+    scale.max(total / 20)
 }
 
 /// How far a sum of rounded figures can be off: half a unit each at worst, and for many figures,

@@ -2,7 +2,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    if let Ok(bytes) = tools::assembly::assemble("input.vasm".as_ref(), input) {
+    if let Ok(bytes) = bytecode::assembly::assemble("input.vasm".as_ref(), input) {
         fuzz::exercise(&bytes);
     }
 });

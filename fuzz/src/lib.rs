@@ -7,9 +7,8 @@ use std::time::Duration;
 
 use clap::Parser;
 use gc::Bytes;
-use tools::assembly::{assemble, disassemble};
-use tools::{memory, trace};
-use vm::bytecode::{Instruction, Module};
+use bytecode::assembly::{assemble, disassemble};
+use bytecode::{Instruction, Module};
 use vm::{Options, Program, Runtime};
 
 const RUN_TIME: Duration = Duration::from_millis(40);

@@ -6,6 +6,10 @@ pub mod attach;
 pub mod snapshot;
 pub mod virtual_memory;
 
+#[cfg(feature = "output")]
+#[doc(hidden)]
+pub mod output;
+
 mod arena;
 mod census;
 mod command;

@@ -1,4 +1,4 @@
-//! Reading a program's file, and telling an input from an output.
+//! Reading a program's file.
 
 use std::fs::File;
 use std::io::Read;
@@ -23,9 +23,4 @@ pub fn read_program(path: &Path) -> Result<Vec<u8>> {
         SIZE_LIMIT >> 20
     );
     Ok(bytes)
-}
-
-/// Whether both paths lead to one thing that exists, as when an output would replace an input.
-pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }

@@ -4,12 +4,7 @@
 #![allow(missing_docs)]
 
 pub mod assembly;
-pub mod java;
-pub mod jcmd;
 pub mod log;
-pub mod memory;
 pub mod run;
-pub mod trace;
 
 mod input;
-mod suggest;

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use memory::jcmd;
 use nmt::{Level, Tag, Tracking};
-use tools::{assembly, java, jcmd, memory, run, trace};
+use tools::{assembly, run};
 
 /// The level stays unknown until `vm run` has read its options.
 #[global_allocator]

@@ -11,10 +11,10 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs, process};
 
+use memory::jcmd::process::Pid;
+use memory::jcmd::select::Target;
 use rustix::process::Signal;
 use targets::{Running, fails_with, jdks, run, succeeds, text};
-use tools::jcmd::process::Pid;
-use tools::jcmd::select::Target;
 
 #[global_allocator]
 static ALLOCATOR: nmt::Tracking<System> = nmt::Tracking::new(System);

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::{env, fs};
 
-use tools::{assembly, run};
-use vm::bytecode::{Builtin, Instruction, Module, Opcode};
+use bytecode::assembly;
+use bytecode::{Builtin, Instruction, Module, Opcode};
+use tools::run;
 
 /// Compares the rows of the table that has these headings.
 fn check_table(page: &str, headings: &str, rows: impl Iterator<Item = Vec<String>>) {

@@ -11,13 +11,13 @@ use std::fs::{self, File};
 use std::process::Output;
 use std::time::{Duration, UNIX_EPOCH};
 
+use memory::json::sample_line;
+use memory::report::{Context, Heap, Report};
 use nmt::Scale;
 use reports::{KB, MB, detail, summary};
 use serde_json::{Value, json};
 use targets::{fails_with, succeeds, text, vm};
 use tempfile::TempDir;
-use tools::memory::json::sample_line;
-use tools::memory::report::{Context, Heap, Report};
 
 struct Folder(TempDir);
 

@@ -4,11 +4,11 @@
 mod reports;
 
 use fastrand::Rng;
+use memory::json;
+use memory::read::{Found, each_report};
+use memory::report::{Context, Report};
 use nmt::{Scale, Snapshot};
 use reports::{KB, MB};
-use tools::memory::json;
-use tools::memory::read::{Found, each_report};
-use tools::memory::report::{Context, Report};
 
 fn read_all(bytes: impl AsRef<[u8]>) -> Vec<Result<Report, String>> {
     let mut reports = Vec::new();

@@ -12,12 +12,12 @@ use nmt::Tag;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::CoreClass;
 use crate::exception::Throw;
 use crate::object::{Data, Object};
 use crate::program::{BUFFER_ADDRESS, BUFFER_SIZE};
 use crate::state::Visit;
 use crate::thread::Thread;
+use bytecode::CoreClass;
 
 /// Dead buffers hardly fill the heap, so they prompt collections of their own, from this total up.
 const FIRST_COLLECTION: usize = 64 << 20;

@@ -7,10 +7,10 @@ use gc::raw::Ref;
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::{ClassId, CoreClass};
 use crate::exception::Throw;
 use crate::program::Program;
 use crate::thread::{Status, Thread, ThreadId};
+use bytecode::{ClassId, CoreClass};
 
 /// A moment, counted in classes that have finished initialising.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

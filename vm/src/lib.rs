@@ -8,9 +8,9 @@
 //! ```
 
 #[doc(hidden)]
-pub mod bytecode;
+pub use bytecode;
 #[doc(hidden)]
-pub mod output;
+pub use nmt::output;
 
 mod buffers;
 mod builtins;

@@ -8,11 +8,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use gc::Element;
 use gc::raw::{HeapBase, Ref};
 
-use crate::bytecode::{CoreClass, MethodId};
 use crate::exception::Throw;
 use crate::interpreter::{Stored, Word};
 use crate::program::{Offset, Program, SelectionError, TypeId};
 use crate::thread::Thread;
+use bytecode::{CoreClass, MethodId};
 
 /// A reference that is current and not null.
 #[derive(Clone, Copy)]

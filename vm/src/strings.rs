@@ -10,12 +10,12 @@ use nmt::{Arena, Tag};
 use parking_lot::Mutex;
 use rustc_hash::FxHasher;
 
-use crate::bytecode::{CoreClass, Type};
 use crate::exception::Throw;
 use crate::interpreter::steps::Shared;
 use crate::object::{Data, Object, Text};
 use crate::state::Visit;
 use crate::thread::Thread;
+use bytecode::{CoreClass, Type};
 
 /// The operand of one `string` instruction.
 pub(crate) struct Literal {

@@ -9,7 +9,7 @@ use gc::Bytes;
 use nmt::Level;
 
 use super::settings::{OPTIONS, Settings};
-use crate::suggest::nearest;
+use bytecode::suggest::nearest;
 
 #[derive(Clone, Copy)]
 enum Kind {

@@ -11,13 +11,14 @@ use std::process::{Command, ExitCode, Stdio};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use bytecode::Module;
 use nmt::{Level, Tag};
-use vm::bytecode::Module;
 use vm::{Program, Runtime};
 
-use crate::assembly::assemble;
-use crate::input::{is_same_file, read_program};
+use crate::input::read_program;
+use bytecode::assembly::assemble;
 pub use flags::reference;
+use nmt::output::is_same_file;
 pub use settings::Settings;
 
 #[derive(clap::Args)]
@@ -97,7 +98,7 @@ fn bytecode_of(settings: &Settings) -> Result<Option<Vec<u8>>> {
     let bytes = read_program(path)?;
     match extension.to_str() {
         _ if Module::has_magic(&bytes) => Ok(Some(bytes)),
-        Some("vasm") => assemble(path, &bytes).map(Some),
+        Some("vasm") => Ok(Some(assemble(path, &bytes)?)),
         Some("bc") => Ok(Some(bytes)),
         _ => bail!(
             "{} is not a .bc file, and its name does not end in .vasm, .java, .class or .jar",

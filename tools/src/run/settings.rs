@@ -8,7 +8,7 @@ use nmt::Level;
 
 use super::flags;
 use crate::log;
-use crate::suggest::nearest;
+use bytecode::suggest::nearest;
 
 /// The options that are not `-XX:` flags, with what they do.
 pub(super) const OPTIONS: &[(&str, &str)] = &[

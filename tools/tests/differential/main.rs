@@ -14,9 +14,9 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use bytecode::Module;
+use bytecode::assembly::{assemble, disassemble};
 use gc::Bytes;
-use tools::assembly::{assemble, disassemble};
-use vm::bytecode::Module;
 use vm::{Options, Program, Runtime};
 
 const SEEDS: Range<u64> = 0..120;
@@ -31,7 +31,7 @@ fn seeds() -> Range<u64> {
 }
 
 fn assembled(source: &str) -> anyhow::Result<Vec<u8>> {
-    assemble(Path::new("random.vasm"), source.as_bytes())
+    Ok(assemble(Path::new("random.vasm"), source.as_bytes())?)
 }
 
 fn run(bytes: &[u8], stress: Option<NonZeroU32>) -> i32 {

@@ -4,9 +4,9 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::io::Cursor;
 
-use tools::trace::grouping::Grouping;
-use tools::trace::profile::Profile;
-use tools::trace::replay::{Detail, Replay};
+use trace::grouping::Grouping;
+use trace::profile::Profile;
+use trace::replay::{Detail, Replay};
 
 use crate::Folder;
 use crate::numbers::{figures, replay};

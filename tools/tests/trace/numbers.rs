@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufReader, Cursor};
 
-use tools::trace::grouping::Grouping;
-use tools::trace::profile::Profile;
-use tools::trace::reader::Clock;
-use tools::trace::replay::{Detail, Replay};
+use trace::grouping::Grouping;
+use trace::profile::Profile;
+use trace::reader::Clock;
+use trace::replay::{Detail, Replay};
 
 use crate::writer::{ENTER, EXAMPLE, Event, Trace};
 
@@ -27,7 +27,7 @@ pub fn figures(replay: &Replay, grouping: Grouping) -> Figures {
 fn links(replay: &Replay) -> Vec<String> {
     let profile = Profile::new(replay, &replay.threads, Grouping::Method);
     let lists = profile.links().into_iter().flat_map(|links| [links.callers, links.callees]);
-    let describe = |link: &tools::trace::profile::Link| {
+    let describe = |link: &trace::profile::Link| {
         (&profile.rows[link.rank].label, link.recursive, link.tally.calls, link.tally.time)
     };
     lists.map(|list| format!("{:?}", list.iter().map(describe).collect::<Vec<_>>())).collect()

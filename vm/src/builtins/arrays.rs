@@ -8,11 +8,11 @@ use gc::Element;
 use gc::raw::{FIELDS_OFFSET, Ref};
 
 use super::{Call, Outcome, give};
-use crate::bytecode::CoreClass;
 use crate::exception::Throw;
 use crate::object::Object;
 use crate::program::Offset;
 use crate::thread::Thread;
+use bytecode::CoreClass;
 
 pub(super) fn identity_hash(call: &mut Call) -> Outcome {
     let Some(object) = call.optional(0).map(Object::reference) else { return give(0) };

@@ -4,9 +4,9 @@ use gc::Bytes;
 
 use super::call::checked_range;
 use super::{Call, Outcome, give};
-use crate::bytecode::CoreClass;
 use crate::exception::Throw;
 use crate::object::{Data, Object};
+use bytecode::CoreClass;
 
 fn buffer<'c>(call: &'c Call) -> Result<Data<'c>, Throw> {
     call.optional(0).and_then(Object::buffer).ok_or_else(Throw::null)

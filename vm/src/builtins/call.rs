@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use gc::raw::Ref;
 
-use crate::bytecode::CoreClass;
 use crate::exception::Throw;
 use crate::interpreter::{Frame, Slot, Word};
 use crate::object::{Data, Object, Text};
 use crate::program::TypeId;
 use crate::thread::Thread;
+use bytecode::CoreClass;
 
 /// The bits of a result. A built-in must give the type that its row in the table promises.
 pub(super) struct Returned(pub u64);
@@ -45,7 +45,7 @@ pub(super) fn give(result: impl Into<Returned>) -> Outcome {
 /// The arguments stay in the caller's frame, where a collection updates them: read them again after one.
 #[derive(Clone, Copy)]
 pub(super) struct Arguments<'c> {
-    /// [`Builtin::reference_parameters`](crate::bytecode::Builtin::reference_parameters).
+    /// [`Builtin::reference_parameters`](bytecode::Builtin::reference_parameters).
     references: u32,
     frame: Frame,
     slots: &'c [Slot],

@@ -2,11 +2,11 @@
 
 use super::call::checked_range;
 use super::{Call, Outcome, give};
-use crate::bytecode::CoreClass;
 use crate::exception::Throw;
 use crate::host::{self, File};
 use crate::object::{Data, Text};
 use crate::thread::Status;
+use bytecode::CoreClass;
 
 /// A number, or a negated `errno`.
 fn answer(result: host::Result<u64>) -> i64 {

@@ -1,4 +1,4 @@
-//! What each built-in does. Their signatures and meanings are in [`crate::bytecode::Builtin`].
+//! What each built-in does. Their signatures and meanings are in [`bytecode::Builtin`].
 
 mod arrays;
 mod buffers;
@@ -11,12 +11,12 @@ mod surroundings;
 mod threads;
 mod types;
 
-use crate::bytecode::Builtin;
 use crate::exception::Throw;
 use crate::host::{self, File};
 use crate::interpreter::{Frame, Slot};
 use crate::thread::Thread;
 use Implementation::{Full, Leaf};
+use bytecode::Builtin;
 use call::{Call, Outcome, Returned, give};
 
 #[derive(Clone, Copy)]

@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::call::checked_range;
 use super::{Call, Outcome, give};
-use crate::bytecode::CoreClass;
 use crate::exception::Throw;
 use crate::object::{Data, Text};
+use bytecode::CoreClass;
 
 const CHAR_SIZE: usize = 2;
 

@@ -1,9 +1,9 @@
 //! Built-ins that describe types and methods.
 
 use super::{Call, Outcome, give};
-use crate::bytecode::{ClassKind, MethodId};
 use crate::exception::Throw;
 use crate::program::{MethodNumber, TypeId};
+use bytecode::{ClassKind, MethodId};
 
 fn give_id(id: Option<TypeId>) -> Outcome {
     id.map_or(give(-1), give)

@@ -13,11 +13,11 @@ use nmt::Tag;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::MethodId;
 use crate::interpreter::Ip;
 use crate::program::{Program, TypeId};
 use crate::state::State;
 use crate::translate::{Assumptions, translate};
+use bytecode::MethodId;
 pub(crate) use memory::CodeError;
 use memory::CodeMemory;
 pub(crate) use translation::{Catch, MapIndex, Origin, Scope, ScopeId, Site, Translation};

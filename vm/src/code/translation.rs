@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::bytecode::MethodId;
 use crate::interpreter::{Ip, Slot};
 use crate::program::TypeId;
 use crate::translate::Assumptions;
+use bytecode::MethodId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ScopeId(pub u16);

@@ -77,7 +77,7 @@ const COMMANDS: &[Command] = &[
         name: "VM.version",
         help: "Print the version of the VM and of its bytecode format.\n\nImpact: Low\n\nSyntax: VM.version",
         run: |_, words| {
-            let (version, format) = (env!("CARGO_PKG_VERSION"), crate::bytecode::FORMAT_VERSION);
+            let (version, format) = (env!("CARGO_PKG_VERSION"), bytecode::FORMAT_VERSION);
             without_arguments(words).map(|()| format!("vm version {version}\nBytecode format {format}\n"))
         },
     },

@@ -8,11 +8,11 @@ use gc::raw::{Ref, World};
 
 use super::arguments::Arguments;
 use super::{Command, Reply};
-use crate::bytecode::Type;
 use crate::object::Object;
 use crate::program::{Offset, Program, Storage};
 use crate::runtime::Vm;
 use crate::thread::{Record, Roots, Status};
+use bytecode::Type;
 
 pub(super) const COMMAND: Command = Command {
     name: "Thread.print",

@@ -5,11 +5,11 @@ mod uncaught;
 
 use gc::raw::Ref;
 
-use crate::bytecode::{CoreClass, Type};
 use crate::code::CodeError;
 use crate::object::{Data, Object};
 use crate::program::{Program, TypeId};
 use crate::thread::Thread;
+use bytecode::{CoreClass, Type};
 pub(crate) use spare::SpareErrors;
 
 const BACKTRACE_LIMIT: usize = 1024;

@@ -4,9 +4,9 @@ use gc::raw::Ref;
 use parking_lot::Mutex;
 
 use super::Throw;
-use crate::bytecode::{CoreClass, Type};
 use crate::state::Visit;
 use crate::thread::Thread;
+use bytecode::{CoreClass, Type};
 
 const MESSAGE: &str = "Java heap space";
 const SPARE_COUNT: usize = 5;

@@ -15,9 +15,9 @@ use std::sync::atomic::{Ordering, compiler_fence};
 
 use gc::raw::{HeapBase, Ref};
 
-use crate::bytecode::MethodId;
 use crate::exception::Throw;
 use crate::thread::Thread;
+use bytecode::MethodId;
 pub(crate) use cell::{Cell, Frame, Ip, Link, Position, Slot, Target, Word};
 pub(crate) use fusion::{Fusable, fuse};
 pub(crate) use steps::control::outcome;

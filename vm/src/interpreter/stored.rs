@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI8, AtomicI16, AtomicU16, AtomicU32, AtomicU64};
 
-use crate::bytecode::{Base, Type};
+use bytecode::{Base, Type};
 
 /// A width and extension of field or element. Values go in and out as the bits of a slot.
 ///

@@ -13,10 +13,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use gc::raw::{LOCKED, Ref};
 use nmt::Tag;
 
-use crate::bytecode::CoreClass;
 use crate::exception::Throw;
 use crate::state::Visit;
 use crate::thread::{Deadline, HeldLock, Record, Status, Thread};
+use bytecode::CoreClass;
 
 const QUEUE_COUNT: usize = 64;
 /// Rounds of spinning before a thread sleeps. Most monitors are held for less time than that takes.

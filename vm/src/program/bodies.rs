@@ -4,7 +4,7 @@
 use nmt::{Arena, Tag};
 
 use super::{Program, Refusal};
-use crate::bytecode::{Base, Code, Hierarchy, Instruction, MethodId, Module, Operand, PackedCode, Scratch};
+use bytecode::{Base, Code, Hierarchy, Instruction, MethodId, Module, Operand, PackedCode, Scratch};
 
 /// What the loader needs to know about all the code.
 pub(super) struct Survey {

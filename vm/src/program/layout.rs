@@ -6,7 +6,7 @@ use gc::raw::FIELDS_OFFSET;
 use gc::{Bytes, Element, Shape, WeakField};
 
 use super::Types;
-use crate::bytecode::{Base, ClassId, CoreClass, FieldId, Hierarchy, Module, Strength, Type};
+use bytecode::{Base, ClassId, CoreClass, FieldId, Hierarchy, Module, Strength, Type};
 
 /// Of the sizes of one instance of every class, added up. Shapes take memory in proportion to it.
 const TOTAL_SIZE_LIMIT: usize = 64 << 20;

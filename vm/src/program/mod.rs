@@ -7,7 +7,7 @@ mod types;
 
 use nmt::Tag;
 
-use crate::bytecode::{
+use bytecode::{
     ClassId, CoreClass, FormatError, Hierarchy, INITIALIZER, MethodId, Module, PackedCode, VerifyError,
 };
 pub(crate) use layout::{BUFFER_ADDRESS, BUFFER_SIZE, Layout, Offset, Storage, width_of};

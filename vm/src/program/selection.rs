@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Program, TypeId};
-use crate::bytecode::{ClassId, ClassKind, CoreClass, MethodId, MethodKind, Module};
+use bytecode::{ClassId, ClassKind, CoreClass, MethodId, MethodKind, Module};
 
 /// A call with more possible receivers stays virtual, so that translating it takes bounded time.
 const RECEIVER_LIMIT: usize = 128;

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Release;
 
 use nmt::Tag;
 
-use crate::bytecode::{Base, ClassId, Hierarchy, Module, Type};
+use bytecode::{Base, ClassId, Hierarchy, Module, Type};
 
 const TYPE_LIMIT: usize = 1 << 20;
 

@@ -39,7 +39,7 @@ impl Destination {
     }
 
     pub(super) fn write(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), String> {
-        crate::output::write_file(&self.0, fill).map_err(|error| error.to_string())
+        nmt::output::write_file(&self.0, fill).map_err(|error| error.to_string())
     }
 
     pub(super) fn failure(&self, cause: impl fmt::Display) -> String {

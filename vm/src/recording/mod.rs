@@ -16,9 +16,9 @@ use std::os::unix::fs::FileExt;
 
 use nmt::Tag;
 
-use crate::bytecode::MethodId;
 use crate::program::Program;
 use crate::runtime::Vm;
+use bytecode::MethodId;
 use destination::Destination;
 
 /// Starts what the options ask for. After an error nothing is running, and no file has been touched.

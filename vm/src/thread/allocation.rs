@@ -3,10 +3,10 @@
 use gc::raw::Ref;
 
 use super::Thread;
-use crate::bytecode::{CoreClass, Type};
 use crate::exception::Throw;
 use crate::object::Data;
 use crate::program::TypeId;
+use bytecode::{CoreClass, Type};
 
 impl Thread<'_> {
     /// A zeroed instance, or an array if there is a length. This is a safepoint.

@@ -8,7 +8,6 @@ use gc::raw::Ref;
 use nmt::{Mapping, Tag, ThreadStack};
 
 use super::{Record, Roots, Thread, ThreadId, Threads};
-use crate::bytecode::{CoreClass, Type};
 use crate::exception::Throw;
 use crate::interpreter::Frame;
 use crate::options::Options;
@@ -16,6 +15,7 @@ use crate::program::Offset;
 use crate::recording::method_trace::ThreadTrace;
 use crate::runtime::Vm;
 use crate::translate::largest_frame;
+use bytecode::{CoreClass, Type};
 
 /// Guest calls take none of this. It is for built-ins, collections and nested initialisers.
 const NATIVE_STACK_SIZE: usize = 1 << 20;

@@ -2,11 +2,11 @@
 
 use gc::raw::Ref;
 
-use crate::bytecode::MethodId;
 use crate::code::{MapIndex, Site, Translation, Translations};
 use crate::interpreter::{Frame, Position, finish};
 use crate::program::Program;
 use crate::state::Visit;
+use bytecode::MethodId;
 
 #[derive(Clone, Copy)]
 pub(crate) struct HeldLock {

@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 
 use super::body::Outcomes;
 use super::emit::Emitter;
-use crate::bytecode::{Base, BinaryOp, Kind, Label, NanOrder, Reg, Type, Value};
 use crate::interpreter::outcome::{AT_LEAST, AT_MOST, EQUAL, GREATER, LESS, NOT_EQUAL, UNORDERED};
 use crate::interpreter::steps::arithmetic::{
     self as math, Binary, BinaryOperation, Compare, Move, Unary, UnaryOperation,
@@ -12,6 +11,7 @@ use crate::interpreter::steps::arithmetic::{
 use crate::interpreter::steps::control::{Branch, Poll};
 use crate::interpreter::steps::{Immediate, Source};
 use crate::interpreter::{Slot, Target, Word};
+use bytecode::{Base, BinaryOp, Kind, Label, NanOrder, Reg, Type, Value};
 
 /// The slots and constants of a binary operation.
 #[derive(Clone, Copy)]

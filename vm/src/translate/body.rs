@@ -1,11 +1,11 @@
 //! The form that a method has while it is translated: its instructions, with callees inlined.
 
-use crate::bytecode::{
+use crate::code::{Origin, Scope};
+use crate::interpreter::outcome::{EQUAL, GREATER, LESS, UNORDERED};
+use bytecode::{
     BinaryOp, ClassId, Condition, Handler, Instruction, Kind, Label, MethodId, NanOrder, OperandMut, Reg,
     Type, Value,
 };
-use crate::code::{Origin, Scope};
-use crate::interpreter::outcome::{EQUAL, GREATER, LESS, UNORDERED};
 
 /// The results of a comparison for which a branch is taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,7 +11,6 @@ use super::liveness::Liveness;
 use super::slots::Slots;
 use super::writer::CellWriter;
 use crate::builtins::Linked;
-use crate::bytecode::{Builtin, Dispatch, Instruction, Kind, Label, MethodId, Reg, Type, Value};
 use crate::code::{Catch, CodeError, MapIndex, Site, Translation};
 use crate::interpreter::steps::arithmetic::{Move, SquareRoot};
 use crate::interpreter::steps::calls::{Call, Callee, Native, Return};
@@ -20,6 +19,7 @@ use crate::interpreter::steps::{Immediate, Shared};
 use crate::interpreter::{Frame, Link, Slot, Target};
 use crate::program::Program;
 use crate::state::State;
+use bytecode::{Builtin, Dispatch, Instruction, Kind, Label, MethodId, Reg, Type, Value};
 
 /// Scratch slots that any instruction but a call may need for its constants.
 const MINIMUM_SCRATCH: u16 = 5;

@@ -5,12 +5,12 @@ use smallvec::SmallVec;
 
 use super::Assumptions;
 use super::body::{Body, Node, Op, Outcomes, Register};
-use crate::bytecode::{
-    ClassId, Code, Dispatch, Handler, INITIALIZER, Instruction, Label, MethodId, MethodKind, Reg, Type, Value,
-};
 use crate::code::{Origin, Scope, ScopeId};
 use crate::program::Program;
 use crate::state::State;
+use bytecode::{
+    ClassId, Code, Dispatch, Handler, INITIALIZER, Instruction, Label, MethodId, MethodKind, Reg, Type, Value,
+};
 
 /// A method this short is no longer than its call, and is inlined even when the budget is spent.
 const TRIVIAL_LENGTH: usize = 6;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::body::Body;
-use crate::bytecode::{Handler, Reg};
+use bytecode::{Handler, Reg};
 
 pub(super) struct Liveness {
     /// One row of bits for each node: the registers live just before it.

@@ -19,10 +19,10 @@ mod writer;
 
 use gc::Bytes;
 
-use crate::bytecode::{MethodId, limits};
 use crate::code::{CodeError, Translation};
 use crate::initialization::Epoch;
 use crate::state::State;
+use bytecode::{MethodId, limits};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Assumptions {

@@ -4,7 +4,6 @@ use std::marker::PhantomData;
 use std::sync::atomic::Ordering;
 
 use super::emit::Emitter;
-use crate::bytecode::{Base, ClassId, FenceKind, FieldId, Kind, Reg, Type, Value};
 use crate::interpreter::steps::arrays::{CheckedStore, Length, Load, NewArray, Store};
 use crate::interpreter::steps::objects::{
     Cast, CheckInterface, Get, InRange, InSet, InstanceOf, New, NullCheck, Put, TypeOf,
@@ -14,6 +13,7 @@ use crate::interpreter::steps::threads::{CompareExchange, Fence, Lock, Place, Un
 use crate::interpreter::steps::{Immediate, Shared};
 use crate::interpreter::{Slot, with_stored};
 use crate::program::{Storage, width_of};
+use bytecode::{Base, ClassId, FenceKind, FieldId, Kind, Reg, Type, Value};
 
 impl Emitter<'_> {
     pub(super) fn string(&mut self, dst: Reg, text: &[u16]) {

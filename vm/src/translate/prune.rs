@@ -2,7 +2,7 @@
 
 use super::body::{Body, Op};
 use super::liveness::Liveness;
-use crate::bytecode::{Instruction, Kind, Label, Value};
+use bytecode::{Instruction, Kind, Label, Value};
 
 /// How far a pass looks past removed nodes and chains of jumps, which keeps it linear.
 const LOOKAHEAD: usize = 24;

@@ -4,8 +4,8 @@
 use smallvec::SmallVec;
 
 use super::body::{Body, Op, Register};
-use crate::bytecode::{ClassId, Instruction, Kind, MethodKind, NanOrder, Reg, Value};
 use crate::program::Program;
+use bytecode::{ClassId, Instruction, Kind, MethodKind, NanOrder, Reg, Value};
 
 /// Of each kind of fact. The oldest makes way, which keeps the pass linear.
 const FACT_LIMIT: usize = 16;

@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 
 use super::body::Body;
 use super::liveness::Liveness;
-use crate::bytecode::Reg;
 use crate::interpreter::Slot;
+use bytecode::Reg;
 
 pub(super) struct Slots {
     by_register: Vec<Slot>,

@@ -2,8 +2,8 @@
 
 use super::body::{Node, Op};
 use super::emit::Emitter;
-use crate::bytecode::{Instruction, MethodId};
 use crate::recording::method_trace::steps::{TraceEnter, TraceExit};
+use bytecode::{Instruction, MethodId};
 
 impl Emitter<'_> {
     pub(super) fn trace_entry(&mut self, method: MethodId, depth: u16) {

@@ -4,9 +4,9 @@ use std::mem::MaybeUninit;
 
 use gc::Bytes;
 
-use crate::bytecode::Label;
 use crate::code::{CodeCache, CodeError};
 use crate::interpreter::{Cell, Fusable, Handler, Ip, Step, Target, fuse};
+use bytecode::Label;
 
 const WORD: usize = 8;
 

@@ -5,7 +5,7 @@ mod objects;
 
 use std::collections::BTreeMap;
 
-use vm::bytecode::{
+use bytecode::{
     ClassId, CoreClass, Dispatch, FieldId, Hierarchy, Instruction, Label, MethodId, MethodKind, Module,
     NanOrder, Reg, Type, Value,
 };

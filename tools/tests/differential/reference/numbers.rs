@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use vm::bytecode::{Base, BinaryOp, Condition, Kind, Literal, Type};
+use bytecode::{Base, BinaryOp, Condition, Kind, Literal, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Datum {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use vm::bytecode::{
+use bytecode::{
     Builtin, ClassId, ClassKind, CoreClass, FieldId, INITIALIZER, Method, MethodId, MethodKind, Type,
 };
 

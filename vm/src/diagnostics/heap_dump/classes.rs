@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::hprof::{Id, Item, NO_TRACE, Record, Writer, type_code};
 use super::objects::ObjectIds;
-use crate::bytecode::{ClassId, CoreClass, Strength, Type};
 use crate::diagnostics::histogram::Population;
 use crate::program::{BUFFER_SIZE, Offset, Program, Storage, TypeId, width_of};
 use crate::state::State;
+use bytecode::{ClassId, CoreClass, Strength, Type};
 
 /// Readers know a weak reference by this class's field, wherever the program declares it.
 const REFERENCE: &str = "java/lang/ref/Reference";

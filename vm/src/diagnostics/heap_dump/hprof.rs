@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::time::SystemTime;
 
-use crate::bytecode::{Base, Type};
+use bytecode::{Base, Type};
 
 /// A segment ends at the first item that finds it this long.
 const SEGMENT_SIZE: usize = 256 << 10;

@@ -16,10 +16,10 @@ use gc::raw::World;
 
 use super::arguments::Arguments;
 use super::{Command, Reply, histogram};
-use crate::output::write_private_file;
 use crate::runtime::Vm;
 use classes::Classes;
 use hprof::Writer;
+use nmt::output::write_private_file;
 use objects::ObjectIds;
 use roots::Stacks;
 

@@ -7,10 +7,10 @@ use gc::{Element, Heap};
 
 use super::classes::Classes;
 use super::hprof::{Id, Item, NO_TRACE, Writer, type_code};
-use crate::bytecode::Type;
 use crate::interpreter::Word;
 use crate::object::Object;
 use crate::program::{Offset, Program, width_of};
+use bytecode::Type;
 
 const WORD: usize = 8;
 

@@ -9,9 +9,9 @@ use gc::raw::{Ref, World};
 use super::classes::Classes;
 use super::hprof::{Item, NO_TRACE, Record, Writer};
 use super::objects::ObjectIds;
-use crate::bytecode::MethodId;
 use crate::program::Program;
 use crate::state::State;
+use bytecode::MethodId;
 
 /// The roots that threads hold, each with the words that follow its id.
 pub(super) struct Stacks(Vec<(Item, Ref, Vec<u32>)>);

@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 
 use super::Source;
-use crate::bytecode::CoreClass;
 use crate::exception::Throw;
 use crate::interpreter::{Flow, Machine, Resume, Slot, Step, Word};
 use crate::thread::Thread;
+use bytecode::CoreClass;
 
 /// Copies a slot or a constant.
 #[derive(Clone, Copy)]

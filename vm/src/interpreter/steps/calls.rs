@@ -2,11 +2,11 @@
 
 use super::Shared;
 use crate::builtins::Linked;
-use crate::bytecode::MethodId;
 use crate::code::{DispatchTable, Entry};
 use crate::exception::Throw;
 use crate::interpreter::{Flow, Frame, Ip, Link, Machine, Resume, Slot, Step};
 use crate::thread::Thread;
+use bytecode::MethodId;
 
 /// Where a call's arguments are. A short list is padded to a fixed length: copying a spare slot
 /// into the callee's frame is harmless, and cheaper than a loop.

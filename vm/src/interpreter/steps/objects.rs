@@ -6,11 +6,11 @@ use gc::Bytes;
 use gc::raw::Ref;
 
 use super::Shared;
-use crate::bytecode::CoreClass;
 use crate::exception::Throw;
 use crate::interpreter::{Flow, Machine, Resume, Slot, Step, Stored};
 use crate::program::{Offset, TypeId};
 use crate::thread::Thread;
+use bytecode::CoreClass;
 
 #[derive(Clone, Copy)]
 pub(crate) struct New {

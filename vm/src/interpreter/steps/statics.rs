@@ -4,11 +4,11 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use super::Shared;
-use crate::bytecode::ClassId;
 use crate::exception::Throw;
 use crate::interpreter::{Flow, Machine, Resume, Slot, Step};
 use crate::strings::Literal;
 use crate::thread::Thread;
+use bytecode::ClassId;
 
 #[derive(Clone, Copy)]
 pub(crate) struct GetStatic {

@@ -6,11 +6,11 @@ use gc::Element;
 
 use super::Shared;
 use super::arrays::check_index;
-use crate::bytecode::Type;
 use crate::exception::Throw;
 use crate::interpreter::{Flow, Machine, Resume, Slot, Step, Stored, compare_exchange};
 use crate::program::Offset;
 use crate::thread::Thread;
+use bytecode::Type;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Lock {

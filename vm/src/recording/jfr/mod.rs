@@ -15,10 +15,10 @@ use std::time::{Duration, Instant, SystemTime};
 use gc::Bytes;
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::{MethodId, MethodKind};
 use crate::os;
 use crate::program::{Program, TypeId};
 use crate::thread::{Record, ThreadId};
+use bytecode::{MethodId, MethodKind};
 use encoding::Encoder;
 pub(crate) use schema::Type;
 pub(crate) use spool::Spool;

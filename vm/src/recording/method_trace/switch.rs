@@ -7,13 +7,13 @@
 use gc::raw::World;
 use rustc_hash::FxHashMap;
 
-use crate::bytecode::MethodId;
 use crate::code::{CodeError, Translation};
 use crate::initialization::Epoch;
 use crate::interpreter::{Ip, finish};
 use crate::state::State;
 use crate::thread::Roots;
 use crate::translate::Assumptions;
+use bytecode::MethodId;
 
 /// With whether callees may be inlined.
 type Version = (MethodId, Epoch, bool);

@@ -1,0 +1,111 @@
+//! A class for each lambda and method reference.
+
+use bytecode::{ClassId, INITIALIZER, Literal};
+use noak::reader::cpool::MethodKind as HandleKind;
+
+use super::adapt::adapt;
+use super::{malformed, return_op, slots};
+use crate::classfile::{
+    Body, Constant, Definition, Dynamic, Field, Flags, Invoke, Member, Method, Nesting, Op, descriptor,
+};
+use crate::world::{Outcome, World};
+
+/// The bit of `altMetafactory`'s flags.
+const SERIALIZABLE: i32 = 1;
+
+/// The class has a field for each captured value, or else one static field that holds its only instance.
+pub fn lambda_class<'a>(
+    world: &mut World<'a>,
+    host: ClassId,
+    line: u32,
+    site: &'a Dynamic<'a>,
+) -> Outcome<ClassId> {
+    if let Some(&class) = world.glue.lambdas.get(&site.site) {
+        return Ok(class);
+    }
+    let [
+        Constant::MethodType(erased),
+        Constant::Handle(kind, target),
+        Constant::MethodType(exact),
+        ref extras @ ..,
+    ] = *site.arguments
+    else {
+        return Err(malformed(site).into());
+    };
+    let interface =
+        descriptor::class_name(descriptor::result(site.descriptor)).ok_or_else(|| malformed(site))?;
+    world.require(interface)?;
+
+    let name = world.text(format!("{}$$Lambda${}", world.class(host).name, site.site.1));
+    let mut class = Definition::empty(world.unused_name(name), Flags::FINAL | Flags::SYNTHETIC);
+    (class.nesting, class.source) = (Nesting::Lambda, world.class(host).source);
+    class.interfaces.push(interface);
+    let mut descriptors = vec![erased];
+    if matches!(extras.first(), Some(Constant::Number(Literal::Int(flags))) if flags & SERIALIZABLE != 0) {
+        class.interfaces.push("java/io/Serializable");
+    }
+    for extra in extras {
+        match *extra {
+            Constant::Class(marker) => class.interfaces.extend(descriptor::class_name(marker)),
+            Constant::MethodType(bridge) if !descriptors.contains(&bridge) => descriptors.push(bridge),
+            _ => {}
+        }
+    }
+    for (index, captured) in descriptor::parameters(site.descriptor).enumerate() {
+        class.fields.push(Field::generated(world.text(format!("arg${}", index + 1)), captured, Flags::FINAL));
+    }
+
+    let (call, takes, gives) = invocation(world, kind, target).ok_or_else(|| malformed(site))?;
+    for descriptor in descriptors {
+        let given = descriptor::parameters(descriptor).count();
+        if given != descriptor::parameters(exact).count() || class.fields.len() + given != takes.len() {
+            return Err(malformed(site).into());
+        }
+        let mut body = Body::default();
+        if kind == HandleKind::NewInvokeSpecial {
+            body.add([Op::New(target.class), Op::Duplicate { words: 1, under: 0 }]);
+        }
+        for (field, &taken) in class.fields.iter().zip(&takes) {
+            body.add([Op::Load(0), Op::Get(Member::new(class.name, field.name, field.descriptor))]);
+            body.add(adapt(world, field.descriptor, taken));
+        }
+        let parameters = slots(descriptor, 1).zip(descriptor::parameters(exact));
+        for (((slot, declared), exact), &taken) in parameters.zip(&takes[class.fields.len()..]) {
+            body.add([Op::Load(slot)]);
+            body.add(adapt(world, declared, exact).into_iter().chain(adapt(world, exact, taken)));
+        }
+        let result = descriptor::result(descriptor);
+        body.add([call].into_iter().chain(adapt(world, gives, result)).chain([return_op(result)]));
+        body.lines.fill(line);
+        class.methods.push(Method::generated(site.name, descriptor, Flags::PUBLIC, body));
+    }
+    if class.fields.is_empty() {
+        let instance = Member::new(class.name, "INSTANCE", world.text(format!("L{};", class.name)));
+        class.fields.push(Field::generated(instance.name, instance.descriptor, Flags::STATIC));
+        let body = Body::of([Op::New(class.name), Op::PutStatic(instance), Op::Return]);
+        class.methods.push(Method::generated(INITIALIZER, "()V", Flags::STATIC, body));
+    }
+    let class = world.define(class, world.class(host).origin)?;
+    world.glue.lambdas.insert(site.site, class);
+    Ok(class)
+}
+
+/// The call that a method handle makes, with the types that it takes and gives.
+fn invocation<'a>(
+    world: &World<'a>,
+    kind: HandleKind,
+    target: Member<'a>,
+) -> Option<(Op<'a>, Vec<&'a str>, &'a str)> {
+    let class =
+        if target.class.starts_with('[') { target.class } else { world.text(format!("L{};", target.class)) };
+    let result = descriptor::result(target.descriptor);
+    let (invoke, receiver, result) = match kind {
+        HandleKind::InvokeStatic => (Invoke::Static, None, result),
+        HandleKind::InvokeVirtual | HandleKind::InvokeInterface => (Invoke::Virtual, Some(class), result),
+        HandleKind::InvokeSpecial => (Invoke::Special, Some(class), result),
+        HandleKind::NewInvokeSpecial => (Invoke::Special, None, class),
+        _ => return None,
+    };
+    let takes = receiver.into_iter().chain(descriptor::parameters(target.descriptor)).collect();
+    Some((Op::Invoke(invoke, target), takes, result))
+}

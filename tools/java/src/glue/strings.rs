@@ -1,0 +1,61 @@
+//! String concatenation: each piece becomes a string, and a built-in joins them two at a time.
+
+use super::{call_static, malformed};
+use crate::classfile::{Constant, Dynamic, Op, descriptor};
+use crate::world::{Outcome, World};
+
+pub const CONCATENATE: Op =
+    call_static("vm/Builtins", "stringConcat", "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;");
+
+// What stands for an argument and for a constant in a recipe.
+const ARGUMENT: u16 = 1;
+const CONSTANT: u16 = 2;
+
+pub enum Piece<'a> {
+    Text(&'a [u16]),
+    /// The next argument, with its type.
+    Argument(&'a str),
+}
+
+pub fn concatenation<'a>(site: &'a Dynamic<'a>) -> Outcome<Vec<Piece<'a>>> {
+    let mut arguments = descriptor::parameters(site.descriptor).map(Piece::Argument);
+    let mut texts = site.arguments.iter().map_while(|constant| match *constant {
+        Constant::String(text) => Some(text),
+        _ => None,
+    });
+    let mut pieces = Vec::new();
+    let is_tag = |unit: &u16| matches!(*unit, ARGUMENT | CONSTANT);
+    for run in texts.next().unwrap_or_default().chunk_by(|left, right| !is_tag(left) && !is_tag(right)) {
+        pieces.push(match run {
+            [ARGUMENT] => arguments.next().ok_or_else(|| malformed(site))?,
+            [CONSTANT] => Piece::Text(texts.next().ok_or_else(|| malformed(site))?),
+            text => Piece::Text(text),
+        });
+    }
+    // `makeConcat` has no recipe.
+    pieces.extend(arguments);
+    // `"" + text` is a new object, which only a join makes.
+    while !matches!(pieces[..], [_, _, ..] | [Piece::Argument("B" | "C" | "S" | "I" | "J" | "F" | "D")]) {
+        pieces.push(Piece::Text(&[]));
+    }
+    Ok(pieces)
+}
+
+/// The call that turns a value into a string that is not null.
+pub fn stringify(ty: &str) -> Op<'static> {
+    let (strings, lowering) = ("java/lang/String", "vm/lowering/Strings");
+    match ty {
+        "Z" => call_static(strings, "valueOf", "(Z)Ljava/lang/String;"),
+        "C" => call_static(strings, "valueOf", "(C)Ljava/lang/String;"),
+        "B" | "S" | "I" => call_static("java/lang/Integer", "toString", "(I)Ljava/lang/String;"),
+        "J" => call_static("java/lang/Long", "toString", "(J)Ljava/lang/String;"),
+        "F" => call_static("java/lang/Float", "toString", "(F)Ljava/lang/String;"),
+        "D" => call_static("java/lang/Double", "toString", "(D)Ljava/lang/String;"),
+        descriptor::STRING => call_static(lowering, "of", "(Ljava/lang/String;)Ljava/lang/String;"),
+        _ => call_static(lowering, "of", "(Ljava/lang/Object;)Ljava/lang/String;"),
+    }
+}
+
+pub fn string<'a>(world: &World<'a>, text: &str) -> Op<'a> {
+    Op::Push(Constant::String(world.arena.alloc_slice_copy(&text.encode_utf16().collect::<Vec<_>>())))
+}

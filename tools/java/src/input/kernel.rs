@@ -1,0 +1,87 @@
+//! The kernel: Java source carried in this binary, which the user's JDK compiles once.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use include_dir::{Dir, include_dir};
+
+use super::{Classes, Jdk, cache, javac};
+
+static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernel");
+const EXCLUDED: &str = include_str!("../../kernel/excluded.txt");
+
+const OPTIONS: [&str; 3] = ["-XDignore.symbol.file", "-XDstringConcat=inline", "-implicit:none"];
+
+pub struct Kernel {
+    classes: Classes,
+    excluded: Vec<String>,
+}
+
+impl Kernel {
+    pub fn for_jdk(jdk: &Jdk) -> Result<Kernel> {
+        let sources = sources(jdk.version);
+        let entry = cache::Entry::new("kernel", (jdk, OPTIONS, &sources));
+        let mut lock = None;
+        let cached = entry.load().or_else(|| {
+            lock = entry.lock();
+            entry.load()
+        });
+        let classes = match cached {
+            Some(classes) => classes,
+            None => compile(jdk, &sources).inspect(|classes| entry.store(classes)).with_context(|| {
+                format!("JDK {} cannot compile this VM's kernel; 17, 21 and 25 can", jdk.version)
+            })?,
+        };
+        let excluded = EXCLUDED.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+        Ok(Kernel { classes, excluded: excluded.map(|line| line.replace('.', "/")).collect() })
+    }
+
+    pub fn class(&self, name: &str) -> Option<&[u8]> {
+        self.classes.get(name).map(Vec::as_slice)
+    }
+
+    pub fn classes(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.classes.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()))
+    }
+
+    /// Whether the JDK's class of this name is left out. A nested class goes with its outer one.
+    pub fn excludes(&self, name: &str) -> bool {
+        self.excluded.iter().any(|prefix| {
+            let rest = name.strip_prefix(prefix);
+            rest.is_some_and(|rest| prefix.ends_with('/') || rest.is_empty() || rest.starts_with('$'))
+        })
+    }
+}
+
+/// `common`, overlaid by the folder with the lowest number that is not below the JDK's version.
+fn sources(version: u16) -> BTreeMap<&'static Path, &'static [u8]> {
+    let numbered =
+        SOURCES.dirs().filter_map(|folder| Some((folder.path().to_str()?.parse::<u16>().ok()?, folder)));
+    let overlay = numbered.filter(|&(number, _)| number >= version).min_by_key(|&(number, _)| number);
+    let mut sources = BTreeMap::new();
+    for root in SOURCES.get_dir("common").into_iter().chain(overlay.map(|(_, folder)| folder)) {
+        let mut folders = vec![root];
+        while let Some(folder) = folders.pop() {
+            folders.extend(folder.dirs());
+            let relative = |path: &'static Path| path.strip_prefix(root.path()).unwrap_or(path);
+            sources.extend(folder.files().map(|file| (relative(file.path()), file.contents())));
+        }
+    }
+    sources
+}
+
+fn compile(jdk: &Jdk, sources: &BTreeMap<&Path, &[u8]>) -> Result<Classes> {
+    let root = tempfile::tempdir().context("cannot make a folder for the kernel's source")?;
+    let mut paths = Vec::new();
+    for (path, text) in sources {
+        let path = root.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap_or(root.path()))?;
+        std::fs::write(&path, text)?;
+        paths.push(path);
+    }
+    let mut patch = OsString::from("--patch-module=java.base=");
+    patch.push(root.path());
+    javac::compile(jdk, &OPTIONS.map(OsString::from).into_iter().chain([patch]).collect::<Vec<_>>(), &paths)
+}

@@ -1,0 +1,81 @@
+//! Call chains: why something is in the program, and what leads to something that is missing.
+
+use std::fmt::Write;
+
+use anyhow::{Result, bail, ensure};
+use rustc_hash::FxHashSet;
+
+use super::Reach;
+use super::reach::{Cause, Site};
+use crate::classfile::{Member, descriptor};
+use crate::world::Origin;
+
+const MOST_ERRORS: usize = 10;
+
+/// Lines like those of a stack trace, from a site back to the start of the program.
+fn chain(reach: &Reach, cause: Cause) -> String {
+    let mut text = String::new();
+    for Site { method, line } in std::iter::successors(cause, |site| reach.causes[&site.method]) {
+        let Member { class, name, .. } = reach.world.method_member(method);
+        let place = match (reach.world.class(method.class).source, line) {
+            _ if matches!(class, "vm/Launcher" | "vm/Intrinsics") && !text.is_empty() => continue,
+            ("", _) => "Unknown Source".to_owned(),
+            (source, 0) => source.to_owned(),
+            (source, line) => format!("{source}:{line}"),
+        };
+        let _ = write!(text, "\n\tat {}.{name}({place})", descriptor::dotted(class));
+    }
+    if text.is_empty() { "\n\tby the VM itself".to_owned() } else { text }
+}
+
+/// Fails if the program's own code needs anything that is missing.
+pub fn refuse_gaps(reach: &Reach) -> Result<()> {
+    let own = reach.found.iter().filter(|method| reach.world.class(method.class).origin == Origin::Program);
+    let gaps = own.flat_map(|&method| reach.translations[&method].gaps.iter().map(move |gap| (method, gap)));
+    let mut seen = FxHashSet::default();
+    let gaps: Vec<_> = gaps.filter(|(_, gap)| seen.insert(&gap.what)).collect();
+    let mut reports: Vec<String> = (gaps.iter().take(MOST_ERRORS))
+        .map(|&(method, gap)| {
+            format!("missing {}{}", gap.what, chain(reach, Some(Site { method, line: gap.line })))
+        })
+        .collect();
+    reports.extend((gaps.len() > MOST_ERRORS).then(|| format!("and {} more", gaps.len() - MOST_ERRORS)));
+    ensure!(reports.is_empty(), "cannot link the program: {}", reports.join("\n"));
+    Ok(())
+}
+
+/// Why the class or the methods of this name are linked. The package may be left out.
+pub fn explain(reach: &Reach, name: &str) -> Result<String> {
+    let plain = |name: &str| format!(".{}", name.replace(['/', '$', '#'], "."));
+    let wanted = plain(name.split('(').next().unwrap_or(name).trim());
+    let mut answers = Vec::new();
+    for (id, &named) in &reach.classes {
+        let class = descriptor::dotted(reach.world.class(*id).name);
+        if plain(&class).ends_with(&wanted) {
+            answers.push(match reach.instantiated.get(id) {
+                Some(&created) => format!("{class} is instantiated{}", chain(reach, created)),
+                None => format!("{class} is used{}", chain(reach, named)),
+            });
+        }
+    }
+    for &method in &reach.found {
+        let member = reach.world.method_member(method);
+        if plain(&format!("{}.{}", member.class, member.name)).ends_with(&wanted) {
+            let mut answer = format!(
+                "{} is called{}",
+                reach.world.method_name(method),
+                chain(reach, reach.causes[&method])
+            );
+            if let Some(&created) =
+                reach.instantiated.get(&method.class).filter(|_| reach.world.method(method).is_virtual())
+            {
+                answer += &format!("\nand its class is instantiated{}", chain(reach, created));
+            }
+            answers.push(answer);
+        }
+    }
+    if answers.is_empty() {
+        bail!("no class or method named `{name}` is linked into the program");
+    }
+    Ok(answers.join("\n\n"))
+}

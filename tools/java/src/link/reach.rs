@@ -1,0 +1,300 @@
+//! What a program can reach, by rapid type analysis: a virtual call reaches the override of each class
+//! that reachable code instantiates.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use anyhow::{Context, Result, anyhow};
+use bytecode::{Base, Builtin, ClassId, CoreClass, Dispatch, FieldId, Instruction, MethodId, Operand, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::features::Features;
+use crate::classfile::{Body, Flags, Member, Op};
+use crate::glue::{self, Linked, Main};
+use crate::translate::{Translation, translate};
+use crate::world::{Origin, Outcome, Stop, World};
+
+const LAUNCHER: Member = Member::new("vm/Launcher", "main", "([Ljava/lang/String;)V");
+const RUN: Member = Member::new("java/lang/Runnable", CoreClass::RUN, "()V");
+
+/// The place that first needed something.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub method: MethodId,
+    pub line: u32,
+}
+
+/// `None` where it is the VM that needs it.
+pub type Cause = Option<Site>;
+
+pub struct Reach<'a> {
+    pub world: World<'a>,
+    pub entry: MethodId,
+    main: Main,
+    /// The methods that can run, in the order in which they were found.
+    pub found: Vec<MethodId>,
+    pub causes: FxHashMap<MethodId, Cause>,
+    pub translations: BTreeMap<MethodId, Translation>,
+    /// The methods that virtual calls name, each with the overrides that they reach.
+    pub selectors: BTreeMap<MethodId, Vec<MethodId>>,
+    pub classes: BTreeMap<ClassId, Cause>,
+    pub fields: FxHashSet<FieldId>,
+    pub instantiated: FxHashMap<ClassId, Cause>,
+    initialized: FxHashSet<ClassId>,
+    /// The classes that have instances or a class literal, and their supertypes.
+    visible: BTreeSet<ClassId>,
+    /// By class: its instantiated subtypes, and the virtual calls of the methods that it declares.
+    receivers: FxHashMap<ClassId, Vec<ClassId>>,
+    calls: FxHashMap<ClassId, Vec<(MethodId, Cause)>>,
+    /// The supplied methods, each with the length of the body that was last translated.
+    supplied: BTreeMap<MethodId, usize>,
+    features: Features,
+    pending: VecDeque<MethodId>,
+}
+
+fn required<T>(outcome: Outcome<T>) -> Result<T> {
+    outcome.map_err(|stop| match stop {
+        Stop::Missing(what) => anyhow!("the kernel needs the {what}"),
+        Stop::Invalid(error) => error,
+    })
+}
+
+impl<'a> Reach<'a> {
+    pub fn explore(mut world: World<'a>, main: Main) -> Result<Reach<'a>> {
+        let entry = required(world.resolve_method(LAUNCHER))?;
+        let mut reach = Reach {
+            world,
+            entry,
+            main,
+            found: Vec::new(),
+            causes: FxHashMap::default(),
+            translations: BTreeMap::new(),
+            selectors: BTreeMap::new(),
+            classes: BTreeMap::new(),
+            fields: FxHashSet::default(),
+            instantiated: FxHashMap::default(),
+            initialized: FxHashSet::default(),
+            visible: BTreeSet::new(),
+            receivers: FxHashMap::default(),
+            calls: FxHashMap::default(),
+            supplied: BTreeMap::new(),
+            features: Features::default(),
+            pending: VecDeque::new(),
+        };
+        reach.add_core_classes()?;
+        reach.run(entry, None)?;
+        while !reach.pending.is_empty() {
+            while let Some(method) = reach.pending.pop_front() {
+                reach.scan(method)?;
+            }
+            reach.queue_outdated();
+        }
+        Ok(reach)
+    }
+
+    fn add_core_classes(&mut self) -> Result<()> {
+        for &core in CoreClass::ALL {
+            let class = required(self.world.require(self.world.text(core.name().replace('.', "/"))))?;
+            self.keep_class(class, None);
+            for name in core.field_names() {
+                let field = self.world.declared_field(class, name);
+                self.keep_field(
+                    field.with_context(|| format!("{} lacks the field {name}", core.name()))?,
+                    None,
+                )?;
+            }
+            if !self.world.class(class).flags.contains(Flags::ABSTRACT) {
+                self.instantiate(class, None)?;
+            }
+        }
+        let run = required(self.world.resolve_method(RUN))?;
+        self.selectors.insert(run, Vec::new());
+        Ok(())
+    }
+
+    /// An initialiser is outdated once a field that it leaves unset is read, and a supplied method once
+    /// there is more for it to cover.
+    fn queue_outdated(&mut self) {
+        let is_read = |field| self.world.read_statics.contains(field);
+        let initializers =
+            self.translations.iter().filter(|(_, translation)| translation.unset.iter().any(is_read));
+        self.pending.extend(initializers.map(|(&method, _)| method));
+        let grown =
+            self.supplied.iter().filter(|&(&method, &length)| self.supplied_body(method).ops.len() != length);
+        let grown: Vec<MethodId> = grown.map(|(&method, _)| method).collect();
+        self.pending.extend(grown);
+        self.pending.extend(self.features.take_outdated());
+    }
+
+    fn supplied_body(&self, method: MethodId) -> Body<'a> {
+        let visible: Vec<ClassId> = self.visible.iter().copied().collect();
+        glue::supplied_body(
+            &self.world,
+            method,
+            &Linked { main: self.main, visible: &visible, locales: &self.features.locales },
+        )
+    }
+
+    fn scan(&mut self, method: MethodId) -> Result<()> {
+        let mut body = if glue::supplies(&self.world, method) {
+            let body = self.supplied_body(method);
+            self.supplied.insert(method, body.ops.len());
+            body.into()
+        } else {
+            self.world.body(method)?.unwrap_or_else(|| {
+                let what = format!("native method {}", self.world.method_name(method));
+                Body::of([Op::Missing(self.world.text(what))]).into()
+            })
+        };
+        match self.world.class(method.class) {
+            class if class.origin == Origin::Platform => self.features.trim(method, class.name, &mut body),
+            _ => self.features.note(&body),
+        }
+        let translation = translate(&mut self.world, method, &body)?;
+        let code = &translation.code;
+        for (instruction, &line) in code.instructions.iter().zip(&code.lines) {
+            self.follow(instruction, Some(Site { method, line }))?;
+        }
+        let caught = code.handlers.iter().map(|handler| Type::class(handler.class));
+        for ty in code.locals.iter().copied().chain(caught) {
+            self.keep_type(ty, Some(Site { method, line: 0 }));
+        }
+        self.translations.insert(method, translation);
+        Ok(())
+    }
+
+    fn follow(&mut self, instruction: &Instruction, cause: Cause) -> Result<()> {
+        for operand in instruction.operands() {
+            match operand {
+                Operand::Type(&ty) => self.keep_type(ty, cause),
+                Operand::Class(&class) => self.initialize(class, cause)?,
+                Operand::Field(&field) => {
+                    self.keep_field(field, cause)?;
+                    if self.world.field(field).is_static() {
+                        self.initialize(field.class, cause)?;
+                    }
+                }
+                _ => {}
+            }
+        }
+        match *instruction {
+            Instruction::New { class, .. } => self.instantiate(class, cause)?,
+            Instruction::Call { dispatch: Dispatch::Exact, method, .. } => self.run(method, cause)?,
+            Instruction::Call { method, .. } => self.call_virtual(method, cause)?,
+            Instruction::Native { builtin: Builtin::ThreadStart, .. } => {
+                let run = required(self.world.resolve_method(RUN))?;
+                self.call_virtual(run, cause)?;
+            }
+            Instruction::GetStatic { field, .. } | Instruction::CasStatic { field, .. } => {
+                self.world.read_statics.insert(field);
+            }
+            Instruction::TypeId { ty: Type { base: Base::Class(class), .. }, .. }
+            | Instruction::NewArray { element: Type { base: Base::Class(class), .. }, .. } => {
+                self.visible.extend(&self.world.class(class).supertypes);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, method: MethodId, cause: Cause) -> Result<()> {
+        if self.causes.contains_key(&method) {
+            return Ok(());
+        }
+        self.causes.insert(method, cause);
+        self.found.push(method);
+        self.pending.push_back(method);
+        if self.world.method(method).is_static() {
+            self.initialize(method.class, cause)?;
+        }
+        self.keep_signature(method, cause)
+    }
+
+    fn initialize(&mut self, class: ClassId, cause: Cause) -> Result<()> {
+        if !self.initialized.insert(class) {
+            return Ok(());
+        }
+        self.keep_class(class, cause);
+        self.world.class(class).parent.map_or(Ok(()), |parent| self.initialize(parent, cause))?;
+        self.world.initializer(class).map_or(Ok(()), |initializer| self.run(initializer, cause))
+    }
+
+    fn instantiate(&mut self, class: ClassId, cause: Cause) -> Result<()> {
+        if self.instantiated.contains_key(&class) {
+            return Ok(());
+        }
+        self.instantiated.insert(class, cause);
+        for supertype in self.world.class(class).supertypes.clone() {
+            self.visible.insert(supertype);
+            self.receivers.entry(supertype).or_default().push(class);
+            for (called, cause) in self.calls.get(&supertype).cloned().unwrap_or_default() {
+                self.dispatch(called, class, cause)?;
+            }
+            // The user's objects take the room that their declarations say, read or not.
+            if self.world.class(supertype).origin != Origin::Platform {
+                let fields = (0..self.world.class(supertype).fields.len() as u16)
+                    .map(|index| FieldId { class: supertype, index });
+                let fields: Vec<_> = fields.filter(|&field| !self.world.field(field).is_static()).collect();
+                fields.into_iter().try_for_each(|field| self.keep_field(field, cause))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn call_virtual(&mut self, called: MethodId, cause: Cause) -> Result<()> {
+        let calls = self.calls.entry(called.class).or_default();
+        if calls.iter().any(|&(known, _)| known == called) {
+            return Ok(());
+        }
+        calls.push((called, cause));
+        self.selectors.entry(called).or_default();
+        self.keep_signature(called, cause)?;
+        let receivers = self.receivers.get(&called.class).cloned().unwrap_or_default();
+        receivers.into_iter().try_for_each(|receiver| self.dispatch(called, receiver, cause))
+    }
+
+    fn dispatch(&mut self, called: MethodId, receiver: ClassId, cause: Cause) -> Result<()> {
+        let Some(target) = self.world.select(receiver, called) else { return Ok(()) };
+        let targets = self.selectors.entry(called).or_default();
+        if !targets.contains(&target) {
+            targets.push(target);
+        }
+        if self.world.method(target).flags.contains(Flags::ABSTRACT) {
+            self.selectors.entry(target).or_default();
+            return self.keep_signature(target, cause);
+        }
+        self.run(target, cause)
+    }
+
+    fn keep_signature(&mut self, method: MethodId, cause: Cause) -> Result<()> {
+        self.keep_class(method.class, cause);
+        let signature = self.world.signature(self.world.method(method).descriptor)?;
+        signature.parameters.into_iter().chain(signature.result).for_each(|ty| self.keep_type(ty, cause));
+        Ok(())
+    }
+
+    fn keep_field(&mut self, field: FieldId, cause: Cause) -> Result<()> {
+        if !self.fields.insert(field) {
+            return Ok(());
+        }
+        self.keep_class(field.class, cause);
+        let ty = self.world.ty(self.world.field(field).descriptor)?;
+        self.keep_type(ty, cause);
+        Ok(())
+    }
+
+    fn keep_type(&mut self, ty: Type, cause: Cause) {
+        if let Base::Class(class) = ty.base {
+            self.keep_class(class, cause);
+        }
+    }
+
+    fn keep_class(&mut self, class: ClassId, cause: Cause) {
+        if !self.classes.contains_key(&class) {
+            for &supertype in &self.world.class(class).supertypes {
+                if supertype == class || self.world.class(supertype).missing.is_none() {
+                    self.classes.entry(supertype).or_insert(cause);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! The built-ins that `native` calls, as one table. Files refer to them by name, so order is free,
+//! but a released name keeps its signature and meaning.
+
+use super::{Base, CoreClass, Hierarchy, Signature, Type};
+
+/// A type in a built-in's signature, where class ids are not yet known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Portable {
+    Primitive(Base, u8),
+    Core(CoreClass, u8),
+}
+
+impl Portable {
+    pub(super) fn resolve(self, class_id: impl Fn(CoreClass) -> super::ClassId) -> Type {
+        match self {
+            Portable::Primitive(base, dimensions) => Type { base, dimensions },
+            Portable::Core(class, dimensions) => Type { base: Base::Class(class_id(class)), dimensions },
+        }
+    }
+}
+
+/// `int`, `String`, or an array of one written as `[byte]`.
+macro_rules! portable {
+    ([$base:tt]) => {
+        portable!($base, 1)
+    };
+    ($base:tt) => {
+        portable!($base, 0)
+    };
+    (boolean, $dimensions:literal) => {
+        Portable::Primitive(Base::Boolean, $dimensions)
+    };
+    (byte, $dimensions:literal) => {
+        Portable::Primitive(Base::Byte, $dimensions)
+    };
+    (char, $dimensions:literal) => {
+        Portable::Primitive(Base::Char, $dimensions)
+    };
+    (int, $dimensions:literal) => {
+        Portable::Primitive(Base::Int, $dimensions)
+    };
+    (long, $dimensions:literal) => {
+        Portable::Primitive(Base::Long, $dimensions)
+    };
+    (float, $dimensions:literal) => {
+        Portable::Primitive(Base::Float, $dimensions)
+    };
+    (double, $dimensions:literal) => {
+        Portable::Primitive(Base::Double, $dimensions)
+    };
+    ($class:ident, $dimensions:literal) => {
+        Portable::Core(CoreClass::$class, $dimensions)
+    };
+}
+pub(super) use portable;
+
+macro_rules! builtins {
+    ($(
+        $variant:ident $name:ident($($parameter:ident: $ty:tt),*) $(-> $result:tt)? = $meaning:literal;
+    )*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Builtin {
+            $($variant,)*
+        }
+
+        impl Builtin {
+            pub const ALL: &[Builtin] = &[$(Builtin::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Builtin::$variant => stringify!($name),)* }
+            }
+
+            pub fn meaning(self) -> &'static str {
+                match self { $(Builtin::$variant => $meaning,)* }
+            }
+
+            pub fn parameter_names(self) -> &'static [&'static str] {
+                match self { $(Builtin::$variant => &[$(stringify!($parameter)),*],)* }
+            }
+
+            fn types(self) -> (&'static [Portable], &'static [Portable]) {
+                match self { $(Builtin::$variant => (&[$(portable!($ty)),*], &[$(portable!($result))?]),)* }
+            }
+        }
+    };
+}
+
+builtins! {
+    Print print(text: String) = "Writes to standard output, as UTF-8.";
+    Println println(text: String) = "The same, with a newline.";
+    LongToString long_to_string(value: long) -> String = "Decimal digits.";
+    DoubleToString double_to_string(value: double) -> String = "The shortest decimal that reads back as the same value.";
+    ParseLong parse_long(text: String) -> long = "Reads decimal digits, or throws `IllegalArgumentException`.";
+    StringConcat string_concat(left: String, right: String) -> String = "A new string of both.";
+    StringIntern string_intern(text: String) -> String = "The one string with this content. The table holds it weakly.";
+    StringHash string_hash(text: String) -> int = "Java's `String.hashCode`.";
+    StringEquals string_equals(left: String, right: String) -> boolean = "Whether both hold the same UTF-16 units.";
+    StringCompare string_compare(left: String, right: String) -> int = "The difference of the first units that differ, or else of the lengths.";
+    StringFind string_find(text: String, part: String, from: int) -> int = "Where a part first occurs, at or after an index; -1 if nowhere.";
+    StringFindChar string_find_char(text: String, unit: int, from: int) -> int = "The same for one UTF-16 unit.";
+    CountAscii count_ascii(bytes: [byte], start: int, count: int) -> int = "How many bytes of a range come before the first negative one.";
+    Crc32 crc32(sum: int, bytes: [byte], start: int, count: int) -> int = "Continues zlib's CRC-32, which starts at 0, over a range.";
+    Widen widen(bytes: [byte], from: int, chars: [char], to: int, count: int) = "Copies Latin-1 bytes to characters.";
+    Narrow narrow(chars: [char], from: int, bytes: [byte], to: int, count: int, limit: int) -> int = "Copies characters to bytes, stopping at one above the limit. Gives how many were copied.";
+
+    IdentityHash identity_hash(object: Object) -> int = "A number that stays with the object; 0 for null.";
+    Clone clone(object: Object) -> Object = "A shallow copy of an object or array. A `Buffer` cannot be cloned.";
+    ArrayCopy array_copy(source: Object, from: int, target: Object, to: int, count: int) = "Java's `System.arraycopy`.";
+    ArrayNew array_new(element: int, length: int) -> Object = "An array whose element type is given by id. That array type must have an id: see `type_array`.";
+    ArrayLength array_length(array: Object) -> int = "The length of any array; -1 for another object.";
+    ArrayMismatch array_mismatch(left: Object, left_start: int, right: Object, right_start: int, count: int) -> int = "How far into ranges of two primitive arrays of one type the bits first differ; -1 if they do not.";
+
+    TypeCount type_count() -> int = "Type ids run from 0 to below this.";
+    TypeName type_name(id: int) -> String = "As Java's `Class.getName`: `int`, `a.B`, `[La.B;`.";
+    TypeSuper type_super(id: int) -> int = "The superclass; -1 for `Object`, an interface or a primitive.";
+    TypeElement type_element(id: int) -> int = "An array's element type; otherwise -1.";
+    TypeArray type_array(id: int) -> int = "The array of this type, or -1. It exists for every class and primitive, and for every array that the program mentions.";
+    TypeIsSubtype type_is_subtype(id: int, of: int) -> boolean = "Whether a value of the first type is also one of the second.";
+    TypeAttributes type_attributes(id: int) -> int = "The number that the class was declared with; 0 for other types.";
+
+    Backtrace backtrace() -> [int] = "Pairs of method number and line, innermost first, for at most 1,024 frames that are not hidden. In the backtrace of an exception, a method number of -1 ends the list early.";
+    MethodClass method_class(method: int) -> int = "The type id of the class that declares a method.";
+    MethodName method_name(method: int) -> String = "Its name.";
+    MethodSource method_source(method: int) -> String = "Its source file; null if unknown.";
+
+    ThreadStart thread_start(task: Runnable, name: String, daemon: boolean, stack_size: long) -> long = "Runs the task on a new thread and gives its id. A stack size of 0 means `-Xss`. The program ends when only daemons are left.";
+    ThreadId thread_id() -> long = "This thread's id. The main thread is 1, and ids are never reused.";
+    ThreadJoin thread_join(id: long) = "Waits until a thread has ended.";
+    ThreadRename thread_rename(id: long, name: String) = "Changes the name that diagnostics show.";
+    ThreadState thread_state(id: long) -> int = "1 running, 2 blocked on a monitor, 3 waiting, 4 waiting with a time limit, 5 ended.";
+    ThreadLocalGet thread_local_get() -> Object = "The one reference that each thread can keep for itself; null at first.";
+    ThreadLocalSet thread_local_set(value: Object) = "Sets it.";
+    Yield thread_yield() = "Offers the processor to another thread.";
+    Sleep sleep(nanos: long) = "Sleeps. Ends early while this thread's interrupt flag is set.";
+    Park park(nanos: long) = "Waits for this thread's permit and takes it; without a time limit if `nanos` is negative. Ends early as `sleep` does.";
+    Unpark unpark(id: long) = "Gives a thread its permit.";
+    Interrupt interrupt(id: long) = "Sets a thread's interrupt flag.";
+    IsInterrupted is_interrupted(id: long) -> boolean = "Reads it; false once the thread has ended.";
+    ClearInterrupt clear_interrupt() -> boolean = "Clears this thread's flag and gives what it was.";
+    Wait wait(object: Object, nanos: long) -> boolean = "Leaves a held monitor until notified, then enters it again; without a time limit if `nanos` is negative. Ends early as `sleep` does. Gives whether it was notified.";
+    Notify notify(object: Object) = "Wakes one thread that waits on a held monitor.";
+    NotifyAll notify_all(object: Object) = "Wakes them all.";
+    HoldsLock holds_lock(object: Object) -> boolean = "Whether this thread holds the monitor.";
+
+    Collect collect() = "Runs a full collection.";
+    NextCleared next_cleared(block: boolean) -> Object = "A live object whose weak or soft field the collector has cleared, each once. If there is none, waits for one or gives null.";
+    HeapUsed heap_used() -> long = "Bytes of heap in use.";
+    HeapCommitted heap_committed() -> long = "Bytes of heap committed.";
+    HeapMax heap_max() -> long = "The most that the heap can grow to.";
+    AllocatedBytes allocated_bytes() -> long = "Bytes of heap that this thread has ever allocated.";
+
+    BufferAllocate buffer_allocate(size: long) -> Buffer = "Zeroed native memory under the tag Other, released by `buffer_free` or when the buffer is collected.";
+    BufferFree buffer_free(buffer: Buffer) = "Releases it now. Its size is 0 from then on.";
+    BufferSize buffer_size(buffer: Buffer) -> long = "Its size in bytes.";
+    BufferLoad buffer_load(buffer: Buffer, offset: long, width: int) -> long = "Reads 1 to 8 bytes, little-endian and zero-extended.";
+    BufferStore buffer_store(buffer: Buffer, offset: long, width: int, value: long) = "Writes the low 1 to 8 bytes of a value.";
+    BufferRead buffer_read(buffer: Buffer, offset: long, bytes: [byte], start: int, count: int) = "Copies from a buffer to an array.";
+    BufferWrite buffer_write(buffer: Buffer, offset: long, bytes: [byte], start: int, count: int) = "Copies from an array to a buffer.";
+
+    BitCount bit_count(value: long) -> int = "The number of one bits.";
+    LeadingZeros leading_zeros(value: long) -> int = "The number of zero bits above the highest one bit.";
+    TrailingZeros trailing_zeros(value: long) -> int = "The number of zero bits below the lowest one bit.";
+    Sqrt sqrt(value: double) -> double = "The square root.";
+    Fma fma(a: double, b: double, c: double) -> double = "a × b + c, rounded once.";
+    Floor floor(value: double) -> double = "Rounds down to a whole number.";
+    Ceil ceil(value: double) -> double = "Rounds up to a whole number.";
+    Rint rint(value: double) -> double = "Rounds to the nearest whole number, and a tie to the even one.";
+    Sin sin(value: double) -> double = "The sine. This and those below are within one unit in the last place.";
+    Cos cos(value: double) -> double = "The cosine.";
+    Tan tan(value: double) -> double = "The tangent.";
+    Asin asin(value: double) -> double = "The arc sine.";
+    Acos acos(value: double) -> double = "The arc cosine.";
+    Atan atan(value: double) -> double = "The arc tangent.";
+    Atan2 atan2(y: double, x: double) -> double = "The angle of the point (x, y).";
+    Exp exp(value: double) -> double = "e to this power.";
+    Expm1 expm1(value: double) -> double = "The same less one, precise near zero.";
+    Log log(value: double) -> double = "The natural logarithm.";
+    Log1p log1p(value: double) -> double = "The natural logarithm of one more than this, precise near zero.";
+    Log10 log10(value: double) -> double = "The logarithm to base 10.";
+    Pow pow(base: double, exponent: double) -> double = "Java's `Math.pow`.";
+    Remainder remainder(dividend: double, divisor: double) -> double = "The remainder that IEEE 754 defines.";
+
+    FileOpen file_open(path: String, flags: int) -> int = "Opens a file that is no directory and gives its number. Flags: 1 read, 2 write, 4 append, 8 truncate, 16 create, 32 create or fail, 64 for its owner only. Numbers 0 to 2 are the standard streams. Every `file_` and `path_` built-in that gives a number fails by giving a negated `errno`.";
+    FileClose file_close(file: int) -> int = "Closes it. Its number may be given out again.";
+    FileRead file_read(file: int, bytes: [byte], start: int, count: int) -> int = "Reads up to `count` bytes and gives how many; 0 at the end.";
+    FileWrite file_write(file: int, bytes: [byte], start: int, count: int) -> int = "Writes a whole range.";
+    FilePrint file_print(file: int, text: String, newline: boolean) -> int = "Writes text as UTF-8, with `?` for half a surrogate pair.";
+    FileSeek file_seek(file: int, offset: long, origin: int) -> long = "Moves from the start (origin 0) or the position (1), and gives the new position.";
+    FileSize file_size(file: int) -> long = "Its size in bytes.";
+    FileAvailable file_available(file: int) -> long = "How many bytes can be read without waiting.";
+    FileResize file_resize(file: int, size: long) -> int = "Cuts it short or extends it with zeros.";
+    FileSync file_sync(file: int) -> int = "Waits until it is on its device.";
+    PathStatus path_status(path: String, follow: boolean, status: [long]) -> int = "Fills six elements: Unix mode, size, times of last change and last access in nanoseconds, device and inode.";
+    PathAccess path_access(path: String, mode: int) -> int = "0 if the path may be read (4), written (2) and run (1), as asked.";
+    PathList path_list(path: String) -> String = "The names in a directory, each followed by `/`; null on failure.";
+    PathResolve path_resolve(path: String) -> String = "The absolute path without links; null on failure.";
+    PathCreateDirectory path_create_directory(path: String, mode: int) -> int = "Creates one directory.";
+    PathRemove path_remove(path: String) -> int = "Removes a file or an empty directory.";
+    PathRename path_rename(from: String, to: String) -> int = "Renames, in place of any file at the target.";
+    PathSetMode path_set_mode(path: String, mode: int) -> int = "Sets its permissions.";
+    PathSetModified path_set_modified(path: String, nanos: long) -> int = "Sets its time of last change.";
+    ErrorText error_text(code: int) -> String = "The system's words for a negated `errno`.";
+
+    Exit exit(status: int) = "Ends the program at once.";
+    ExitRequest exit_request(id: long) -> int = "Makes a signal that would end the program unpark this thread instead. Gives the status that such a signal has asked for, or 0.";
+    NanoTime nano_time() -> long = "A clock that never goes back.";
+    Diagnostic diagnostic(command: String) -> String = "The reply to a `jcmd` command, such as `VM.native_memory summary`.";
+    Property property(name: String) -> String = "The value of a `-Dname=value` option, or null.";
+    PropertyNames property_names() -> String = "The names of those options, each followed by U+0000.";
+    HostProperty host_property(name: String) -> String = "`os.name`, `os.arch`, `os.version`, `user.dir`, `user.home`, `user.name` or `java.vm.version`, as Java spells them; otherwise null.";
+    Environment environment() -> String = "The environment variables as `NAME=value`, each followed by U+0000.";
+    ProcessId process_id() -> long = "The number that `jcmd` knows this process by.";
+    WallTime wall_time() -> long = "Nanoseconds since 1970 began in UTC.";
+    ProcessorCount processor_count() -> int = "How many processors the program may use.";
+}
+
+#[expect(clippy::derivable_impls, reason = "the enum comes from the table")]
+impl Default for Builtin {
+    fn default() -> Builtin {
+        Builtin::Print
+    }
+}
+
+impl Builtin {
+    pub fn from_name(name: &str) -> Option<Builtin> {
+        Builtin::ALL.iter().copied().find(|builtin| builtin.name() == name)
+    }
+
+    /// One bit for each parameter that is a reference.
+    pub fn reference_parameters(self) -> u32 {
+        let is_reference = |ty: &Portable| !matches!(ty, Portable::Primitive(_, 0));
+        self.types().0.iter().rev().fold(0, |bits, ty| bits << 1 | u32::from(is_reference(ty)))
+    }
+
+    pub fn signature(self, hierarchy: &Hierarchy) -> Signature {
+        let resolve = |ty: &Portable| ty.resolve(|class| hierarchy.core(class));
+        let (parameters, result) = self.types();
+        Signature {
+            parameters: parameters.iter().map(resolve).collect(),
+            result: result.first().map(resolve),
+        }
+    }
+}

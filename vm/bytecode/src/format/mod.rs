@@ -1,0 +1,41 @@
+//! The `.bc` file format, described in docs/bytecode.md.
+//!
+//! A module has exactly one encoding, which is why disassembling and assembling gives the same bytes.
+
+mod read;
+mod write;
+
+pub use read::PackedCode;
+
+use super::{ClassKind, MethodKind, Strength};
+
+const MAGIC: [u8; 4] = *b"\x89VBC";
+
+/// The version that this build writes, and the newest that it reads.
+pub const FORMAT_VERSION: u16 = 1;
+
+/// Magic, version (u16), body length (u32) and the body's CRC-32, little-endian.
+const HEADER_SIZE: usize = 14;
+
+// A position in one of these lists is the value's number in a file.
+const CLASS_KINDS: [ClassKind; 3] = [ClassKind::Concrete, ClassKind::Abstract, ClassKind::Interface];
+const METHOD_KINDS: [MethodKind; 3] = [MethodKind::Static, MethodKind::Virtual, MethodKind::Direct];
+const STRENGTHS: [Strength; 3] = [Strength::Strong, Strength::Soft, Strength::Weak];
+
+/// Why bytes are not a module.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum FormatError {
+    #[error("not a .bc file: it does not start with the bytes 89 56 42 43")]
+    NotBytecode,
+    #[error(
+        "the file has format version {0}, and this VM reads up to version {FORMAT_VERSION}: use a newer VM"
+    )]
+    Version(u16),
+    #[error("the file is truncated: it has {actual} of {expected} bytes{}", .place.as_ref().map_or(String::new(), |place| format!(" and ends in {place}")))]
+    Truncated { actual: usize, expected: usize, place: Option<String> },
+    #[error("the file is damaged: its checksum does not match its contents")]
+    Checksum,
+    #[error("the file is damaged at byte {offset}, in {place}: {problem}")]
+    Damaged { offset: usize, place: String, problem: String },
+}

@@ -1,0 +1,32 @@
+//! Programs as data: the instruction set, the `.bc` file format, the verifier and the assembly language.
+//!
+//! The assembler and the Java linker build a [`Module`]. The file format is stable; these types are not.
+#![allow(missing_docs)]
+
+pub mod assembly;
+pub mod suggest;
+
+mod builtin;
+mod core_class;
+mod format;
+mod hierarchy;
+mod instruction;
+mod module;
+mod operand;
+mod types;
+mod verify;
+
+pub use builtin::Builtin;
+pub use core_class::CoreClass;
+pub use format::PackedCode;
+pub use format::{FORMAT_VERSION, FormatError};
+pub use hierarchy::Hierarchy;
+pub use instruction::{BinaryOp, Condition, Dispatch, FenceKind, Instruction, NanOrder, Opcode};
+pub use module::{
+    Class, ClassId, ClassKind, Code, Field, FieldId, Handler, INITIALIZER, Method, MethodId, MethodKind,
+    Module, Name, Signature, Strength,
+};
+pub use operand::{Label, Literal, Operand, OperandMut, Reg, Value};
+pub use types::{Base, Kind, Type};
+pub use verify::Scratch;
+pub use verify::{Place, VerifyError, limits};

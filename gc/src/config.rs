@@ -1,9 +1,9 @@
 //! A heap's settings, and the rules that reconcile them.
 
 use crate::bytes::{Bytes, KB, MB, round_down};
-use crate::listener::Listener;
+use crate::error::HeapError;
 use crate::os;
-use std::io;
+use crate::report::Listener;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
@@ -14,6 +14,9 @@ const HEAP_UNIT: usize = 2 * MB;
 const SMALLEST_YOUNG: usize = 256 * KB;
 
 /// How to set a heap up. Name the fields you need and end with `..Config::default()`.
+///
+/// This struct and [`TlabConfig`] will never gain a field, so a literal that names them all is safe too.
+/// Further settings are methods of [`HeapBuilder`](crate::HeapBuilder).
 #[derive(Clone, Default)]
 pub struct Config {
     /// `-Xms`: memory that is committed at the start and never given back.
@@ -62,39 +65,6 @@ impl Default for TlabConfig {
             refill_waste_fraction: 64,
         }
     }
-}
-
-/// Why a heap could not be created.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum HeapError {
-    /// A setting is out of range, or contradicts another.
-    #[error("{0}")]
-    InvalidConfig(String),
-    /// A shape describes an impossible object.
-    #[error("shape {index} is invalid: {problem}")]
-    InvalidShape {
-        /// Its position in the table.
-        index: usize,
-        /// What is wrong with it.
-        problem: &'static str,
-    },
-    /// The system refused the address space.
-    #[error("Could not reserve enough space for {}KB object heap", size.0 / KB)]
-    Reserve {
-        /// The maximum size of the heap.
-        size: Bytes,
-        /// The system's answer.
-        source: io::Error,
-    },
-    /// The system refused the initial memory.
-    #[error("Could not commit the initial {}KB of the object heap", size.0 / KB)]
-    Commit {
-        /// The initial size of the heap.
-        size: Bytes,
-        /// The system's answer.
-        source: io::Error,
-    },
 }
 
 /// The sizes of a [`Config`], made consistent.

@@ -20,48 +20,33 @@
 //!
 //! An interpreter uses the unchecked tier in [`raw`] instead.
 
-mod allocation;
 mod bytes;
-mod collection;
+mod collector;
 mod config;
-mod context;
-mod embedder;
-mod events;
-mod full;
+mod error;
 mod heap;
-mod listener;
 mod memory;
 mod mutator;
 mod object;
 mod os;
-mod pause_log;
-mod reference;
-mod remembered;
-mod roots;
-mod safepoint;
-mod shape;
-mod sizing;
-mod spaces;
-mod sync;
-mod tlab;
-mod usage;
-mod verify;
-mod world;
-mod young;
+#[doc(hidden)]
+pub mod racy;
+mod report;
+mod safe;
 
-pub use allocation::OutOfMemory;
 pub use bytes::Bytes;
-pub use config::{Config, HeapError, TlabConfig};
-pub use context::Context;
-pub use events::{AllocationEvent, EventSettings};
-pub use heap::Heap;
-pub use listener::{Cause, Collection, CollectionKind, Listener, LogLevel, LogTopic};
-pub use object::Object;
-pub use roots::{Global, Handle};
-pub use shape::{Element, Shape, ShapeId, WeakField};
-pub use tlab::TlabTotals;
-pub use usage::{CollectionTotals, SpaceUsage, Usage};
-pub use verify::Corruption;
+pub use collector::Corruption;
+pub use config::{Config, TlabConfig};
+pub use error::{HeapError, OutOfMemory};
+pub use heap::{Handle, Heap, HeapBuilder, TlabTotals};
+#[doc(hidden)]
+pub use mutator::compiled;
+pub use object::{Element, Shape, ShapeId, WeakField};
+pub use report::{
+    AllocationEvent, Cause, Collection, CollectionKind, CollectionTotals, EventKind, EventSettings, Listener,
+    LogLevel, LogTopic, SpaceUsage, Usage,
+};
+pub use safe::{Context, Global, Object};
 
 /// The unchecked tier, for an interpreter that keeps references in its own frames.
 ///
@@ -70,8 +55,7 @@ pub use verify::Corruption;
 /// allocators and the root stack. Only references that the collector can see stay current beyond that.
 /// Heap words are read and written as relaxed atomics, so that races between threads are harmless.
 pub mod raw {
-    pub use crate::embedder::Embedder;
+    pub use crate::heap::{Embedder, World};
     pub use crate::mutator::Mutator;
-    pub use crate::reference::{ARRAY_LENGTH_OFFSET, CONTENDED, FIELDS_OFFSET, HeapBase, LOCKED, Ref};
-    pub use crate::world::World;
+    pub use crate::object::{ARRAY_LENGTH_OFFSET, CONTENDED, FIELDS_OFFSET, HeapBase, LOCKED, Ref};
 }

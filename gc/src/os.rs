@@ -1,4 +1,5 @@
-//! What the system allows this process (memory, under any cgroup limit, and address space) and its time.
+//! The crate's system calls: the process's limits on memory and address space, and its processor time.
+//! Mappings are made by `nmt`, which counts them.
 
 use std::fs;
 use std::path::Path;

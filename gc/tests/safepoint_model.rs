@@ -4,7 +4,7 @@
 //! thread that has stopped the world writes them all. Loom fails a model on any two writes that the protocol
 //! does not order, and on any deadlock.
 
-#[path = "../src/safepoint.rs"]
+#[path = "../src/heap/safepoint.rs"]
 mod safepoint;
 
 mod sync {
@@ -18,6 +18,7 @@ mod sync {
 use loom::cell::Cell;
 use safepoint::Safepoint;
 use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
 
 struct Thread {
     safepoint: Rc<Safepoint>,
@@ -37,7 +38,7 @@ impl Thread {
 }
 
 fn polls(thread: &Thread) {
-    if thread.safepoint.requested() {
+    if thread.safepoint.requested().load(Relaxed) {
         thread.safepoint.pause();
     }
 }

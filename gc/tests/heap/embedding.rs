@@ -56,12 +56,12 @@ fn collect_full(mutator: &mut Mutator) {
     mutator.collect(Cause::Explicit);
 }
 
-/// Stores into the slot at offset 12, which a pair, a node and a weak holder all have, and returns it.
+/// Stores into the field at offset 12, which a pair, a node and a weak holder all have, and returns it.
 fn store_without_barrier(mutator: &Mutator, holder: Ref, target: Ref) -> *mut u32 {
-    let slot = mutator.base().address(holder).wrapping_add(12).cast::<u32>();
+    let field = mutator.base().address(holder).wrapping_add(12).cast::<u32>();
     // SAFETY: the tests give a current holder.
-    unsafe { slot.write(target.to_bits()) };
-    slot
+    unsafe { field.write(target.to_bits()) };
+    field
 }
 
 #[test]
@@ -72,12 +72,12 @@ fn the_verifier_notices_a_missing_write_barrier() {
     let young = mutator.allocate_instance(PAIR).unwrap();
     let old = runtime.tables().strong[0];
 
-    let slot = store_without_barrier(&mutator, old, young);
+    let field = store_without_barrier(&mutator, old, young);
     let finding = mutator.stop_the_world(|world| world.verify()).unwrap_err();
     assert!(finding.to_string().contains("the write barrier did not record it"), "{finding}");
 
     // SAFETY: nothing has collected since `old` was read.
-    unsafe { mutator.write_barrier_range(old, slot.wrapping_sub(1), 2) };
+    unsafe { mutator.write_barrier_range(old, field.wrapping_sub(1), 2) };
     assert_eq!(mutator.stop_the_world(|world| world.verify()), Ok(()));
 }
 

@@ -1,0 +1,197 @@
+//! How large each space should be, and when a full collection is due.
+//!
+//! Decisions rest on counted work, never on clocks, so a single-threaded program gets the same heap on
+//! every run and every machine.
+
+use super::young::Survival;
+use crate::bytes::{KB, MB, WORD, round_down};
+use crate::config::Limits;
+use crate::memory::{Geometry, HUGE_PAGE, Space, Spaces};
+use nmt::page_size;
+
+/// Small enough to stay in cache.
+const INITIAL_EDEN: usize = 2 * MB;
+/// Eden may grow to this, or to a quarter of the live data or of the initial size, up to `LARGEST_EDEN`.
+const USUAL_EDEN_LIMIT: usize = 32 * MB;
+const LARGEST_EDEN: usize = 256 * MB;
+/// Eden is this many survivor spaces, as with HotSpot's default `SurvivorRatio`.
+const SURVIVOR_RATIO: usize = 8;
+/// The least that the old space grows between full collections.
+const LEAST_OLD_GROWTH: usize = 16 * MB;
+
+/// The cost of a young collection is counted in bytes copied. Visiting a root or a remembered field, and
+/// stopping another thread, each cost as much as copying this many.
+const REFERENCE_COST: usize = 8;
+const THREAD_COST: usize = 256 * KB;
+/// Eden grows when a collection costs more than its size divided by this.
+const COSTLY_PART: usize = 25;
+/// Eden halves after `CHEAP_RUN` collections in a row that each cost less than its size divided by this.
+const CHEAP_PART: usize = 400;
+const CHEAP_RUN: u32 = 64;
+
+/// With less than this part of the heap free, collecting would take nearly all of the program's time.
+const LEAST_FREE_PART: usize = 50;
+
+pub(crate) struct Sizing {
+    limits: Limits,
+    /// The eden that the program's behaviour asks for, when no young size is fixed.
+    wanted_eden: usize,
+    cheap_collections: u32,
+    /// What the last full collection found.
+    live: usize,
+    /// The allocation that it was run for.
+    pending: usize,
+    expected_promotion: usize,
+}
+
+impl Sizing {
+    pub(crate) fn new(limits: Limits) -> Sizing {
+        Sizing {
+            limits,
+            wanted_eden: INITIAL_EDEN,
+            cheap_collections: 0,
+            live: 0,
+            pending: 0,
+            expected_promotion: 0,
+        }
+    }
+
+    pub(crate) fn initial_geometry(&self) -> Geometry {
+        self.lay_out(Space { start: 0, top: WORD, end: HUGE_PAGE }, 0, usize::MAX)
+    }
+
+    pub(crate) fn old_may_take(&self, geometry: &Geometry, size: usize) -> bool {
+        geometry.old.used() + size <= self.old_limit()
+    }
+
+    pub(crate) fn full_collection_is_due(&self, geometry: &Geometry) -> bool {
+        geometry.old.used() > self.old_limit() || self.expected_promotion > geometry.old_room()
+    }
+
+    /// Whether the last full collection left too little free to go on. If the system has refused memory, only
+    /// what is already committed counts.
+    pub(crate) fn heap_is_exhausted(&self, spaces: &Spaces) -> bool {
+        let Geometry { old, eden, .. } = spaces.geometry;
+        let (free, size) = match spaces.was_refused {
+            true => (old.end - old.top + eden.end - eden.top, spaces.geometry.committed()),
+            false => (self.limits.max - self.live, self.limits.max),
+        };
+        free < size / LEAST_FREE_PART
+    }
+
+    /// Learns from a young collection that found `eden_used` bytes, allocated by `threads` threads, and
+    /// returns the geometry to go on with.
+    pub(crate) fn after_young(
+        &mut self,
+        current: &Geometry,
+        eden_used: usize,
+        threads: usize,
+        survival: &Survival,
+    ) -> Geometry {
+        self.expected_promotion = (self.expected_promotion + survival.promoted) / 2;
+        if self.limits.young.is_some() {
+            return *current;
+        }
+        let cost =
+            survival.copied + survival.references * REFERENCE_COST + threads.saturating_sub(1) * THREAD_COST;
+        let before = self.wanted_eden;
+        self.cheap_collections = if cost < eden_used / CHEAP_PART { self.cheap_collections + 1 } else { 0 };
+        if cost > eden_used / COSTLY_PART {
+            let factor = if cost > eden_used / 4 { 4 } else { 2 };
+            self.wanted_eden = (before * factor).min(self.eden_limit());
+        } else if self.cheap_collections == CHEAP_RUN {
+            self.cheap_collections = 0;
+            self.wanted_eden = (before / 2).next_multiple_of(INITIAL_EDEN);
+        }
+        if self.wanted_eden == before {
+            return *current;
+        }
+        let mut geometry = *current;
+        if current.committed() <= self.limits.initial {
+            // What the old space holds only to make up the initial size can go to eden.
+            geometry.old.end = current.old.end.min(current.old.top.next_multiple_of(HUGE_PAGE));
+        }
+        let room = round_down((current.eden.end - current.old.top) / 2, page_size());
+        self.fit_young(&mut geometry, self.wanted_eden.min(room.max(current.eden.capacity())));
+        geometry
+    }
+
+    /// Learns from a full collection that found `live` bytes, of which `young_live` were young, on behalf
+    /// of an allocation of `pending` bytes. Returns whether most of the live data has gone since the last.
+    pub(crate) fn after_full(&mut self, live: usize, young_live: usize, pending: usize) -> bool {
+        let collapsed = self.live > USUAL_EDEN_LIMIT && live < self.live / 4;
+        self.live = live;
+        self.expected_promotion = young_live / 2;
+        self.wanted_eden = self.wanted_eden.min(self.eden_limit());
+        self.pending = pending;
+        collapsed
+    }
+
+    pub(crate) fn start_small_again(&mut self) {
+        self.wanted_eden = INITIAL_EDEN;
+    }
+
+    /// A full collection is due when the old space holds more than this. The limit leaves room to promote a
+    /// whole young generation, or else a large eden would bring a full collection after every young one.
+    pub(crate) fn old_limit(&self) -> usize {
+        let needed = self.live + self.pending;
+        let young = self.limits.young.unwrap_or(self.wanted_eden);
+        let growth = (needed / 4 * 3).max(LEAST_OLD_GROWTH).max(young);
+        (needed + growth).max(self.limits.initial.saturating_sub(young))
+    }
+
+    /// Lays out empty young spaces of at most `young_limit` bytes above `old`, leaving it room for
+    /// `pending` more bytes if the heap has that much.
+    pub(crate) fn lay_out(&self, old: Space, pending: usize, young_limit: usize) -> Geometry {
+        let max = self.limits.max;
+        let free_above = |top: usize| max.checked_sub(top.next_multiple_of(page_size()));
+        let free = free_above(old.top + pending).or(free_above(old.top)).unwrap_or(0);
+        let young = match self.limits.young {
+            Some(fixed) if fixed <= free - free / 32 => fixed,
+            Some(_) => free / 2,
+            None => (LARGEST_EDEN / SURVIVOR_RATIO * (SURVIVOR_RATIO + 2)).min(max / 3).min(free / 2),
+        };
+        let young = round_down(young.min(young_limit), page_size());
+        let survivor = young / (SURVIVOR_RATIO + 2);
+        // Whole megabytes leave eden's end on a huge page's boundary.
+        let survivor = round_down(survivor, if survivor >= 4 * MB { MB } else { page_size() });
+        let eden = young - 2 * survivor;
+        let mut geometry = Geometry {
+            old,
+            eden: Space::empty(max - 2 * survivor, 0),
+            from: Space::empty(max - 2 * survivor, 0),
+            to: Space::empty(max - survivor, 0),
+        };
+        self.fit_young(
+            &mut geometry,
+            if self.limits.young.is_some() { eden } else { eden.min(self.wanted_eden) },
+        );
+        geometry
+    }
+
+    pub(crate) fn without_young(&self, old: Space) -> Geometry {
+        let nothing = Space::empty(self.limits.max, 0);
+        Geometry { old, eden: nothing, from: nothing, to: nothing }
+    }
+
+    /// Gives an empty eden this capacity, and sizes the other spaces to go with it.
+    fn fit_young(&self, geometry: &mut Geometry, eden: usize) {
+        let reservation = geometry.survivor_reservation();
+        geometry.eden = Space::empty(geometry.eden.end - eden, eden);
+        // The initial size stays committed: in the old space, and what does not fit there in the survivors.
+        let lacking = self.limits.initial.saturating_sub(geometry.eden.end) / 2;
+        let survivor = (eden / SURVIVOR_RATIO).max(lacking).max(geometry.from.used());
+        let survivor = survivor.next_multiple_of(page_size()).min(reservation);
+        geometry.from.end = geometry.from.start + survivor;
+        geometry.to.end = geometry.to.start + survivor;
+        let least_old = self.limits.initial.saturating_sub(eden + 2 * survivor);
+        geometry.old.end = geometry.old.end.max(least_old).min(geometry.eden.start);
+    }
+
+    fn eden_limit(&self) -> usize {
+        round_down(
+            (self.live.max(self.limits.initial) / 4).clamp(USUAL_EDEN_LIMIT, LARGEST_EDEN),
+            INITIAL_EDEN,
+        )
+    }
+}

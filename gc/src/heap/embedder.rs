@@ -1,0 +1,40 @@
+//! All that the heap needs from the runtime built on it.
+
+use crate::object::{Ref, Shape};
+
+/// The runtime's side of the heap: its shapes and its roots.
+///
+/// Apart from [`shapes`](Embedder::shapes), the methods are called with the world stopped, on whichever
+/// thread stopped it.
+///
+/// # Safety
+/// 1. Every reference that the runtime keeps across a safepoint, outside the heap and its handles, is
+///    shown to `visit_roots` or `visit_weak_roots`, exactly once per call. A root may be null.
+/// 2. The methods neither panic nor call into the heap. The visiting ones do not look inside objects.
+pub unsafe trait Embedder: Send + Sync + 'static {
+    /// The table that [`ShapeId`](crate::ShapeId)s index. Called once, when the heap is created.
+    fn shapes(&self) -> Vec<Shape>;
+
+    /// Shows each root that keeps its object alive. A collection may call this more than once.
+    fn visit_roots(&self, visit: &mut dyn FnMut(&mut Ref));
+
+    /// Shows each root that does not keep its object alive. `visit` updates it, or sets it to null if the
+    /// object has died. Called once per collection, and by the verifier, which changes nothing.
+    fn visit_weak_roots(&self, _visit: &mut dyn FnMut(&mut Ref)) {}
+
+    /// Reports that the weak field of `holder` has been cleared. The heap is whole again by then, and
+    /// `holder` is current. A second collection may follow at once, so keep it only in a root.
+    fn weak_field_cleared(&self, _holder: Ref) {}
+}
+
+/// The embedder of a heap that is used through handles alone.
+pub(crate) struct ShapesOnly(pub(crate) Vec<Shape>);
+
+// SAFETY: it keeps no references, so it has no root to show, and its methods do nothing with the heap.
+unsafe impl Embedder for ShapesOnly {
+    fn shapes(&self) -> Vec<Shape> {
+        self.0.clone()
+    }
+
+    fn visit_roots(&self, _visit: &mut dyn FnMut(&mut Ref)) {}
+}

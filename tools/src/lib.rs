@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 pub mod assembly;
+pub mod compile;
 pub mod log;
 pub mod run;
 

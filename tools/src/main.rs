@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use memory::jcmd;
 use nmt::{Level, Tag, Tracking};
-use tools::{assembly, run};
+use tools::{assembly, compile, run};
 
 /// The level stays unknown until `vm run` has read its options.
 #[global_allocator]
@@ -31,7 +31,7 @@ enum Command {
     /// Print a .bc file as assembly
     Disasm(assembly::DisasmArgs),
     /// Link Java sources, class files and jars into one .bc file
-    Compile(java::Args),
+    Compile(compile::Args),
     /// Send a diagnostic command to a running process
     Jcmd(jcmd::Args),
     /// Show, compare, watch and plot native memory reports
@@ -49,7 +49,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = Tag::INTERNAL.scope(|| {
         let mut arguments: Vec<_> = std::env::args_os().collect();
-        java::respell(&mut arguments);
+        compile::respell(&mut arguments);
         perform(run::Args::recognize(&arguments).map_or_else(|| Command::parse_from(arguments), Command::Run))
     });
     outcome.unwrap_or_else(|error| {
@@ -70,7 +70,7 @@ fn perform(command: Command) -> anyhow::Result<ExitCode> {
         Command::Run(args) => run::main(args),
         Command::Asm(args) => assembly::asm(args),
         Command::Disasm(args) => assembly::disasm(args),
-        Command::Compile(args) => java::main(args),
+        Command::Compile(args) => compile::main(args),
         Command::Jcmd(args) => jcmd::main(args),
         Command::Nmt(args) => memory::main(args),
         Command::Trace(args) => trace::main(args),

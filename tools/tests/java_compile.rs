@@ -89,6 +89,14 @@ fn hello_world_is_small_and_the_same_from_source_and_class() {
     }
 }
 
+#[test]
+fn a_word_that_contains_currency_links_no_currency_data() {
+    let source =
+        r#"class Say { public static void main(String[] a) { System.out.printf("%f concurrency", 1.0); } }"#;
+    let Some(project) = Project::of(&[("Say.java", source)]) else { return };
+    fails_with(project.vm("compile Say.java --why Currency.getInstance"), "no class or method named");
+}
+
 const APP: &str = r#"package com.shop.app;
 public class App {
     static class Nested { public String toString() { return "nested"; } }

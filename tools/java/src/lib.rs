@@ -1,78 +1,74 @@
-//! `vm compile`: links Java classes, and what they reach of the JDK, into one module.
+//! Links Java classes, and what they reach of the JDK, into one module. docs/java.md describes the result.
 //!
-//! `input` finds class files, `classfile` reads them and `world` relates them. `link` follows calls from the
-//! main method, having `translate` turn each method into register code and `glue` write what the JVM would
-//! generate while running. docs/java.md describes the result.
-#![allow(missing_docs)]
+//! Each module imports only those below it:
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `link` | follows calls from the main method, and writes out what it reached |
+//! | `lower` | turns one method's stack code into register code |
+//! | `flow`, `pack`, `sets` | the analyses that lowering starts and ends with |
+//! | `glue` | writes the code that a JVM would generate while running |
+//! | `table` | loads classes on demand, and resolves references between them |
+//! | `input` | finds class files: the JDK's, the kernel's and the user's |
+//! | `platform` | what is known about the JDK and the kernel, as data |
+//! | `classfile` | reads a class file |
 
 mod classfile;
+mod flow;
 mod glue;
 mod input;
 mod link;
-mod translate;
-mod world;
+mod lower;
+mod pack;
+mod platform;
+mod sets;
+mod table;
 
-use std::ffi::OsString;
-use std::io::Write;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use bumpalo::Bump;
+use bytecode::Module;
 use input::{Jdk, Kernel, Program};
 use link::Reach;
-use world::World;
+use table::ClassTable;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// .java files, .class files, jars, or folders of them
-    #[arg(required = true, value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
-    /// The file to write
-    #[arg(short, long, value_name = "FILE.bc", required_unless_present = "why")]
-    output: Option<PathBuf>,
-    /// The class to start in, if the inputs leave a choice
-    #[arg(long, value_name = "CLASS")]
-    main: Option<String>,
-    /// Jars and folders of libraries, separated by `:`; also spelled -cp and -classpath
-    #[arg(long, value_name = "PATH")]
-    class_path: Vec<OsString>,
-    /// Print the calls that lead to a class or method, such as HashMap or HashMap.resize
-    #[arg(long, value_name = "NAME")]
-    why: Option<String>,
+/// What to link.
+#[derive(Default)]
+pub struct Request {
+    /// Sources, class files, jars, or folders of them.
+    pub inputs: Vec<PathBuf>,
+    /// The class path: jars and folders.
+    pub libraries: Vec<PathBuf>,
+    /// The class to start in, if the inputs leave a choice.
+    pub main: Option<String>,
 }
 
-/// Rewrites the JDK's spellings of `--class-path` in the arguments of `vm compile`.
-pub fn respell(arguments: &mut [OsString]) {
-    if arguments.get(1).is_some_and(|command| command == "compile") {
-        let options = arguments.iter_mut().filter(|argument| *argument == "-cp" || *argument == "-classpath");
-        options.for_each(|option| *option = "--class-path".into());
-    }
-}
+/// All that a program can reach.
+pub struct Linked<'a>(Reach<'a>);
 
-pub fn main(args: Args) -> Result<ExitCode> {
-    let libraries = args.class_path.iter().flat_map(std::env::split_paths);
-    let libraries: Vec<PathBuf> = libraries.filter(|path| !path.as_os_str().is_empty()).collect();
-    if let Some(output) = &args.output {
-        let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
-        let is_input = ["java", "class", "jar"].iter().any(|input| extension == *input);
-        ensure!(!is_input, "the output is a .bc file, and would overwrite or pass for {}", output.display());
-    }
+/// Finds what a program can reach, with the JDK that the environment names, and hands that to `finish`.
+pub fn link<T>(request: &Request, finish: impl FnOnce(Linked) -> Result<T>) -> Result<T> {
     let jdk = Jdk::find()?;
-    let program = Program::gather(&jdk, &args.inputs, &libraries, args.main.as_deref())?;
+    let program = Program::gather(&jdk, &request.inputs, &request.libraries, request.main.as_deref())?;
     let kernel = Kernel::for_jdk(&jdk)?;
     let arena = Bump::new();
-    let mut world = World::new(&arena, &jdk, &kernel, program.class_path)?;
-    let main = link::find_main(&mut world, &program.main)?;
-    let mut reach = Reach::explore(world, main)?;
-    if let Some(name) = &args.why {
-        writeln!(std::io::stdout(), "{}", link::explain(&reach, name)?)?;
+    let mut table = ClassTable::new(&arena, &jdk, &kernel, program.class_path)?;
+    let main = link::find_main(&mut table, &program.main)?;
+    finish(Linked(Reach::explore(table, main)?))
+}
+
+impl Linked<'_> {
+    /// The calls that lead to the class or the methods of this name.
+    pub fn why(&self, name: &str) -> Result<String> {
+        link::explain(&self.0, name)
     }
-    if let Some(output) = &args.output {
-        link::refuse_gaps(&reach)?;
-        let mut module = link::emit(&mut reach)?;
+
+    /// The verified module, unless the program's own code needs something that is missing.
+    pub fn into_module(mut self) -> Result<Module> {
+        link::refuse_gaps(&self.0)?;
+        let mut module = link::emit(&mut self.0)?;
         module.verify().context("the linked program is not valid")?;
-        nmt::output::write_file(output, |file| file.write_all(&module.encode()))?;
+        Ok(module)
     }
-    Ok(ExitCode::SUCCESS)
 }

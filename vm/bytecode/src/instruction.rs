@@ -282,6 +282,21 @@ impl Instruction {
         }
     }
 
+    /// Whether it may throw, be that only for want of memory or because an initialiser fails.
+    pub fn can_throw(&self) -> bool {
+        use Instruction as I;
+        match self {
+            I::Binary { op: BinaryOp::Div | BinaryOp::Rem, right, .. } => !matches!(right, Value::Int(1..)),
+            I::Move { .. } | I::Const { .. } | I::TypeId { .. } | I::InstanceOf { .. } | I::Fence { .. } => {
+                false
+            }
+            I::Binary { .. } | I::Negate { .. } | I::Compare { .. } => false,
+            I::Convert { .. } | I::Narrow { .. } | I::Bitcast { .. } => false,
+            I::Jump { .. } | I::If { .. } | I::Switch { .. } | I::Return {} | I::ReturnValue { .. } => false,
+            _ => true,
+        }
+    }
+
     /// Whether control can go on to the next instruction.
     pub fn falls_through(&self) -> bool {
         use Instruction::{Jump, Return, ReturnValue, Throw};

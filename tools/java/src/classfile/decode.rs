@@ -5,7 +5,9 @@ use bytecode::{BinaryOp, Condition, Literal, NanOrder, Type};
 use noak::reader::attributes::{ArrayType, RawInstruction};
 use noak::reader::{Attribute, AttributeContent};
 
-use super::{Body, Catch, Constant, Invoke, Op, Pool, subroutines};
+use super::descriptor;
+use super::pool::Pool;
+use super::{Body, Catch, Constant, Invoke, Op, subroutines};
 
 pub(super) fn body<'a>(pool: &Pool<'a>, attribute: &Attribute<'a>) -> Result<Body<'a>> {
     let AttributeContent::Code(code) = attribute.read_content(pool.raw())? else { bail!("it has no code") };
@@ -24,7 +26,7 @@ pub(super) fn body<'a>(pool: &Pool<'a>, attribute: &Attribute<'a>) -> Result<Bod
             start: at_or_after(handler.start().as_u32()),
             end: at_or_after(handler.end().as_u32()),
             target: exactly_at(handler.handler().as_u32().into())?,
-            class: handler.catch_type().map_or(Ok("java/lang/Throwable"), |class| pool.class(class))?,
+            class: handler.catch_type().map_or(Ok(descriptor::THROWABLE_CLASS), |class| pool.class(class))?,
         });
     }
     for attribute in code.attributes() {
@@ -122,7 +124,7 @@ fn decode<'a>(
         | R::LStoreW { index }
         | R::FStoreW { index }
         | R::DStoreW { index } => Op::Store(index),
-        R::AALoad => Op::LoadElement("[Ljava/lang/Object;"),
+        R::AALoad => Op::LoadElement(descriptor::OBJECTS),
         R::BALoad => Op::LoadElement("[B"),
         R::CALoad => Op::LoadElement("[C"),
         R::SALoad => Op::LoadElement("[S"),
@@ -130,7 +132,7 @@ fn decode<'a>(
         R::LALoad => Op::LoadElement("[J"),
         R::FALoad => Op::LoadElement("[F"),
         R::DALoad => Op::LoadElement("[D"),
-        R::AAStore => Op::StoreElement("[Ljava/lang/Object;"),
+        R::AAStore => Op::StoreElement(descriptor::OBJECTS),
         R::BAStore => Op::StoreElement("[B"),
         R::CAStore => Op::StoreElement("[C"),
         R::SAStore => Op::StoreElement("[S"),

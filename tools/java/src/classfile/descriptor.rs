@@ -4,6 +4,9 @@ use bytecode::Type;
 use noak::MStr;
 use noak::descriptor::{MethodDescriptor, TypeDescriptor};
 
+pub const OBJECT_CLASS: &str = "java/lang/Object";
+pub const THROWABLE_CLASS: &str = "java/lang/Throwable";
+pub const OBJECTS: &str = "[Ljava/lang/Object;";
 pub const OBJECT: &str = "Ljava/lang/Object;";
 pub const STRING: &str = "Ljava/lang/String;";
 

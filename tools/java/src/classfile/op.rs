@@ -51,16 +51,16 @@ pub enum Invoke {
 }
 
 /// A local variable's number. A `long` or a `double` takes two numbers and goes by the first.
-pub type Slot = u16;
+pub type Local = u16;
 
 /// Targets are positions in [`Body::ops`]. Types are descriptors unless a variant says "class".
 #[derive(Clone, Copy, Debug)]
 pub enum Op<'a> {
     Nop,
     Push(Constant<'a>),
-    Load(Slot),
-    Store(Slot),
-    Increment(Slot, i32),
+    Load(Local),
+    Store(Local),
+    Increment(Local, i32),
     /// Counts are in words: a `long` or a `double` is two.
     Pop(u8),
     Duplicate {
@@ -82,7 +82,7 @@ pub enum Op<'a> {
     Jump(usize),
     Switch(&'a [(i32, usize)], usize),
     Subroutine(usize),
-    ReturnFromSubroutine(Slot),
+    ReturnFromSubroutine(Local),
     Return,
     ReturnValue,
     Throw,
@@ -206,12 +206,12 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// One more than the highest slot that the code uses.
-    pub fn slot_count(&self) -> usize {
-        let slots = self.ops.iter().filter_map(|op| match *op {
-            Op::Load(slot) | Op::Store(slot) | Op::Increment(slot, _) => Some(usize::from(slot) + 1),
+    /// One more than the highest local that the code uses.
+    pub fn local_count(&self) -> usize {
+        let locals = self.ops.iter().filter_map(|op| match *op {
+            Op::Load(local) | Op::Store(local) | Op::Increment(local, _) => Some(usize::from(local) + 1),
             _ => None,
         });
-        slots.max().unwrap_or(0)
+        locals.max().unwrap_or(0)
     }
 }

@@ -1,7 +1,7 @@
 //! Removes `jsr` and `ret`, with which compilers before Java 6 shared the code of a `finally` block.
 //!
 //! Each chain of calls gets its own copy of the method, in which `ret` has one place to go back to.
-//! Little of a copy can be reached, and translation drops the rest.
+//! Little of a copy can be reached, and lowered drops the rest.
 
 use anyhow::{Context, Result, ensure};
 use bumpalo::Bump;
@@ -55,9 +55,9 @@ pub(super) fn inline<'a>(arena: &'a Bump, body: Body<'a>) -> Result<Body<'a>> {
                 inlined.ops[here] = Op::Jump(position(callee, 0) - 2);
                 pending.push((callee, entry));
             }
-            Op::ReturnFromSubroutine(slot) => {
+            Op::ReturnFromSubroutine(local) => {
                 let call =
-                    chain.find(|call| matches!(body.ops[call.entry], Op::Store(saved) if saved == slot));
+                    chain.find(|call| matches!(body.ops[call.entry], Op::Store(saved) if saved == local));
                 let call = call.or(calls[copy]).context("`ret` is outside a subroutine")?;
                 inlined.ops[here] = Op::Jump(position(call.caller, call.site + 1));
                 pending.push((call.caller, call.site + 1));

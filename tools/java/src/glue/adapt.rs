@@ -2,13 +2,14 @@
 
 use bytecode::{Kind, Type};
 
-use super::call_static;
+use super::write::call_static;
 use crate::classfile::descriptor::{self, PRIMITIVES, Primitive};
 use crate::classfile::{Constant, Invoke, Member, Op};
-use crate::world::World;
+use crate::platform::names;
+use crate::table::ClassTable;
 
 /// Widens, boxes, unboxes, casts or drops the top operand.
-pub(super) fn adapt<'a>(world: &World<'a>, from: &'a str, to: &'a str) -> Vec<Op<'a>> {
+pub(super) fn adapt<'a>(table: &ClassTable<'a>, from: &'a str, to: &'a str) -> Vec<Op<'a>> {
     match (descriptor::primitive(from), descriptor::primitive(to)) {
         _ if from == to => Vec::new(),
         _ if to == "V" => vec![Op::Pop(descriptor::words(from))],
@@ -16,17 +17,17 @@ pub(super) fn adapt<'a>(world: &World<'a>, from: &'a str, to: &'a str) -> Vec<Op
         (_, Some(to)) if from == "V" => vec![Op::int(0), Op::Convert(to.ty)],
         (Some(from), Some(to)) => widen(from, to).into_iter().collect(),
         (Some(from), None) => {
-            let boxing = world.text(format!("({})L{};", from.descriptor, from.wrapper));
+            let boxing = table.text(format!("({})L{};", from.descriptor, from.wrapper));
             vec![call_static(from.wrapper, "valueOf", boxing), Op::Cast(to)]
         }
         (None, Some(to)) => {
             let wrapped = PRIMITIVES.iter().find(|row| descriptor::class_name(from) == Some(row.wrapper));
             let is_number = wrapped.is_none() && !matches!(to.descriptor, "Z" | "C");
             let held = wrapped.unwrap_or(to);
-            let class = if is_number { "java/lang/Number" } else { held.wrapper };
-            let name = world.text(format!("{}Value", held.name));
-            let unboxing = Member::new(class, name, world.text(format!("(){}", held.descriptor)));
-            let ops = [Op::Cast(world.text(format!("L{class};"))), Op::Invoke(Invoke::Virtual, unboxing)];
+            let class = if is_number { names::NUMBER } else { held.wrapper };
+            let name = table.text(format!("{}Value", held.name));
+            let unboxing = Member::new(class, name, table.text(format!("(){}", held.descriptor)));
+            let ops = [Op::Cast(table.text(format!("L{class};"))), Op::Invoke(Invoke::Virtual, unboxing)];
             ops.into_iter().chain(widen(held, to)).collect()
         }
         (None, None) => vec![Op::Cast(to)],

@@ -2,15 +2,20 @@
 
 use bytecode::Condition;
 
-use super::{Purpose, generate};
-use crate::classfile::{Body, Member, Op, Slot};
-use crate::world::{Outcome, World};
+use super::generated::{Glue, Purpose, generate};
+use crate::classfile::{Body, Local, Member, Op};
+use crate::table::{ClassTable, Outcome};
 
 /// The method that takes two or more lengths and allocates an array of type `array`.
-pub fn nested_arrays<'a>(world: &mut World<'a>, array: &'a str, lengths: u8) -> Outcome<Member<'a>> {
-    let descriptor = world.text(format!("({}){array}", "I".repeat(lengths.into())));
-    generate(world, Purpose::NestedArrays(array, lengths), "newArrays", descriptor, |_| {
-        let count = Slot::from(lengths);
+pub fn nested_arrays<'a>(
+    table: &mut ClassTable<'a>,
+    glue: &mut Glue<'a>,
+    array: &'a str,
+    lengths: u8,
+) -> Outcome<Member<'a>> {
+    let descriptor = table.text(format!("({}){array}", "I".repeat(lengths.into())));
+    generate(table, glue, Purpose::NestedArrays(array, lengths), "newArrays", descriptor, |_| {
+        let count = Local::from(lengths);
         let (outer, index) = (count, count + 1);
         let mut body = Body::default();
         // Any negative length throws, even inside an empty array.

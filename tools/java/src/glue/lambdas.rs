@@ -4,23 +4,26 @@ use bytecode::{ClassId, INITIALIZER, Literal};
 use noak::reader::cpool::MethodKind as HandleKind;
 
 use super::adapt::adapt;
-use super::{malformed, return_op, slots};
+use super::generated::Glue;
+use super::write::{locals, malformed, return_op};
 use crate::classfile::{
     Body, Constant, Definition, Dynamic, Field, Flags, Invoke, Member, Method, Nesting, Op, descriptor,
 };
-use crate::world::{Outcome, World};
+use crate::platform::names;
+use crate::table::{ClassTable, Outcome};
 
 /// The bit of `altMetafactory`'s flags.
 const SERIALIZABLE: i32 = 1;
 
 /// The class has a field for each captured value, or else one static field that holds its only instance.
 pub fn lambda_class<'a>(
-    world: &mut World<'a>,
+    table: &mut ClassTable<'a>,
+    glue: &mut Glue<'a>,
     host: ClassId,
     line: u32,
     site: &'a Dynamic<'a>,
 ) -> Outcome<ClassId> {
-    if let Some(&class) = world.glue.lambdas.get(&site.site) {
+    if let Some(&class) = glue.lambdas.get(&site.site) {
         return Ok(class);
     }
     let [
@@ -34,15 +37,15 @@ pub fn lambda_class<'a>(
     };
     let interface =
         descriptor::class_name(descriptor::result(site.descriptor)).ok_or_else(|| malformed(site))?;
-    world.require(interface)?;
+    table.require(interface)?;
 
-    let name = world.text(format!("{}$$Lambda${}", world.class(host).name, site.site.1));
-    let mut class = Definition::empty(world.unused_name(name), Flags::FINAL | Flags::SYNTHETIC);
-    (class.nesting, class.source) = (Nesting::Lambda, world.class(host).source);
+    let name = table.text(format!("{}$$Lambda${}", table.class(host).name, site.site.1));
+    let mut class = Definition::empty(table.unused_name(name), Flags::FINAL | Flags::SYNTHETIC);
+    (class.nesting, class.source) = (Nesting::Lambda, table.class(host).source);
     class.interfaces.push(interface);
     let mut descriptors = vec![erased];
     if matches!(extras.first(), Some(Constant::Number(Literal::Int(flags))) if flags & SERIALIZABLE != 0) {
-        class.interfaces.push("java/io/Serializable");
+        class.interfaces.push(names::SERIALIZABLE);
     }
     for extra in extras {
         match *extra {
@@ -52,10 +55,10 @@ pub fn lambda_class<'a>(
         }
     }
     for (index, captured) in descriptor::parameters(site.descriptor).enumerate() {
-        class.fields.push(Field::generated(world.text(format!("arg${}", index + 1)), captured, Flags::FINAL));
+        class.fields.push(Field::generated(table.text(format!("arg${}", index + 1)), captured, Flags::FINAL));
     }
 
-    let (call, takes, gives) = invocation(world, kind, target).ok_or_else(|| malformed(site))?;
+    let (call, takes, gives) = invocation(table, kind, target).ok_or_else(|| malformed(site))?;
     for descriptor in descriptors {
         let given = descriptor::parameters(descriptor).count();
         if given != descriptor::parameters(exact).count() || class.fields.len() + given != takes.len() {
@@ -67,37 +70,37 @@ pub fn lambda_class<'a>(
         }
         for (field, &taken) in class.fields.iter().zip(&takes) {
             body.add([Op::Load(0), Op::Get(Member::new(class.name, field.name, field.descriptor))]);
-            body.add(adapt(world, field.descriptor, taken));
+            body.add(adapt(table, field.descriptor, taken));
         }
-        let parameters = slots(descriptor, 1).zip(descriptor::parameters(exact));
-        for (((slot, declared), exact), &taken) in parameters.zip(&takes[class.fields.len()..]) {
-            body.add([Op::Load(slot)]);
-            body.add(adapt(world, declared, exact).into_iter().chain(adapt(world, exact, taken)));
+        let parameters = locals(descriptor, 1).zip(descriptor::parameters(exact));
+        for (((local, declared), exact), &taken) in parameters.zip(&takes[class.fields.len()..]) {
+            body.add([Op::Load(local)]);
+            body.add(adapt(table, declared, exact).into_iter().chain(adapt(table, exact, taken)));
         }
         let result = descriptor::result(descriptor);
-        body.add([call].into_iter().chain(adapt(world, gives, result)).chain([return_op(result)]));
+        body.add([call].into_iter().chain(adapt(table, gives, result)).chain([return_op(result)]));
         body.lines.fill(line);
         class.methods.push(Method::generated(site.name, descriptor, Flags::PUBLIC, body));
     }
     if class.fields.is_empty() {
-        let instance = Member::new(class.name, "INSTANCE", world.text(format!("L{};", class.name)));
+        let instance = Member::new(class.name, "INSTANCE", table.text(format!("L{};", class.name)));
         class.fields.push(Field::generated(instance.name, instance.descriptor, Flags::STATIC));
         let body = Body::of([Op::New(class.name), Op::PutStatic(instance), Op::Return]);
         class.methods.push(Method::generated(INITIALIZER, "()V", Flags::STATIC, body));
     }
-    let class = world.define(class, world.class(host).origin)?;
-    world.glue.lambdas.insert(site.site, class);
+    let class = table.define(class, table.class(host).owner)?;
+    glue.lambdas.insert(site.site, class);
     Ok(class)
 }
 
 /// The call that a method handle makes, with the types that it takes and gives.
 fn invocation<'a>(
-    world: &World<'a>,
+    table: &ClassTable<'a>,
     kind: HandleKind,
     target: Member<'a>,
 ) -> Option<(Op<'a>, Vec<&'a str>, &'a str)> {
     let class =
-        if target.class.starts_with('[') { target.class } else { world.text(format!("L{};", target.class)) };
+        if target.class.starts_with('[') { target.class } else { table.text(format!("L{};", target.class)) };
     let result = descriptor::result(target.descriptor);
     let (invoke, receiver, result) = match kind {
         HandleKind::InvokeStatic => (Invoke::Static, None, result),

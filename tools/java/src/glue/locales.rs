@@ -4,42 +4,15 @@ use std::collections::BTreeSet;
 
 use bytecode::Condition;
 
-use super::string;
+use super::strings::string;
 use crate::classfile::{Body, Constant, Invoke, Member, Op};
-use crate::world::World;
-
-pub(super) const BUNDLES: &str = "vm/LocaleBundles";
-const LOCALE: &str = "java/util/Locale";
-const EQUALS: Member = Member::new("java/lang/String", "equals", "(Ljava/lang/Object;)Z");
+use crate::platform::features::{
+    self, LOCALE, LOCALE_BUILDER, LOCALE_CONSTANTS, LOCALE_FACTORIES, REGIONS, SCRIPTS,
+};
+use crate::platform::names::STRING_EQUALS;
+use crate::table::ClassTable;
 
 const AMERICAN_ENGLISH: [&str; 2] = ["en", "US"];
-
-/// The constants of `Locale`, with their codes.
-const CONSTANTS: [(&str, &str); 19] = [
-    ("CANADA", "CA"),
-    ("CANADA_FRENCH", "fr-CA"),
-    ("CHINA", "zh-CN"),
-    ("CHINESE", "zh"),
-    ("FRANCE", "fr-FR"),
-    ("FRENCH", "fr"),
-    ("GERMAN", "de"),
-    ("GERMANY", "de-DE"),
-    ("ITALIAN", "it"),
-    ("ITALY", "it-IT"),
-    ("JAPAN", "ja-JP"),
-    ("JAPANESE", "ja"),
-    ("KOREA", "ko-KR"),
-    ("KOREAN", "ko"),
-    ("PRC", "zh-CN"),
-    ("SIMPLIFIED_CHINESE", "zh-CN"),
-    ("TAIWAN", "zh-TW"),
-    ("TRADITIONAL_CHINESE", "zh-TW"),
-    ("UK", "GB"),
-];
-
-/// The scripts and the groups of countries whose bundles others inherit from.
-const SCRIPTS: [&str; 5] = ["", "_Hans", "_Hant", "_Latn", "_Cyrl"];
-const REGIONS: [&str; 4] = ["", "_001", "_150", "_419"];
 
 #[derive(Default)]
 pub struct Locales {
@@ -55,11 +28,13 @@ impl Locales {
         for op in &body.ops {
             match *op {
                 Op::GetStatic(Member { class: LOCALE, name, .. }) => {
-                    let tags = CONSTANTS.iter().filter(|(constant, _)| *constant == name);
+                    let tags = LOCALE_CONSTANTS.iter().filter(|(constant, _)| *constant == name);
                     self.certain.extend(tags.flat_map(|(_, tag)| codes_of(tag)));
                 }
-                Op::Invoke(_, Member { class: LOCALE, name: "<init>" | "of" | "forLanguageTag", .. })
-                | Op::New("java/util/Locale$Builder") => self.makes_locales = true,
+                Op::Invoke(_, Member { class: LOCALE, name, .. }) => {
+                    self.makes_locales |= LOCALE_FACTORIES.contains(&name)
+                }
+                Op::New(LOCALE_BUILDER) => self.makes_locales = true,
                 Op::Push(Constant::String(text)) if text.len() <= "zh-Hant-TW".len() => {
                     self.possible.extend(codes_of(&String::from_utf16_lossy(text)));
                 }
@@ -86,20 +61,19 @@ fn codes_of(tag: &str) -> Vec<String> {
 }
 
 /// A method of the kernel's `LocaleBundles`, which is named for a family of bundles.
-pub(super) fn bundle_method<'a>(world: &World<'a>, family: &str, locales: &Locales) -> Body<'a> {
+pub(super) fn bundle_method<'a>(table: &ClassTable<'a>, family: &str, locales: &Locales) -> Body<'a> {
     let codes = locales.codes();
     if family == "codes" {
         let list: String = codes.iter().flat_map(|code| [" ", code, " "]).collect();
         // The linker takes a longer body to mean a newer one.
         let padding = codes.iter().map(|_| Op::Nop);
-        return Body::of(padding.chain([string(world, &list), Op::ReturnValue]));
+        return Body::of(padding.chain([string(table, &list), Op::ReturnValue]));
     }
     let (languages, countries): (Vec<&str>, Vec<&str>) =
         codes.into_iter().partition(|code| code.bytes().all(|byte| byte.is_ascii_lowercase()));
-    let package = if family == "FormatData" { "sun/text/resources/cldr" } else { "sun/util/resources/cldr" };
     let find = |suffix: &str| {
-        let names = ["", "/ext"].map(|folder| format!("{package}{folder}/{family}{suffix}"));
-        names.into_iter().find(|name| world.jdk.class(name).is_some())
+        let names = features::bundle_packages(family).map(|package| format!("{package}/{family}{suffix}"));
+        names.into_iter().find(|name| table.jdk.class(name).is_some())
     };
     let places: Vec<String> = REGIONS
         .map(str::to_owned)
@@ -112,8 +86,8 @@ pub(super) fn bundle_method<'a>(world: &World<'a>, family: &str, locales: &Local
 
     let mut body = Body::default();
     for suffix in std::iter::once(String::new()).chain(suffixes) {
-        let Some(class) = find(&suffix).map(|name| world.text(name)) else { continue };
-        body.add([Op::Load(0), string(world, &suffix), Op::Invoke(Invoke::Virtual, EQUALS)]);
+        let Some(class) = find(&suffix).map(|name| table.text(name)) else { continue };
+        body.add([Op::Load(0), string(table, &suffix), Op::Invoke(Invoke::Virtual, STRING_EQUALS)]);
         let construct = Op::Invoke(Invoke::Special, Member::new(class, "<init>", "()V"));
         body.unless(
             |past| Op::IfZero(Condition::Eq, past),

@@ -1,11 +1,9 @@
 //! String concatenation: each piece becomes a string, and a built-in joins them two at a time.
 
-use super::{call_static, malformed};
-use crate::classfile::{Constant, Dynamic, Op, descriptor};
-use crate::world::{Outcome, World};
-
-pub const CONCATENATE: Op =
-    call_static("vm/Builtins", "stringConcat", "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;");
+use super::write::malformed;
+use crate::classfile::{Constant, Dynamic, Invoke, Op, descriptor};
+use crate::platform::names;
+use crate::table::{ClassTable, Outcome};
 
 // What stands for an argument and for a constant in a recipe.
 const ARGUMENT: u16 = 1;
@@ -43,19 +41,10 @@ pub fn concatenation<'a>(site: &'a Dynamic<'a>) -> Outcome<Vec<Piece<'a>>> {
 
 /// The call that turns a value into a string that is not null.
 pub fn stringify(ty: &str) -> Op<'static> {
-    let (strings, lowering) = ("java/lang/String", "vm/lowering/Strings");
-    match ty {
-        "Z" => call_static(strings, "valueOf", "(Z)Ljava/lang/String;"),
-        "C" => call_static(strings, "valueOf", "(C)Ljava/lang/String;"),
-        "B" | "S" | "I" => call_static("java/lang/Integer", "toString", "(I)Ljava/lang/String;"),
-        "J" => call_static("java/lang/Long", "toString", "(J)Ljava/lang/String;"),
-        "F" => call_static("java/lang/Float", "toString", "(F)Ljava/lang/String;"),
-        "D" => call_static("java/lang/Double", "toString", "(D)Ljava/lang/String;"),
-        descriptor::STRING => call_static(lowering, "of", "(Ljava/lang/String;)Ljava/lang/String;"),
-        _ => call_static(lowering, "of", "(Ljava/lang/Object;)Ljava/lang/String;"),
-    }
+    let row = names::TEXT_OF.iter().find(|(types, _)| types.contains(&ty));
+    Op::Invoke(Invoke::Static, row.map_or(names::OBJECT_TEXT, |&(_, call)| call))
 }
 
-pub fn string<'a>(world: &World<'a>, text: &str) -> Op<'a> {
-    Op::Push(Constant::String(world.arena.alloc_slice_copy(&text.encode_utf16().collect::<Vec<_>>())))
+pub fn string<'a>(table: &ClassTable<'a>, text: &str) -> Op<'a> {
+    Op::Push(Constant::String(table.arena.alloc_slice_copy(&text.encode_utf16().collect::<Vec<_>>())))
 }

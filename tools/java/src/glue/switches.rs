@@ -2,16 +2,22 @@
 
 use bytecode::{Condition, Literal};
 
-use super::{Purpose, call_static, generate, malformed};
-use crate::classfile::{Body, Constant, Dynamic, Invoke, Member, Op, Slot, descriptor};
-use crate::world::{Outcome, Stop, World};
+use super::generated::{Glue, Purpose, generate};
+use super::write::malformed;
+use crate::classfile::{Body, Constant, Dynamic, Invoke, Local, Member, Op, descriptor};
+use crate::platform::names;
+use crate::table::{ClassTable, Outcome, Stop};
 
-const SELECTOR: Slot = 0;
+const SELECTOR: Local = 0;
 /// The label to start from, which is past the first once a guard has failed.
-const RESTART: Slot = 1;
+const RESTART: Local = 1;
 
-pub fn pattern_switch<'a>(world: &mut World<'a>, site: &'a Dynamic<'a>) -> Outcome<Member<'a>> {
-    generate(world, Purpose::CallSite(site.site), site.name, site.descriptor, |world| {
+pub fn pattern_switch<'a>(
+    table: &mut ClassTable<'a>,
+    glue: &mut Glue<'a>,
+    site: &'a Dynamic<'a>,
+) -> Outcome<Member<'a>> {
+    generate(table, glue, Purpose::CallSite(site.site), site.name, site.descriptor, |table| {
         let selector = descriptor::parameters(site.descriptor).next().ok_or_else(|| malformed(site))?;
         if descriptor::primitive(selector).is_some() {
             // javac 25 tests a record's primitive component against its own type, which always matches.
@@ -26,7 +32,7 @@ pub fn pattern_switch<'a>(world: &mut World<'a>, site: &'a Dynamic<'a>) -> Outco
         let mut tests = Vec::new();
         for (number, &label) in (0..).zip(site.arguments) {
             let mut test = Body::of([Op::Load(SELECTOR)]);
-            test.add(matches(world, site, selector, label)?);
+            test.add(matches(table, site, selector, label)?);
             test.unless(
                 |past| Op::IfZero(Condition::Eq, past),
                 |test| test.add([Op::int(number), Op::ReturnValue]),
@@ -34,7 +40,7 @@ pub fn pattern_switch<'a>(world: &mut World<'a>, site: &'a Dynamic<'a>) -> Outco
             tests.push((number, test));
         }
         body.add([Op::Load(RESTART)]);
-        body.switch(world, tests);
+        body.switch(table, tests);
         body.add([Op::int(site.arguments.len() as i32), Op::ReturnValue]);
         Ok(body)
     })
@@ -46,29 +52,27 @@ fn primitive_patterns() -> Stop {
 
 /// Replaces the selector on the stack with whether it matches a label.
 fn matches<'a>(
-    world: &mut World<'a>,
+    table: &mut ClassTable<'a>,
     site: &Dynamic<'a>,
     selector: &'a str,
     label: Constant<'a>,
 ) -> Outcome<Vec<Op<'a>>> {
-    let helper = |name, descriptor| call_static("vm/lowering/Patterns", name, descriptor);
     let enum_constant = |class, name| {
-        let test = helper("isConstant", "(Ljava/lang/Object;ZLjava/lang/String;)Z");
+        let test = Op::Invoke(Invoke::Static, names::IS_ENUM_CONSTANT);
         vec![Op::Load(SELECTOR), Op::InstanceOf(class), Op::Push(Constant::String(name)), test]
     };
     Ok(match label {
         Constant::Class(class) => {
-            let ty = world.ty(class)?;
-            world.require_type(ty)?;
+            let ty = table.ty(class)?;
+            table.require_type(ty)?;
             vec![Op::InstanceOf(class)]
         }
         Constant::String(name) if site.bootstrap.name == "enumSwitch" => enum_constant(selector, name),
         Constant::String(_) => {
-            let equals = Member::new("java/lang/String", "equals", "(Ljava/lang/Object;)Z");
-            vec![Op::Push(label), Op::Swap, Op::Invoke(Invoke::Virtual, equals)]
+            vec![Op::Push(label), Op::Swap, Op::Invoke(Invoke::Virtual, names::STRING_EQUALS)]
         }
         Constant::Number(Literal::Int(_)) => {
-            vec![Op::Push(label), helper("isNumber", "(Ljava/lang/Object;I)Z")]
+            vec![Op::Push(label), Op::Invoke(Invoke::Static, names::IS_NUMBER)]
         }
         // `EnumDesc.of(ClassDesc.of(class), name)`
         Constant::Dynamic(&Dynamic {
@@ -80,7 +84,7 @@ fn matches<'a>(
                 ],
             ..
         }) => enum_constant(
-            world.text(format!("L{};", String::from_utf16_lossy(class).replace('.', "/"))),
+            table.text(format!("L{};", String::from_utf16_lossy(class).replace('.', "/"))),
             name,
         ),
         _ => return Err(primitive_patterns()),

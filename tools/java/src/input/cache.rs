@@ -10,7 +10,7 @@ use anyhow::Result;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
-use super::Classes;
+use super::files::Classes;
 
 /// Older entries go whenever one is added.
 const LIFETIME: Duration = Duration::from_hours(30 * 24);

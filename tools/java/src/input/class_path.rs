@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use zip::ZipArchive;
 
-use super::{has_extension, read};
-use crate::world::Origin;
+use super::files::{has_extension, read};
 
 /// The most that one entry of a jar may inflate to.
 const MOST_BYTES: u64 = 64 << 20;
@@ -17,12 +16,23 @@ const MOST_BYTES: u64 = 64 << 20;
 /// The first release for which a jar can hold classes of their own.
 const FIRST_VERSIONED: u16 = 9;
 
+/// Whose code a class is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// The user's own code, where anything missing is a link error.
+    Program,
+    /// A jar on the class path.
+    Library,
+    /// The JDK or the kernel, whose initialisers are trusted to do nothing but fill in their fields.
+    Platform,
+}
+
 #[derive(Clone)]
 pub struct Found {
     pub bytes: Vec<u8>,
     /// How messages name the file.
     pub place: String,
-    pub origin: Origin,
+    pub owner: Owner,
 }
 
 pub struct ClassPath {
@@ -39,7 +49,7 @@ struct Entry {
     /// `None` for a folder.
     jar: Option<ZipArchive<BufReader<File>>>,
     manifest: String,
-    origin: Origin,
+    owner: Owner,
 }
 
 impl ClassPath {
@@ -48,20 +58,20 @@ impl ClassPath {
     }
 
     /// Adds a folder, a jar with the jars that its manifest names, or for `folder/*` all jars in that folder.
-    pub(super) fn add(&mut self, path: &Path, origin: Origin) -> Result<()> {
+    pub(super) fn add(&mut self, path: &Path, owner: Owner) -> Result<()> {
         if path.ends_with("*") {
             let folder = path.with_file_name(".");
             let listing = folder.read_dir().with_context(|| format!("cannot list {}", folder.display()))?;
             let mut jars: Vec<PathBuf> = listing.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
             jars.sort();
             jars.retain(|path| has_extension(path, "jar") && path.exists());
-            return jars.iter().try_for_each(|jar| self.add(jar, origin));
+            return jars.iter().try_for_each(|jar| self.add(jar, owner));
         }
         let mut pending = vec![path.to_owned()];
         while let Some(path) = pending.pop() {
             let real_path = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
             if self.entries.iter().all(|entry| entry.real_path != real_path) {
-                let mut entry = Entry { path, real_path, jar: None, manifest: String::new(), origin };
+                let mut entry = Entry { path, real_path, jar: None, manifest: String::new(), owner };
                 entry.open()?;
                 let urls = entry.attribute("Class-Path").unwrap_or_default().split_whitespace().rev();
                 let listed = urls.map(|url| url.trim_start_matches("file:").replace("%20", " "));
@@ -97,7 +107,7 @@ impl ClassPath {
         }
         Ok(self.search(name)?.map(|(index, found)| match &self.home {
             Some((home, own)) if *home == index && is_within(family(name), own) => {
-                Found { origin: Origin::Program, ..found }
+                Found { owner: Owner::Program, ..found }
             }
             _ => found,
         }))
@@ -124,10 +134,7 @@ impl ClassPath {
             {
                 let file = format!("{folder}{name}.class");
                 if let Some(bytes) = entry.read(&file)? {
-                    return Ok(Some((
-                        index,
-                        Found { bytes, place: entry.place(&file), origin: entry.origin },
-                    )));
+                    return Ok(Some((index, Found { bytes, place: entry.place(&file), owner: entry.owner })));
                 }
             }
         }

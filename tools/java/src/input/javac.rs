@@ -8,7 +8,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Classes, Jdk, files_under, read};
+use super::files::{Classes, files_under, read};
+use super::jdk::Jdk;
 
 /// A short run gains nothing from the optimising compiler, a parallel collector or a counters file.
 const QUICK_START: [&str; 3] = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-J-XX:-UsePerfData"];

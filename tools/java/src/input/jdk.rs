@@ -1,5 +1,7 @@
 //! The user's JDK: finding it, and reading classes from its run-time image.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
@@ -7,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use ristretto_jimage::Image;
 
 use super::cache::stamp;
+use crate::platform::names;
 
 const OLDEST: u16 = 17;
 const ADVICE: &str = "Install JDK 17, 21 or 25 (`apt install default-jdk-headless`, or from https://adoptium.net) \
@@ -16,7 +19,7 @@ pub struct Jdk {
     home: PathBuf,
     /// The feature release, such as 21.
     pub version: u16,
-    modules: Vec<String>,
+    files: OnceCell<BTreeMap<String, String>>,
     image: Image,
 }
 
@@ -51,9 +54,8 @@ impl Jdk {
         let version = full_version.split(['.', '-']).next().and_then(|feature| feature.parse().ok());
         let version = version.context("its file `release` has no JAVA_VERSION")?;
         ensure!(version >= OLDEST, "its version is {full_version}, which is older than {OLDEST}");
-        let modules = value("MODULES=").unwrap_or("java.base").split(' ').map(str::to_owned).collect();
         let image = Image::from_file(&home.join("lib/modules")).context("cannot read its lib/modules")?;
-        Ok(Jdk { home: home.canonicalize()?, version, modules, image })
+        Ok(Jdk { home: home.canonicalize()?, version, files: OnceCell::new(), image })
     }
 
     pub(super) fn javac(&self) -> PathBuf {
@@ -66,11 +68,22 @@ impl Jdk {
 
     /// A file in the run-time image, or the time zone rules that lie beside it.
     pub fn resource(&self, path: &str) -> Option<Vec<u8>> {
-        if path == "lib/tzdb.dat" {
+        if path == names::ZONE_RULES {
             return std::fs::read(self.home.join(path)).ok();
         }
-        let resource = |module| self.image.get_resource(&format!("/{module}/{path}")).ok();
-        self.modules.iter().find_map(resource).map(|resource| resource.data().to_vec())
+        if !names::JDK_PACKAGES.iter().any(|start| path.starts_with(start)) {
+            return None;
+        }
+        let in_module = |module: &str| self.image.get_resource(&format!("/{module}/{path}")).ok();
+        let found = in_module(names::BASE_MODULE).or_else(|| in_module(self.files().get(path)?));
+        found.map(|resource| resource.data().to_vec())
+    }
+
+    /// The module of each file. Listing them takes longer than linking a small program.
+    fn files(&self) -> &BTreeMap<String, String> {
+        let files =
+            || self.image.iter().flatten().map(|file| (file.name(), file.module().to_owned())).collect();
+        self.files.get_or_init(files)
     }
 }
 

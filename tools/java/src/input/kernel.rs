@@ -7,16 +7,16 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 
-use super::{Classes, Jdk, cache, javac};
+use super::files::Classes;
+use super::jdk::Jdk;
+use super::{cache, javac};
 
 static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernel");
-const EXCLUDED: &str = include_str!("../../kernel/excluded.txt");
 
 const OPTIONS: [&str; 3] = ["-XDignore.symbol.file", "-XDstringConcat=inline", "-implicit:none"];
 
 pub struct Kernel {
     classes: Classes,
-    excluded: Vec<String>,
 }
 
 impl Kernel {
@@ -34,8 +34,7 @@ impl Kernel {
                 format!("JDK {} cannot compile this VM's kernel; 17, 21 and 25 can", jdk.version)
             })?,
         };
-        let excluded = EXCLUDED.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
-        Ok(Kernel { classes, excluded: excluded.map(|line| line.replace('.', "/")).collect() })
+        Ok(Kernel { classes })
     }
 
     pub fn class(&self, name: &str) -> Option<&[u8]> {
@@ -44,14 +43,6 @@ impl Kernel {
 
     pub fn classes(&self) -> impl Iterator<Item = (&str, &[u8])> {
         self.classes.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice()))
-    }
-
-    /// Whether the JDK's class of this name is left out. A nested class goes with its outer one.
-    pub fn excludes(&self, name: &str) -> bool {
-        self.excluded.iter().any(|prefix| {
-            let rest = name.strip_prefix(prefix);
-            rest.is_some_and(|rest| prefix.ends_with('/') || rest.is_empty() || rest.starts_with('$'))
-        })
     }
 }
 

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use bumpalo::Bump;
 
-use super::class_path::Found;
-use super::{ClassPath, Jdk, files_under, has_extension, parse, read, root_of, sources};
+use super::class_path::{ClassPath, Found, Owner};
+use super::files::{files_under, has_extension, parse, read, root_of};
+use super::jdk::Jdk;
+use super::sources;
 use crate::classfile::{Definition, Nesting, descriptor};
-use crate::world::Origin;
 
 pub struct Program {
     pub class_path: ClassPath,
@@ -38,7 +39,7 @@ impl Program {
                 } else if has_extension(&file, "class") {
                     add_class_file(&mut class_path, &file)?;
                 } else if has_extension(&file, "jar") {
-                    class_path.add(&file, Origin::Library)?;
+                    class_path.add(&file, Owner::Library)?;
                 } else {
                     continue;
                 }
@@ -47,11 +48,11 @@ impl Program {
             let verb = if metadata.is_dir() { "holds no" } else { "is not a" };
             ensure!(is_used, "{} {verb} .java, .class or .jar file", input.display());
         }
-        libraries.iter().try_for_each(|library| class_path.add(library, Origin::Library))?;
+        libraries.iter().try_for_each(|library| class_path.add(library, Owner::Library))?;
         if !sources.is_empty() {
             for (name, bytes) in sources::compile(jdk, &sources, &class_path)? {
                 let place = format!("javac's {name}.class");
-                class_path.own.insert(name, Found { bytes, place, origin: Origin::Program });
+                class_path.own.insert(name, Found { bytes, place, owner: Owner::Program });
             }
         }
         let main = match main {
@@ -66,10 +67,10 @@ impl Program {
 
 /// The file's neighbours, its own nested classes among them, need not be named.
 fn add_class_file(class_path: &mut ClassPath, file: &Path) -> Result<()> {
-    let found = Found { bytes: read(file)?, place: file.display().to_string(), origin: Origin::Program };
+    let found = Found { bytes: read(file)?, place: file.display().to_string(), owner: Owner::Program };
     let name = parse(&Bump::new(), &found.bytes, &found.place)?.name.to_owned();
     if let Some(root) = root_of(file, &name) {
-        class_path.add(&root, Origin::Program)?;
+        class_path.add(&root, Owner::Program)?;
     }
     class_path.own.entry(name).or_insert(found);
     Ok(())

@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use bumpalo::Bump;
 
-use super::{ClassPath, Classes, Jdk, cache, has_extension, javac, parse, read, root_of};
+use super::class_path::ClassPath;
+use super::files::{Classes, has_extension, parse, read, root_of};
+use super::jdk::Jdk;
+use super::{cache, javac};
 
 /// javac finds other sources beside the given ones, as it does for `java Main.java`.
 pub(super) fn compile(jdk: &Jdk, sources: &[PathBuf], class_path: &ClassPath) -> Result<Classes> {

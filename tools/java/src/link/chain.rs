@@ -5,10 +5,10 @@ use std::fmt::Write;
 use anyhow::{Result, bail, ensure};
 use rustc_hash::FxHashSet;
 
-use super::Reach;
-use super::reach::{Cause, Site};
+use super::reach::{Cause, Reach, Site};
 use crate::classfile::{Member, descriptor};
-use crate::world::Origin;
+use crate::input::Owner;
+use crate::platform::names;
 
 const MOST_ERRORS: usize = 10;
 
@@ -16,9 +16,9 @@ const MOST_ERRORS: usize = 10;
 fn chain(reach: &Reach, cause: Cause) -> String {
     let mut text = String::new();
     for Site { method, line } in std::iter::successors(cause, |site| reach.causes[&site.method]) {
-        let Member { class, name, .. } = reach.world.method_member(method);
-        let place = match (reach.world.class(method.class).source, line) {
-            _ if matches!(class, "vm/Launcher" | "vm/Intrinsics") && !text.is_empty() => continue,
+        let Member { class, name, .. } = reach.table.method_member(method);
+        let place = match (reach.table.class(method.class).source, line) {
+            _ if [names::LAUNCH.class, names::INTRINSICS].contains(&class) && !text.is_empty() => continue,
             ("", _) => "Unknown Source".to_owned(),
             (source, 0) => source.to_owned(),
             (source, line) => format!("{source}:{line}"),
@@ -30,8 +30,8 @@ fn chain(reach: &Reach, cause: Cause) -> String {
 
 /// Fails if the program's own code needs anything that is missing.
 pub fn refuse_gaps(reach: &Reach) -> Result<()> {
-    let own = reach.found.iter().filter(|method| reach.world.class(method.class).origin == Origin::Program);
-    let gaps = own.flat_map(|&method| reach.translations[&method].gaps.iter().map(move |gap| (method, gap)));
+    let own = reach.found.iter().filter(|method| reach.table.class(method.class).owner == Owner::Program);
+    let gaps = own.flat_map(|&method| reach.lowered[&method].gaps.iter().map(move |gap| (method, gap)));
     let mut seen = FxHashSet::default();
     let gaps: Vec<_> = gaps.filter(|(_, gap)| seen.insert(&gap.what)).collect();
     let mut reports: Vec<String> = (gaps.iter().take(MOST_ERRORS))
@@ -50,7 +50,7 @@ pub fn explain(reach: &Reach, name: &str) -> Result<String> {
     let wanted = plain(name.split('(').next().unwrap_or(name).trim());
     let mut answers = Vec::new();
     for (id, &named) in &reach.classes {
-        let class = descriptor::dotted(reach.world.class(*id).name);
+        let class = descriptor::dotted(reach.table.class(*id).name);
         if plain(&class).ends_with(&wanted) {
             answers.push(match reach.instantiated.get(id) {
                 Some(&created) => format!("{class} is instantiated{}", chain(reach, created)),
@@ -59,15 +59,15 @@ pub fn explain(reach: &Reach, name: &str) -> Result<String> {
         }
     }
     for &method in &reach.found {
-        let member = reach.world.method_member(method);
+        let member = reach.table.method_member(method);
         if plain(&format!("{}.{}", member.class, member.name)).ends_with(&wanted) {
             let mut answer = format!(
                 "{} is called{}",
-                reach.world.method_name(method),
+                reach.table.method_name(method),
                 chain(reach, reach.causes[&method])
             );
             if let Some(&created) =
-                reach.instantiated.get(&method.class).filter(|_| reach.world.method(method).is_virtual())
+                reach.instantiated.get(&method.class).filter(|_| reach.table.method(method).is_virtual())
             {
                 answer += &format!("\nand its class is instantiated{}", chain(reach, created));
             }

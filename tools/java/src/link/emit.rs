@@ -9,10 +9,12 @@ use bytecode::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Reach;
+use super::reach::Reach;
 use crate::classfile::{Flags, Member, Nesting, descriptor};
 use crate::glue;
-use crate::world::{self, Origin, World};
+use crate::input::Owner;
+use crate::platform::names;
+use crate::table::{self, ClassTable};
 
 // The bits of a class's attributes above its Java modifiers, which the kernel's `Class` reads.
 const ENUM: u32 = 1 << 16;
@@ -25,11 +27,11 @@ const LAMBDA: u32 = 1 << 22;
 
 pub fn emit(reach: &mut Reach) -> Result<Module> {
     let is_empty = |id: &MethodId| {
-        reach.world.method(*id).name == INITIALIZER
-            && reach.translations[id].code.instructions == [Instruction::Return {}]
+        reach.table.method(*id).name == INITIALIZER
+            && reach.lowered[id].code.instructions == [Instruction::Return {}]
     };
     let methods: BTreeSet<MethodId> =
-        reach.translations.keys().filter(|id| !is_empty(id)).chain(reach.selectors.keys()).copied().collect();
+        reach.lowered.keys().filter(|id| !is_empty(id)).chain(reach.selectors.keys()).copied().collect();
     let fields: BTreeSet<FieldId> = reach.fields.iter().copied().collect();
     let ids = Ids::new(reach, &fields, &methods);
     let shadowed = shadowed(reach, &methods);
@@ -39,8 +41,8 @@ pub fn emit(reach: &mut Reach) -> Result<Module> {
     };
     let mut names = FxHashSet::default();
     for id in fields {
-        let ty = ids.ty(reach.world.ty(reach.world.field(id).descriptor)?);
-        let field = reach.world.field(id);
+        let ty = ids.ty(reach.table.ty(reach.table.field(id).descriptor)?);
+        let field = reach.table.field(id);
         // A class file may tell fields apart by their types alone.
         let is_first = names.insert((id.class, field.name));
         module.classes[ids.class(id.class).index()].fields.push(Field {
@@ -67,7 +69,7 @@ pub fn emit(reach: &mut Reach) -> Result<Module> {
     Ok(module)
 }
 
-/// From the ids of the world to those of the module.
+/// From the ids of the class table to those of the module.
 struct Ids {
     classes: FxHashMap<ClassId, ClassId>,
     fields: FxHashMap<FieldId, FieldId>,
@@ -120,32 +122,32 @@ impl Ids {
 }
 
 fn declaration(reach: &Reach, ids: &Ids, id: ClassId) -> Class {
-    let class = reach.world.class(id);
+    let class = reach.table.class(id);
     Class {
-        name: class_name(&reach.world, class).into(),
+        name: class_name(&reach.table, class).into(),
         kind: match class.flags.contains(Flags::ABSTRACT) {
             _ if class.is_interface() => ClassKind::Interface,
             true => ClassKind::Abstract,
             false => ClassKind::Concrete,
         },
         superclass: class.parent.map(|parent| ids.class(parent)),
-        interfaces: reach.world.present_interfaces(id).map(|interface| ids.class(interface)).collect(),
+        interfaces: reach.table.present_interfaces(id).map(|interface| ids.class(interface)).collect(),
         source: class.source.into(),
-        library: class.origin != Origin::Program,
+        library: class.owner != Owner::Program,
         attributes: attributes(class),
         ..Class::default()
     }
 }
 
 /// Of two namesakes the user's keeps its name, unless the VM knows the kernel's by it.
-fn class_name(world: &World, class: &world::Class) -> String {
+fn class_name(table: &ClassTable, class: &table::Class) -> String {
     let name = descriptor::dotted(class.name);
-    let is_shared = world.namesake(class.name.trim_end_matches(descriptor::NAMESAKE)).is_some();
+    let is_shared = table.namesake(class.name.trim_end_matches(descriptor::NAMESAKE)).is_some();
     let is_core = || CoreClass::ALL.iter().any(|core| core.name() == name);
-    if is_shared && (class.origin == Origin::Platform) != is_core() { name + "$" } else { name }
+    if is_shared && (class.owner == Owner::Platform) != is_core() { name + "$" } else { name }
 }
 
-fn attributes(class: &world::Class) -> u32 {
+fn attributes(class: &table::Class) -> u32 {
     let nesting = match class.nesting {
         Nesting::TopLevel => 0,
         Nesting::Member { .. } => MEMBER,
@@ -155,8 +157,8 @@ fn attributes(class: &world::Class) -> u32 {
     };
     let traits = [
         (class.flags.contains(Flags::ENUM), ENUM),
-        (class.superclass == Some("java/lang/Record"), RECORD),
-        (class.origin == Origin::Platform, PLATFORM),
+        (class.superclass == Some(names::RECORD), RECORD),
+        (class.owner == Owner::Platform, PLATFORM),
     ];
     let traits = traits.into_iter().filter(|&(holds, _)| holds);
     traits.fold(u32::from(class.flags.bits()) | nesting, |bits, (_, bit)| bits | bit)
@@ -164,21 +166,21 @@ fn attributes(class: &world::Class) -> u32 {
 
 /// A virtual method that is named but never runs comes out abstract.
 fn method(reach: &mut Reach, ids: &Ids, id: MethodId) -> Result<Method> {
-    let Signature { parameters, result } = reach.world.signature(reach.world.method(id).descriptor)?;
-    let mut code = reach.translations.get_mut(&id).map(|translation| std::mem::take(&mut translation.code));
+    let Signature { parameters, result } = reach.table.signature(reach.table.method(id).descriptor)?;
+    let mut code = reach.lowered.get_mut(&id).map(|lowered| std::mem::take(&mut lowered.code));
     if let Some(code) = &mut code {
         for instruction in &mut code.instructions {
             if let Instruction::Call { dispatch, method, .. } = instruction
                 && reach.selectors.get(method).is_some_and(|targets| targets[..] == [*method])
                 && reach.causes.contains_key(method)
-                && !reach.world.class(method.class).is_interface()
+                && !reach.table.class(method.class).is_interface()
             {
                 *dispatch = Dispatch::Exact;
             }
         }
         ids.renumber(code);
     }
-    let declared = reach.world.method(id);
+    let declared = reach.table.method(id);
     Ok(Method {
         name: declared.name.into(),
         kind: match declared.is_virtual() {
@@ -190,7 +192,7 @@ fn method(reach: &mut Reach, ids: &Ids, id: MethodId) -> Result<Method> {
             parameters: parameters.into_iter().map(|ty| ids.ty(ty)).collect(),
             result: result.map(|ty| ids.ty(ty)),
         },
-        hidden: declared.marks.hidden || glue::supplies(&reach.world, id),
+        hidden: declared.marks.hidden || glue::supplies(&reach.table, id),
         code,
     })
 }
@@ -198,14 +200,14 @@ fn method(reach: &mut Reach, ids: &Ids, id: MethodId) -> Result<Method> {
 /// The package-private methods that a subclass in another package declares again, which in Java is no
 /// override but to the VM is. Each is renamed, so its true overrides, listed with it, need a bridge.
 fn shadowed(reach: &Reach, methods: &BTreeSet<MethodId>) -> BTreeMap<MethodId, Vec<MethodId>> {
-    let world = &reach.world;
+    let table = &reach.table;
     let mut shadowed = BTreeMap::new();
-    for &id in methods.iter().filter(|&&id| world.method(id).is_virtual()) {
-        let Member { name, descriptor, .. } = world.method_member(id);
+    for &id in methods.iter().filter(|&&id| table.method(id).is_virtual()) {
+        let Member { name, descriptor, .. } = table.method_member(id);
         let inherited =
-            world.ancestors(id.class).filter_map(|class| world.declared_method(class, name, descriptor));
-        for hidden in inherited.filter(|other| methods.contains(other) && world.method(*other).is_virtual()) {
-            if !world.overrides(id, hidden) {
+            table.ancestors(id.class).filter_map(|class| table.declared_method(class, name, descriptor));
+        for hidden in inherited.filter(|other| methods.contains(other) && table.method(*other).is_virtual()) {
+            if !table.overrides(id, hidden) {
                 let targets = reach.selectors.get(&hidden).into_iter().flatten().copied();
                 shadowed.insert(
                     hidden,

@@ -4,22 +4,22 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::classfile::{Flags, descriptor};
 use crate::glue::Main;
-use crate::world::World;
+use crate::table::ClassTable;
 
-pub fn find_main<'a>(world: &mut World<'a>, name: &str) -> Result<Main> {
+pub fn find_main<'a>(table: &mut ClassTable<'a>, name: &str) -> Result<Main> {
     let dotted = descriptor::dotted(name);
-    let class = world.load(world.namesake(name).unwrap_or(world.text(name)))?;
-    if let Some(what) = &world.class(class).missing {
+    let class = table.load(table.namesake(name).unwrap_or(table.text(name)))?;
+    if let Some(what) = &table.class(class).missing {
         bail!("cannot find the main {what}");
     }
     let candidates =
-        descriptor::MAINS.into_iter().filter_map(|main| world.lookup_method(class, "main", main));
-    let method = candidates.into_iter().find(|&method| !world.method(method).flags.contains(Flags::PRIVATE));
+        descriptor::MAINS.into_iter().filter_map(|main| table.lookup_method(class, "main", main));
+    let method = candidates.into_iter().find(|&method| !table.method(method).flags.contains(Flags::PRIVATE));
     let method =
         method.with_context(|| format!("{dotted} has no method `void main(String[])` or `void main()`"))?;
-    if !world.method(method).is_static() {
-        let constructor = world.declared_method(class, "<init>", "()V").map(|id| world.method(id));
-        let can_construct = !world.class(class).flags.contains(Flags::ABSTRACT)
+    if !table.method(method).is_static() {
+        let constructor = table.declared_method(class, "<init>", "()V").map(|id| table.method(id));
+        let can_construct = !table.class(class).flags.contains(Flags::ABSTRACT)
             && constructor.is_some_and(|constructor| !constructor.flags.contains(Flags::PRIVATE));
         ensure!(
             can_construct,

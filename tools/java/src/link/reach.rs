@@ -8,13 +8,12 @@ use bytecode::{Base, Builtin, ClassId, CoreClass, Dispatch, FieldId, Instruction
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::features::Features;
-use crate::classfile::{Body, Flags, Member, Op};
-use crate::glue::{self, Linked, Main};
-use crate::translate::{Translation, translate};
-use crate::world::{Origin, Outcome, Stop, World};
-
-const LAUNCHER: Member = Member::new("vm/Launcher", "main", "([Ljava/lang/String;)V");
-const RUN: Member = Member::new("java/lang/Runnable", CoreClass::RUN, "()V");
+use crate::classfile::{Body, Flags, Op};
+use crate::glue::{self, Glue, Linked, Main};
+use crate::input::Owner;
+use crate::lower::{Initializers, Lowered, Shared, lower};
+use crate::platform::names::{LAUNCH, RUN};
+use crate::table::{ClassTable, Outcome, Stop};
 
 /// The place that first needed something.
 #[derive(Clone, Copy)]
@@ -27,13 +26,15 @@ pub struct Site {
 pub type Cause = Option<Site>;
 
 pub struct Reach<'a> {
-    pub world: World<'a>,
+    pub table: ClassTable<'a>,
+    glue: Glue<'a>,
+    initializers: Initializers<'a>,
     pub entry: MethodId,
     main: Main,
     /// The methods that can run, in the order in which they were found.
     pub found: Vec<MethodId>,
     pub causes: FxHashMap<MethodId, Cause>,
-    pub translations: BTreeMap<MethodId, Translation>,
+    pub lowered: BTreeMap<MethodId, Lowered>,
     /// The methods that virtual calls name, each with the overrides that they reach.
     pub selectors: BTreeMap<MethodId, Vec<MethodId>>,
     pub classes: BTreeMap<ClassId, Cause>,
@@ -45,7 +46,7 @@ pub struct Reach<'a> {
     /// By class: its instantiated subtypes, and the virtual calls of the methods that it declares.
     receivers: FxHashMap<ClassId, Vec<ClassId>>,
     calls: FxHashMap<ClassId, Vec<(MethodId, Cause)>>,
-    /// The supplied methods, each with the length of the body that was last translated.
+    /// The supplied methods, each with the length of the body that was last lowered.
     supplied: BTreeMap<MethodId, usize>,
     features: Features,
     pending: VecDeque<MethodId>,
@@ -59,15 +60,17 @@ fn required<T>(outcome: Outcome<T>) -> Result<T> {
 }
 
 impl<'a> Reach<'a> {
-    pub fn explore(mut world: World<'a>, main: Main) -> Result<Reach<'a>> {
-        let entry = required(world.resolve_method(LAUNCHER))?;
+    pub fn explore(mut table: ClassTable<'a>, main: Main) -> Result<Reach<'a>> {
+        let entry = required(table.resolve_method(LAUNCH))?;
         let mut reach = Reach {
-            world,
+            table,
+            glue: Glue::default(),
+            initializers: Initializers::default(),
             entry,
             main,
             found: Vec::new(),
             causes: FxHashMap::default(),
-            translations: BTreeMap::new(),
+            lowered: BTreeMap::new(),
             selectors: BTreeMap::new(),
             classes: BTreeMap::new(),
             fields: FxHashSet::default(),
@@ -93,20 +96,20 @@ impl<'a> Reach<'a> {
 
     fn add_core_classes(&mut self) -> Result<()> {
         for &core in CoreClass::ALL {
-            let class = required(self.world.require(self.world.text(core.name().replace('.', "/"))))?;
+            let class = required(self.table.require(self.table.text(core.name().replace('.', "/"))))?;
             self.keep_class(class, None);
             for name in core.field_names() {
-                let field = self.world.declared_field(class, name);
+                let field = self.table.declared_field(class, name);
                 self.keep_field(
                     field.with_context(|| format!("{} lacks the field {name}", core.name()))?,
                     None,
                 )?;
             }
-            if !self.world.class(class).flags.contains(Flags::ABSTRACT) {
+            if !self.table.class(class).flags.contains(Flags::ABSTRACT) {
                 self.instantiate(class, None)?;
             }
         }
-        let run = required(self.world.resolve_method(RUN))?;
+        let run = required(self.table.resolve_method(RUN))?;
         self.selectors.insert(run, Vec::new());
         Ok(())
     }
@@ -114,9 +117,8 @@ impl<'a> Reach<'a> {
     /// An initialiser is outdated once a field that it leaves unset is read, and a supplied method once
     /// there is more for it to cover.
     fn queue_outdated(&mut self) {
-        let is_read = |field| self.world.read_statics.contains(field);
-        let initializers =
-            self.translations.iter().filter(|(_, translation)| translation.unset.iter().any(is_read));
+        let is_read = |field| self.initializers.read.contains(field);
+        let initializers = self.lowered.iter().filter(|(_, lowered)| lowered.unset.iter().any(is_read));
         self.pending.extend(initializers.map(|(&method, _)| method));
         let grown =
             self.supplied.iter().filter(|&(&method, &length)| self.supplied_body(method).ops.len() != length);
@@ -128,29 +130,33 @@ impl<'a> Reach<'a> {
     fn supplied_body(&self, method: MethodId) -> Body<'a> {
         let visible: Vec<ClassId> = self.visible.iter().copied().collect();
         glue::supplied_body(
-            &self.world,
+            &self.table,
             method,
-            &Linked { main: self.main, visible: &visible, locales: &self.features.locales },
+            &Linked { glue: &self.glue, main: self.main, visible: &visible, locales: &self.features.locales },
         )
     }
 
     fn scan(&mut self, method: MethodId) -> Result<()> {
-        let mut body = if glue::supplies(&self.world, method) {
+        let mut body = if glue::supplies(&self.table, method) {
             let body = self.supplied_body(method);
             self.supplied.insert(method, body.ops.len());
             body.into()
         } else {
-            self.world.body(method)?.unwrap_or_else(|| {
-                let what = format!("native method {}", self.world.method_name(method));
-                Body::of([Op::Missing(self.world.text(what))]).into()
+            self.table.body(method)?.unwrap_or_else(|| {
+                let what = format!("native method {}", self.table.method_name(method));
+                Body::of([Op::Missing(self.table.text(what))]).into()
             })
         };
-        match self.world.class(method.class) {
-            class if class.origin == Origin::Platform => self.features.trim(method, class.name, &mut body),
+        match self.table.class(method.class) {
+            class if class.owner == Owner::Platform => self.features.trim(method, class.name, &mut body),
             _ => self.features.note(&body),
         }
-        let translation = translate(&mut self.world, method, &body)?;
-        let code = &translation.code;
+        let lowered = lower(
+            Shared { table: &mut self.table, glue: &mut self.glue, initializers: &mut self.initializers },
+            method,
+            &body,
+        )?;
+        let code = &lowered.code;
         for (instruction, &line) in code.instructions.iter().zip(&code.lines) {
             self.follow(instruction, Some(Site { method, line }))?;
         }
@@ -158,7 +164,7 @@ impl<'a> Reach<'a> {
         for ty in code.locals.iter().copied().chain(caught) {
             self.keep_type(ty, Some(Site { method, line: 0 }));
         }
-        self.translations.insert(method, translation);
+        self.lowered.insert(method, lowered);
         Ok(())
     }
 
@@ -169,7 +175,7 @@ impl<'a> Reach<'a> {
                 Operand::Class(&class) => self.initialize(class, cause)?,
                 Operand::Field(&field) => {
                     self.keep_field(field, cause)?;
-                    if self.world.field(field).is_static() {
+                    if self.table.field(field).is_static() {
                         self.initialize(field.class, cause)?;
                     }
                 }
@@ -181,15 +187,15 @@ impl<'a> Reach<'a> {
             Instruction::Call { dispatch: Dispatch::Exact, method, .. } => self.run(method, cause)?,
             Instruction::Call { method, .. } => self.call_virtual(method, cause)?,
             Instruction::Native { builtin: Builtin::ThreadStart, .. } => {
-                let run = required(self.world.resolve_method(RUN))?;
+                let run = required(self.table.resolve_method(RUN))?;
                 self.call_virtual(run, cause)?;
             }
             Instruction::GetStatic { field, .. } | Instruction::CasStatic { field, .. } => {
-                self.world.read_statics.insert(field);
+                self.initializers.read.insert(field);
             }
             Instruction::TypeId { ty: Type { base: Base::Class(class), .. }, .. }
             | Instruction::NewArray { element: Type { base: Base::Class(class), .. }, .. } => {
-                self.visible.extend(&self.world.class(class).supertypes);
+                self.visible.extend(&self.table.class(class).supertypes);
             }
             _ => {}
         }
@@ -203,7 +209,7 @@ impl<'a> Reach<'a> {
         self.causes.insert(method, cause);
         self.found.push(method);
         self.pending.push_back(method);
-        if self.world.method(method).is_static() {
+        if self.table.method(method).is_static() {
             self.initialize(method.class, cause)?;
         }
         self.keep_signature(method, cause)
@@ -214,8 +220,8 @@ impl<'a> Reach<'a> {
             return Ok(());
         }
         self.keep_class(class, cause);
-        self.world.class(class).parent.map_or(Ok(()), |parent| self.initialize(parent, cause))?;
-        self.world.initializer(class).map_or(Ok(()), |initializer| self.run(initializer, cause))
+        self.table.class(class).parent.map_or(Ok(()), |parent| self.initialize(parent, cause))?;
+        self.table.initializer(class).map_or(Ok(()), |initializer| self.run(initializer, cause))
     }
 
     fn instantiate(&mut self, class: ClassId, cause: Cause) -> Result<()> {
@@ -223,17 +229,17 @@ impl<'a> Reach<'a> {
             return Ok(());
         }
         self.instantiated.insert(class, cause);
-        for supertype in self.world.class(class).supertypes.clone() {
+        for supertype in self.table.class(class).supertypes.clone() {
             self.visible.insert(supertype);
             self.receivers.entry(supertype).or_default().push(class);
             for (called, cause) in self.calls.get(&supertype).cloned().unwrap_or_default() {
                 self.dispatch(called, class, cause)?;
             }
             // The user's objects take the room that their declarations say, read or not.
-            if self.world.class(supertype).origin != Origin::Platform {
-                let fields = (0..self.world.class(supertype).fields.len() as u16)
+            if self.table.class(supertype).owner != Owner::Platform {
+                let fields = (0..self.table.class(supertype).fields.len() as u16)
                     .map(|index| FieldId { class: supertype, index });
-                let fields: Vec<_> = fields.filter(|&field| !self.world.field(field).is_static()).collect();
+                let fields: Vec<_> = fields.filter(|&field| !self.table.field(field).is_static()).collect();
                 fields.into_iter().try_for_each(|field| self.keep_field(field, cause))?;
             }
         }
@@ -253,12 +259,12 @@ impl<'a> Reach<'a> {
     }
 
     fn dispatch(&mut self, called: MethodId, receiver: ClassId, cause: Cause) -> Result<()> {
-        let Some(target) = self.world.select(receiver, called) else { return Ok(()) };
+        let Some(target) = self.table.select(receiver, called) else { return Ok(()) };
         let targets = self.selectors.entry(called).or_default();
         if !targets.contains(&target) {
             targets.push(target);
         }
-        if self.world.method(target).flags.contains(Flags::ABSTRACT) {
+        if self.table.method(target).flags.contains(Flags::ABSTRACT) {
             self.selectors.entry(target).or_default();
             return self.keep_signature(target, cause);
         }
@@ -267,7 +273,7 @@ impl<'a> Reach<'a> {
 
     fn keep_signature(&mut self, method: MethodId, cause: Cause) -> Result<()> {
         self.keep_class(method.class, cause);
-        let signature = self.world.signature(self.world.method(method).descriptor)?;
+        let signature = self.table.signature(self.table.method(method).descriptor)?;
         signature.parameters.into_iter().chain(signature.result).for_each(|ty| self.keep_type(ty, cause));
         Ok(())
     }
@@ -277,7 +283,7 @@ impl<'a> Reach<'a> {
             return Ok(());
         }
         self.keep_class(field.class, cause);
-        let ty = self.world.ty(self.world.field(field).descriptor)?;
+        let ty = self.table.ty(self.table.field(field).descriptor)?;
         self.keep_type(ty, cause);
         Ok(())
     }
@@ -290,8 +296,8 @@ impl<'a> Reach<'a> {
 
     fn keep_class(&mut self, class: ClassId, cause: Cause) {
         if !self.classes.contains_key(&class) {
-            for &supertype in &self.world.class(class).supertypes {
-                if supertype == class || self.world.class(supertype).missing.is_none() {
+            for &supertype in &self.table.class(class).supertypes {
+                if supertype == class || self.table.class(supertype).missing.is_none() {
                     self.classes.entry(supertype).or_insert(cause);
                 }
             }

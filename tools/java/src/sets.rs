@@ -1,15 +1,15 @@
 //! Union-find.
 
-pub(super) struct DisjointSets {
+pub struct DisjointSets {
     parents: Vec<usize>,
 }
 
 impl DisjointSets {
-    pub(super) fn new(count: usize) -> DisjointSets {
+    pub fn new(count: usize) -> DisjointSets {
         DisjointSets { parents: (0..count).collect() }
     }
 
-    pub(super) fn find(&mut self, mut item: usize) -> usize {
+    pub fn find(&mut self, mut item: usize) -> usize {
         while self.parents[item] != item {
             self.parents[item] = self.parents[self.parents[item]];
             item = self.parents[item];
@@ -18,7 +18,7 @@ impl DisjointSets {
     }
 
     /// The lowest item of a set stands for it.
-    pub(super) fn unite(&mut self, one: usize, other: usize) {
+    pub fn unite(&mut self, one: usize, other: usize) {
         let (one, other) = (self.find(one), self.find(other));
         self.parents[one.max(other)] = one.min(other);
     }

@@ -4,9 +4,9 @@
 use bytecode::{Code, Instruction, OperandMut, Reg, Type, Value};
 use fixedbitset::FixedBitSet;
 
+use super::layout;
 use super::liveness::Liveness;
-use super::sets::DisjointSets;
-use super::tidy;
+use crate::sets::DisjointSets;
 
 /// The first `parameters` registers keep their places and types.
 pub(super) fn allocate(code: &mut Code, types: &[Type], parameters: usize, removable: &FixedBitSet) {
@@ -41,7 +41,7 @@ pub(super) fn allocate(code: &mut Code, types: &[Type], parameters: usize, remov
             *dst = None;
         }
     }
-    tidy::retain(code, &needed);
+    layout::retain(code, &needed);
 
     graph.merge_moves(code);
     let mut places = vec![None; types.len()];
@@ -56,10 +56,10 @@ pub(super) fn allocate(code: &mut Code, types: &[Type], parameters: usize, remov
 
     let is_useful = |index: &usize| !matches!(code.instructions[*index], Instruction::Move { dst, value } if value == dst.into());
     let useful = (0..code.instructions.len()).filter(is_useful).collect();
-    tidy::retain(code, &useful);
+    layout::retain(code, &useful);
 }
 
-pub(super) fn for_each_register(instruction: &mut Instruction, visit: &mut impl FnMut(&mut Reg)) {
+fn for_each_register(instruction: &mut Instruction, visit: &mut impl FnMut(&mut Reg)) {
     for operand in instruction.operands_mut() {
         match operand {
             OperandMut::Dst(register) | OperandMut::Src(register) => visit(register),

@@ -4,17 +4,12 @@ use anyhow::Context;
 use bytecode::{Condition, Instruction, Kind, Label, Literal, Type, Value};
 use fixedbitset::FixedBitSet;
 
-use super::flow::Flow;
-use super::liveness::can_throw;
 use super::values::{Known, Operand, Variable};
-use super::{Gap, Translator};
-use crate::classfile::{Body, Invoke, Member, Op, descriptor};
-use crate::world::Outcome;
-
-const MISSING: Member = Member::new("vm/Unsupported", "missing", "(Ljava/lang/String;)Ljava/lang/Error;");
-
-/// The most instructions in a loop's test, its two branches included, that are repeated at the loop's end.
-const ROTATED_INSTRUCTIONS: usize = 5;
+use super::{Gap, Lowerer};
+use crate::classfile::{Body, Invoke, Op, descriptor};
+use crate::flow::Flow;
+use crate::platform::names;
+use crate::table::Outcome;
 
 /// The blocks that can be entered in more than one way, or by an exception.
 pub(super) fn joins(body: &Body, flow: &Flow) -> FixedBitSet {
@@ -65,7 +60,7 @@ fn decide(condition: Condition, left: Operand, right: Operand) -> Option<bool> {
     Some(is_same == (condition == Condition::Eq))
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Lowerer<'_, 'a> {
     fn meeting(&mut self, block: usize, depth: usize) -> usize {
         *self.meetings.entry((block, depth)).or_insert_with(|| {
             self.variables.push(Variable::new(true));
@@ -132,14 +127,14 @@ impl<'a> Translator<'_, 'a> {
         let block = self.pass.block;
         let catches = self.flow.blocks[block].catches.clone();
         if catches.is_empty()
-            || !self.pass.output[block].iter().any(|(instruction, _)| can_throw(instruction))
+            || !self.pass.output[block].iter().any(|(instruction, _)| instruction.can_throw())
         {
             return Ok(());
         }
         for index in catches {
             let catch = self.body.catches[index];
-            let class = self.world.load(catch.class)?;
-            if self.world.class(class).missing.is_none() {
+            let class = self.table.load(catch.class)?;
+            if self.table.class(class).missing.is_none() {
                 let handler = self.flow.block_of[catch.target];
                 let variable = self.meeting(handler, 0);
                 let register = self.register_of(variable)?;
@@ -209,32 +204,15 @@ impl<'a> Translator<'_, 'a> {
     }
 
     pub(super) fn throw(&mut self) -> Outcome {
-        let throwable = self.world.load("java/lang/Throwable")?;
+        let throwable = self.table.load(descriptor::THROWABLE_CLASS)?;
         let exception = self.pop_register(Type::class(throwable))?;
         self.leave(Instruction::Throw { exception })
     }
 
     pub(super) fn throw_missing(&mut self, what: String) -> Outcome {
-        let (ty, text) = (self.world.ty(descriptor::STRING)?, what.encode_utf16().collect());
+        let (ty, text) = (self.table.ty(descriptor::STRING)?, what.encode_utf16().collect());
         self.pass.gaps.push(Gap { what, line: self.body.lines[self.pass.op], op: self.pass.op });
         self.produce(ty, |dst| Instruction::String { dst, text })?;
-        self.steps([Op::Invoke(Invoke::Static, MISSING), Op::Throw])
-    }
-
-    /// javac tests at the top of a loop and jumps back from its end. Testing at the end saves that jump.
-    pub(super) fn rotate_loops(&mut self) {
-        for block in 0..self.flow.blocks.len() {
-            let Some(&(Instruction::Jump { target }, _)) = self.pass.output[block].last() else { continue };
-            let head = &self.pass.output[target.index()];
-            let is_short_test = head.len() <= ROTATED_INSTRUCTIONS
-                && matches!(head[..], [.., (Instruction::If { .. }, _), (Instruction::Jump { .. }, _)]);
-            let has_same_handlers =
-                self.flow.blocks[block].catches == self.flow.blocks[target.index()].catches;
-            if target.index() < block && is_short_test && has_same_handlers {
-                let test = head.clone();
-                self.pass.output[block].pop();
-                self.pass.output[block].extend(test);
-            }
-        }
+        self.steps([Op::Invoke(Invoke::Static, names::MISSING), Op::Throw])
     }
 }

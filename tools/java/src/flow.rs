@@ -1,6 +1,6 @@
 //! The shape of stack code: its basic blocks, and its local variables split into webs.
 //!
-//! javac reuses a slot for variables of different types. A web is a set of stores together with every
+//! javac reuses a local for variables of different types. A web is a set of stores together with every
 //! load that they reach, so it is one variable and can have one type.
 
 use std::ops::Range;
@@ -8,42 +8,39 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use fixedbitset::FixedBitSet;
 
-use super::sets::DisjointSets;
-use crate::classfile::{Body, Op, Slot};
+use crate::classfile::{Body, Local, Op};
+use crate::sets::DisjointSets;
 
-/// Of blocks times the slots and handlers of one method, which is what this analysis costs.
+/// Of blocks times the locals and handlers of one method, which is what this analysis costs.
 const MOST_AREA: usize = 1 << 28;
 
-pub(super) struct Block {
-    pub(super) ops: Range<usize>,
+pub struct Block {
+    pub ops: Range<usize>,
     /// Positions in [`Body::catches`]. A handler covers all of a block or none of it.
-    pub(super) catches: Vec<usize>,
+    pub catches: Vec<usize>,
 }
 
-pub(super) struct Flow {
-    pub(super) blocks: Vec<Block>,
+pub struct Flow {
+    pub blocks: Vec<Block>,
     /// By operation.
-    pub(super) block_of: Vec<usize>,
+    pub block_of: Vec<usize>,
     /// By operation, for those that load, store or increment.
-    pub(super) web_of: Vec<usize>,
-    pub(super) parameter_webs: Vec<usize>,
+    pub web_of: Vec<usize>,
+    pub parameter_webs: Vec<usize>,
     /// By web: how many operations write it.
-    pub(super) writes: Vec<usize>,
+    pub writes: Vec<usize>,
 }
 
 impl Flow {
-    pub(super) fn new(body: &Body, parameters: &[Slot]) -> Result<Flow> {
+    pub fn new(body: &Body, parameters: &[Local]) -> Result<Flow> {
         let mut flow = Flow::of_blocks(body);
-        let slots = body.slot_count().max(parameters.last().map_or(0, |&last| usize::from(last) + 1));
-        ensure!(
-            flow.blocks.len() * (slots + body.catches.len()) <= MOST_AREA,
-            "it is too large to translate"
-        );
+        let locals = body.local_count().max(parameters.last().map_or(0, |&last| usize::from(last) + 1));
+        ensure!(flow.blocks.len() * (locals + body.catches.len()) <= MOST_AREA, "it is too large to lower");
         for (index, catch) in body.catches.iter().enumerate().filter(|(_, catch)| catch.start < catch.end) {
             let covered = flow.block_of[catch.start]..=flow.block_of[catch.end - 1];
             flow.blocks[covered].iter_mut().for_each(|block| block.catches.push(index));
         }
-        let live = flow.live_slots(body, slots);
+        let live = flow.live_locals(body, locals);
         flow.find_webs(body, parameters, &live);
         Ok(flow)
     }
@@ -77,18 +74,18 @@ impl Flow {
         self.blocks[block].catches.iter().map(|&catch| self.block_of[body.catches[catch].target])
     }
 
-    /// By block: the slots that may be read before they are written.
-    fn live_slots(&self, body: &Body, slots: usize) -> Vec<FixedBitSet> {
-        let mut live_in = vec![FixedBitSet::with_capacity(slots); self.blocks.len()];
+    /// By block: the locals that may be read before they are written.
+    fn live_locals(&self, body: &Body, locals: usize) -> Vec<FixedBitSet> {
+        let mut live_in = vec![FixedBitSet::with_capacity(locals); self.blocks.len()];
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (index, block) in self.blocks.iter().enumerate().rev() {
-                let mut live = FixedBitSet::with_capacity(slots);
+                let mut live = FixedBitSet::with_capacity(locals);
                 self.successors(body, index).into_iter().for_each(|next| live.union_with(&live_in[next]));
                 for op in body.ops[block.ops.clone()].iter().rev() {
                     match *op {
-                        Op::Store(slot) => live.remove(slot.into()),
-                        Op::Load(slot) | Op::Increment(slot, _) => live.insert(slot.into()),
+                        Op::Store(local) => live.remove(local.into()),
+                        Op::Load(local) | Op::Increment(local, _) => live.insert(local.into()),
                         _ => {}
                     }
                 }
@@ -100,30 +97,30 @@ impl Flow {
         live_in
     }
 
-    /// Each store and each parameter is a definition. Those that meet in a live slot become one web.
-    fn find_webs(&mut self, body: &Body, parameters: &[Slot], live: &[FixedBitSet]) {
+    /// Each store and each parameter is a definition. Those that meet in a live local become one web.
+    fn find_webs(&mut self, body: &Body, parameters: &[Local], live: &[FixedBitSet]) {
         let parameter_definition = |index: usize| body.ops.len() + index;
         let undefined = parameter_definition(parameters.len());
         let mut sets = DisjointSets::new(undefined + 1);
         let mut current = vec![undefined; live[0].len()];
-        for (index, &slot) in parameters.iter().enumerate() {
-            current[usize::from(slot)] = parameter_definition(index);
+        for (index, &local) in parameters.iter().enumerate() {
+            current[usize::from(local)] = parameter_definition(index);
         }
         let mut entries: Vec<Option<Vec<usize>>> = vec![None; self.blocks.len()];
-        entries[0] = Some(live[0].ones().map(|slot| current[slot]).collect());
+        entries[0] = Some(live[0].ones().map(|local| current[local]).collect());
         let mut definitions = vec![undefined; body.ops.len()];
         let mut pending = vec![0];
         while let Some(block) = pending.pop() {
             live[block]
                 .ones()
                 .zip(entries[block].iter().flatten())
-                .for_each(|(slot, &entry)| current[slot] = entry);
+                .for_each(|(local, &entry)| current[local] = entry);
             let mut flow_to = |target: usize, current: &[usize]| match &entries[target] {
                 Some(entry) => {
-                    live[target].ones().zip(entry).for_each(|(slot, &one)| sets.unite(one, current[slot]))
+                    live[target].ones().zip(entry).for_each(|(local, &one)| sets.unite(one, current[local]))
                 }
                 None => {
-                    entries[target] = Some(live[target].ones().map(|slot| current[slot]).collect());
+                    entries[target] = Some(live[target].ones().map(|local| current[local]).collect());
                     pending.push(target);
                 }
             };
@@ -133,11 +130,11 @@ impl Flow {
                     self.handlers(body, block).for_each(|handler| flow_to(handler, &current));
                 }
                 match body.ops[index] {
-                    Op::Store(slot) => {
-                        (current[usize::from(slot)], definitions[index], has_stored) = (index, index, true)
+                    Op::Store(local) => {
+                        (current[usize::from(local)], definitions[index], has_stored) = (index, index, true)
                     }
-                    Op::Load(slot) | Op::Increment(slot, _) => {
-                        definitions[index] = current[usize::from(slot)]
+                    Op::Load(local) | Op::Increment(local, _) => {
+                        definitions[index] = current[usize::from(local)]
                     }
                     _ => {}
                 }

@@ -3,11 +3,6 @@
 use bytecode::{Code, Condition, Instruction, Kind, Label, Type};
 use fixedbitset::FixedBitSet;
 
-use super::liveness::can_throw;
-
-/// How many jumps in a row are followed, since they may form a loop.
-const LONGEST_CHAIN: usize = 8;
-
 /// A label on an instruction that goes moves to the next one that stays.
 pub(super) fn retain(code: &mut Code, kept: &FixedBitSet) {
     let mut positions = vec![Label(0)];
@@ -22,7 +17,7 @@ pub(super) fn retain(code: &mut Code, kept: &FixedBitSet) {
     code.instructions.iter_mut().for_each(|instruction| instruction.for_each_target_mut(moved));
     code.handlers.retain_mut(|handler| {
         [&mut handler.start, &mut handler.end, &mut handler.target].into_iter().for_each(moved);
-        code.instructions[handler.start.index()..handler.end.index()].iter().any(can_throw)
+        code.instructions[handler.start.index()..handler.end.index()].iter().any(Instruction::can_throw)
     });
 }
 
@@ -38,34 +33,15 @@ pub(super) fn drop_unreachable(code: &mut Code) {
         }
         for handler in code.handlers.iter().filter(|handler| !reached[handler.target.index()]) {
             let mut covered = handler.start.index()..handler.end.index();
-            let is_entered = covered.any(|index| reached[index] && can_throw(&code.instructions[index]));
+            let is_entered = covered.any(|index| reached[index] && code.instructions[index].can_throw());
             pending.extend(is_entered.then_some(handler.target.index()));
         }
     }
     retain(code, &reached);
 }
 
-pub(super) fn shorten_jumps(code: &mut Code, parameters: &[Type]) {
-    let final_targets: Vec<Label> = (0..code.instructions.len() as u32)
-        .map(|start| {
-            let next = |label: &Label| match code.instructions[label.index()] {
-                Instruction::Jump { target } => Some(target),
-                _ => None,
-            };
-            std::iter::successors(Some(Label(start)), next).take(LONGEST_CHAIN).last().unwrap_or(Label(start))
-        })
-        .collect();
-    for index in 0..code.instructions.len() {
-        code.instructions[index].for_each_target_mut(|label| *label = final_targets[label.index()]);
-        if let Instruction::Jump { target } = code.instructions[index]
-            && let exit @ (Instruction::Return {} | Instruction::ReturnValue { .. }) =
-                &code.instructions[target.index()]
-        {
-            code.instructions[index] = exit.clone();
-        }
-    }
-    drop_unreachable(code);
-
+/// Drops each jump to the next instruction, and turns round each branch that only skips a jump.
+pub(super) fn fall_through(code: &mut Code, parameters: &[Type]) {
     let mut targets: FixedBitSet = code.handlers.iter().map(|handler| handler.target.index()).collect();
     code.instructions
         .iter()

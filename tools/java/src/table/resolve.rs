@@ -2,10 +2,10 @@
 
 use bytecode::{ClassId, FieldId, MethodId};
 
-use super::{Outcome, Stop, World};
+use super::{ClassTable, Outcome, Stop};
 use crate::classfile::{Member, descriptor};
 
-impl<'a> World<'a> {
+impl<'a> ClassTable<'a> {
     pub fn declared_method(&self, class: ClassId, name: &'a str, descriptor: &'a str) -> Option<MethodId> {
         self.class(class).selectors.get(&(name, descriptor)).map(|&index| MethodId { class, index })
     }

@@ -14,24 +14,13 @@ use anyhow::{Context, Result, ensure};
 use bumpalo::Bump;
 use bytecode::{ClassId, FieldId, MethodId, Type, limits};
 use patches::Patches;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::classfile::{Definition, Field, Flags, Member, Method, Renames, descriptor};
-use super::glue::Glue;
-use super::input::{ClassPath, Jdk, Kernel};
-use super::translate::Statics;
+use crate::classfile::{Definition, Field, Flags, Member, Method, Renames, descriptor};
+use crate::input::{ClassPath, Jdk, Kernel, Owner};
+use crate::platform::{self, names};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// The user's own code, where anything missing is a link error.
-    Program,
-    /// A jar on the class path.
-    Library,
-    /// The JDK or the kernel, whose initialisers are trusted to do nothing but fill in their fields.
-    Platform,
-}
-
-/// Why an operation cannot be translated.
+/// Why an operation cannot be lowered.
 pub enum Stop {
     /// It needs the class or member described. Only code that would run it is affected.
     Missing(String),
@@ -48,7 +37,7 @@ pub type Outcome<T = ()> = Result<T, Stop>;
 
 pub struct Class<'a> {
     definition: Definition<'a>,
-    pub origin: Origin,
+    pub owner: Owner,
     pub parent: Option<ClassId>,
     pub implements: Vec<ClassId>,
     /// The class itself and all that it extends and implements.
@@ -66,7 +55,7 @@ impl<'a> Deref for Class<'a> {
     }
 }
 
-pub struct World<'a> {
+pub struct ClassTable<'a> {
     pub arena: &'a Bump,
     pub jdk: &'a Jdk,
     kernel: &'a Kernel,
@@ -78,13 +67,9 @@ pub struct World<'a> {
     ids: FxHashMap<&'a str, ClassId>,
     /// The classes whose supertypes are being loaded.
     loading: Vec<&'a str>,
-    pub glue: Glue<'a>,
-    /// What each initialiser is known to do; `None` while that is being worked out.
-    pub statics: FxHashMap<ClassId, Option<Rc<Statics<'a>>>>,
-    pub read_statics: FxHashSet<FieldId>,
 }
 
-impl<'a> World<'a> {
+impl<'a> ClassTable<'a> {
     /// The first class to be loaded.
     pub const OBJECT: ClassId = ClassId(0);
 
@@ -93,14 +78,14 @@ impl<'a> World<'a> {
         jdk: &'a Jdk,
         kernel: &'a Kernel,
         mut class_path: ClassPath,
-    ) -> Result<World<'a>> {
+    ) -> Result<ClassTable<'a>> {
         let mut namesakes = Renames::default();
-        for (name, _) in kernel.classes().filter(|(name, _)| name.starts_with("vm/")) {
+        for (name, _) in kernel.classes().filter(|(name, _)| name.starts_with(names::KERNEL_PACKAGE)) {
             if class_path.find(name)?.is_some() {
                 namesakes.classes.insert(name, arena.alloc_str(&format!("{name}{}", descriptor::NAMESAKE)));
             }
         }
-        let mut world = World {
+        let mut table = ClassTable {
             arena,
             jdk,
             kernel,
@@ -110,13 +95,10 @@ impl<'a> World<'a> {
             classes: Vec::new(),
             ids: FxHashMap::default(),
             loading: Vec::new(),
-            glue: Glue::default(),
-            statics: FxHashMap::default(),
-            read_statics: FxHashSet::default(),
         };
-        let object = world.load("java/lang/Object")?;
-        ensure!(object == World::OBJECT, "java.lang.Object has a supertype");
-        Ok(world)
+        let object = table.load(descriptor::OBJECT_CLASS)?;
+        ensure!(object == ClassTable::OBJECT, "java.lang.Object has a supertype");
+        Ok(table)
     }
 
     pub fn text(&self, text: impl AsRef<str>) -> &'a str {
@@ -176,8 +158,8 @@ impl<'a> World<'a> {
             return Ok(id);
         }
         match self.find(name)? {
-            Some((definition, origin)) => self.define(definition, origin),
-            None if self.kernel.excludes(name) => self.define_missing(name, " (left out by design)"),
+            Some((definition, owner)) => self.define(definition, owner),
+            None if platform::excludes(name) => self.define_missing(name, " (left out by design)"),
             None => self.define_missing(name, ""),
         }
     }
@@ -187,7 +169,7 @@ impl<'a> World<'a> {
         self.require_type(Type::class(id)).map(|()| id)
     }
 
-    fn find(&mut self, name: &'a str) -> Result<Option<(Definition<'a>, Origin)>> {
+    fn find(&mut self, name: &'a str) -> Result<Option<(Definition<'a>, Owner)>> {
         let file_name = name.trim_end_matches(descriptor::NAMESAKE);
         let parse = |bytes, renames, place: &dyn Fn() -> String| {
             let definition = Definition::parse(self.arena, bytes, renames);
@@ -196,7 +178,7 @@ impl<'a> World<'a> {
         };
         let platform = if let Some(bytes) = self.kernel.class(name) {
             parse(bytes, Some(self.patches.renames()), &|| format!("the kernel's {name}.class"))?
-        } else if self.kernel.excludes(name) {
+        } else if platform::excludes(name) {
             return Ok(None);
         } else if let Some(bytes) = self.jdk.class(name) {
             parse(self.arena.alloc_slice_copy(&bytes), None, &|| format!("the JDK's {name}.class"))?
@@ -206,9 +188,9 @@ impl<'a> World<'a> {
                 parse(self.arena.alloc_slice_copy(&found.bytes), self.namesakes.clone(), &|| {
                     found.place.clone()
                 })?;
-            return Ok(definition.map(|definition| (definition, found.origin)));
+            return Ok(definition.map(|definition| (definition, found.owner)));
         };
-        platform.map(|definition| Ok((self.patches.apply(definition)?, Origin::Platform))).transpose()
+        platform.map(|definition| Ok((self.patches.apply(definition)?, Owner::Platform))).transpose()
     }
 
     /// A file that is no class, from the JDK or the class path.
@@ -217,13 +199,12 @@ impl<'a> World<'a> {
     }
 
     fn define_missing(&mut self, name: &'a str, remark: &str) -> Result<ClassId> {
-        let id =
-            self.define(Definition::empty(name, Flags::INTERFACE | Flags::ABSTRACT), Origin::Platform)?;
+        let id = self.define(Definition::empty(name, Flags::INTERFACE | Flags::ABSTRACT), Owner::Platform)?;
         self.classes[id.index()].missing = Some(format!("class {}{remark}", descriptor::dotted(name)));
         Ok(id)
     }
 
-    pub fn define(&mut self, definition: Definition<'a>, origin: Origin) -> Result<ClassId> {
+    pub fn define(&mut self, definition: Definition<'a>, owner: Owner) -> Result<ClassId> {
         let name = definition.name;
         ensure!(!self.loading.contains(&name), "{} is its own supertype", descriptor::dotted(name));
         ensure!(
@@ -255,7 +236,7 @@ impl<'a> World<'a> {
             definition.methods.iter().map(|method| (method.name, method.descriptor)).zip(0..).collect();
         self.classes.push(Class {
             definition,
-            origin,
+            owner,
             parent,
             implements,
             supertypes,

@@ -4,25 +4,25 @@ use anyhow::{Context, anyhow};
 use bytecode::{ClassId, FenceKind, FieldId, Instruction, Literal, Reg, Type, Value};
 
 use super::values::{Known, Operand};
-use super::{Translator, statics};
+use super::{Lowerer, statics};
 use crate::classfile::{Constant, Flags, Invoke, Member, Op, descriptor};
 use crate::glue;
-use crate::world::{Origin, Outcome, Stop, World};
+use crate::input::Owner;
+use crate::platform::names;
+use crate::table::{ClassTable, Outcome, Stop};
 
-const CLASS_OF: Member = Member::new("java/lang/Class", "of", "(I)Ljava/lang/Class;");
-
-impl<'a> Translator<'_, 'a> {
+impl<'a> Lowerer<'_, 'a> {
     pub(super) fn push_constant(&mut self, constant: Constant<'a>) -> Outcome {
         match constant {
             Constant::Null => self.push(Operand::NULL),
             Constant::Number(literal) => self.push_number(literal)?,
             Constant::String(text) => {
-                let ty = self.world.ty(descriptor::STRING)?;
+                let ty = self.table.ty(descriptor::STRING)?;
                 self.produce(ty, |dst| Instruction::String { dst, text: text.into() })?;
                 self.describe_result(Some(Known::String(text)));
             }
             Constant::Class(class) => {
-                self.world.ty(class).map_err(Stop::from).and_then(|ty| self.push_class(ty))?
+                self.table.ty(class).map_err(Stop::from).and_then(|ty| self.push_class(ty))?
             }
             Constant::MethodType(_) | Constant::Handle(..) => {
                 return Err(Stop::Missing("support for method handles".to_owned()));
@@ -37,24 +37,24 @@ impl<'a> Translator<'_, 'a> {
     }
 
     pub(super) fn push_class(&mut self, ty: Type) -> Outcome {
-        self.world.require_type(ty)?;
+        self.table.require_type(ty)?;
         self.push_type_id(ty)?;
-        self.call(Invoke::Static, CLASS_OF)?;
+        self.call(Invoke::Static, names::CLASS_OF)?;
         self.describe_result(Some(Known::Class(ty)));
         Ok(())
     }
 
     pub(super) fn new_object(&mut self, name: &'a str) -> Outcome {
-        let class = self.world.require(name)?;
-        if self.world.class(class).flags.intersects(Flags::ABSTRACT | Flags::INTERFACE) {
+        let class = self.table.require(name)?;
+        if self.table.class(class).flags.intersects(Flags::ABSTRACT | Flags::INTERFACE) {
             return Err(Stop::Missing(format!("instantiation of the abstract {}", descriptor::dotted(name))));
         }
         self.produce(Type::class(class), |dst| Instruction::New { dst, class })
     }
 
     fn field(&mut self, member: Member<'a>, is_static: bool) -> Outcome<(FieldId, Type)> {
-        let field = self.world.resolve_field(member)?;
-        if self.world.field(field).is_static() != is_static {
+        let field = self.table.resolve_field(member)?;
+        if self.table.field(field).is_static() != is_static {
             let kind = if is_static { "static" } else { "instance" };
             return Err(Stop::Missing(format!(
                 "{kind} field {}.{}",
@@ -62,7 +62,7 @@ impl<'a> Translator<'_, 'a> {
                 member.name
             )));
         }
-        Ok((field, self.world.ty(member.descriptor)?))
+        Ok((field, self.table.ty(member.descriptor)?))
     }
 
     pub(super) fn get(&mut self, member: Member<'a>) -> Outcome {
@@ -80,15 +80,15 @@ impl<'a> Translator<'_, 'a> {
 
     /// Stands in for an access that was folded away. Only a platform class can do without.
     fn initialize(&mut self, class: ClassId) {
-        if class != self.method.class && self.world.class(class).origin != Origin::Platform {
+        if class != self.method.class && self.table.class(class).owner != Owner::Platform {
             self.emit(Instruction::Init { class });
         }
     }
 
     pub(super) fn get_static(&mut self, member: Member<'a>) -> Outcome {
         let (field, ty) = self.field(member, true)?;
-        let (declared, origin) = (self.world.field(field), self.world.class(field.class).origin);
-        if declared.name == "$assertionsDisabled" && origin != Origin::Program {
+        let (declared, owner) = (self.table.field(field), self.table.class(field.class).owner);
+        if declared.name == "$assertionsDisabled" && owner != Owner::Program {
             return self.push_number(Literal::Int(1));
         }
         if let Some(constant) = declared.constant.filter(|_| declared.flags.contains(Flags::FINAL)) {
@@ -97,14 +97,14 @@ impl<'a> Translator<'_, 'a> {
         }
         let known = match &self.findings {
             Some(findings) if field.class == self.method.class => findings.value(field)?,
-            _ => statics::value(self.world, field)?,
+            _ => statics::value(self.shared(), field)?,
         };
         if let Some(known) = known {
             self.initialize(field.class);
             return self.push_known(known);
         }
         self.produce(ty, |dst| Instruction::GetStatic { dst, field })?;
-        if origin == Origin::Platform && !self.world.field(field).flags.contains(Flags::VOLATILE) {
+        if owner == Owner::Platform && !self.table.field(field).flags.contains(Flags::VOLATILE) {
             self.describe_result(None);
         }
         Ok(())
@@ -114,7 +114,7 @@ impl<'a> Translator<'_, 'a> {
         let (field, ty) = self.field(member, true)?;
         let operand = self.pop()?;
         if let Some(findings) = self.findings.as_mut().filter(|_| field.class == self.method.class) {
-            findings.record(self.world, field, operand.known);
+            findings.record(self.table, field, operand.known);
         }
         let value = self.value_as(operand, ty)?;
         self.emit(Instruction::PutStatic { field, value });
@@ -122,9 +122,9 @@ impl<'a> Translator<'_, 'a> {
     }
 
     pub(super) fn exchange(&mut self, member: Member<'a>) -> Outcome {
-        let (field, ty) = (self.world.resolve_field(member)?, self.world.ty(member.descriptor)?);
+        let (field, ty) = (self.table.resolve_field(member)?, self.table.ty(member.descriptor)?);
         let (value, expected) = (self.pop_value(ty)?, self.pop_value(ty)?);
-        if self.world.field(field).is_static() {
+        if self.table.field(field).is_static() {
             return self.produce(ty, |dst| Instruction::CasStatic { dst, field, expected, value });
         }
         let object = self.pop_register(Type::class(field.class))?;
@@ -133,16 +133,16 @@ impl<'a> Translator<'_, 'a> {
 
     /// A library may test for a class that is missing: nothing is an instance of it.
     fn tested_type(&mut self, descriptor: &'a str) -> Outcome<Type> {
-        let ty = self.world.ty(descriptor)?;
-        if self.world.class(self.method.class).origin == Origin::Program {
-            self.world.require_type(ty)?;
+        let ty = self.table.ty(descriptor)?;
+        if self.table.class(self.method.class).owner == Owner::Program {
+            self.table.require_type(ty)?;
         }
         Ok(ty)
     }
 
     pub(super) fn cast(&mut self, descriptor: &'a str) -> Outcome {
         let ty = self.tested_type(descriptor)?;
-        if self.peek(1)?[0].ty.is_none_or(|found| self.world.is_subtype(found, ty)) {
+        if self.peek(1)?[0].ty.is_none_or(|found| self.table.is_subtype(found, ty)) {
             return Ok(());
         }
         let object = self.pop_object()?;
@@ -160,7 +160,7 @@ impl<'a> Translator<'_, 'a> {
         let element =
             element.with_context(|| format!("`{descriptor}` does not have {lengths} dimensions"))?;
         if lengths > 1 {
-            let allocate = glue::nested_arrays(self.world, descriptor, lengths)?;
+            let allocate = glue::nested_arrays(self.table, self.glue, descriptor, lengths)?;
             return self.step(Op::Invoke(Invoke::Static, allocate));
         }
         let length = self.pop_value(Type::INT)?;
@@ -172,7 +172,7 @@ impl<'a> Translator<'_, 'a> {
         let operand = self.pop()?;
         let ty = match operand.ty.filter(|ty| ty.dimensions > 0) {
             Some(ty) => ty,
-            None => self.world.ty(implied)?,
+            None => self.table.ty(implied)?,
         };
         Ok((
             self.register_as(operand, ty)?,
@@ -181,7 +181,7 @@ impl<'a> Translator<'_, 'a> {
     }
 
     pub(super) fn length(&mut self) -> Outcome {
-        let (array, _) = self.pop_array("[Ljava/lang/Object;")?;
+        let (array, _) = self.pop_array(descriptor::OBJECTS)?;
         self.produce(Type::INT, |dst| Instruction::Length { dst, array })
     }
 
@@ -199,7 +199,7 @@ impl<'a> Translator<'_, 'a> {
     }
 
     fn element_value(&mut self, operand: Operand<'a>, element: Type) -> Outcome<Value> {
-        self.value_as(operand, if element.is_reference() { Type::class(World::OBJECT) } else { element })
+        self.value_as(operand, if element.is_reference() { Type::class(ClassTable::OBJECT) } else { element })
     }
 
     pub(super) fn store_element(&mut self, implied: &'a str) -> Outcome {

@@ -3,22 +3,15 @@
 //! A pass runs over the blocks that can be reached, with a stack of [`Operand`]s, and gives every result
 //! a register of its own. The type of a variable only widens, and the pass is repeated if one widens
 //! after it was read. Branches on constants are not followed, so what they guard is never linked.
-//! `reuse` then saves repeated work, `registers` packs the registers, and `tidy` the jumps.
 
 mod arithmetic;
 mod calls;
 mod control;
-mod flow;
+mod handles;
 mod intrinsics;
-mod liveness;
 mod lookups;
 mod objects;
-mod reflection;
-mod registers;
-mod reuse;
-mod sets;
 mod statics;
-mod tidy;
 mod values;
 
 use std::collections::BTreeSet;
@@ -28,16 +21,19 @@ use bytecode::{
     ClassId, Code, FieldId, Handler, INITIALIZER, Instruction, Label, MethodId, Reg, Signature, Type,
 };
 use fixedbitset::FixedBitSet;
-use flow::Flow;
 use rustc_hash::FxHashMap;
-pub use statics::Statics;
-use values::{Known, Operand, Variable};
+pub use statics::Initializers;
+use statics::Statics;
+use values::{Operand, Variable};
 
-use super::classfile::{Body, Op, Slot, descriptor};
-use super::world::{Outcome, Stop, World};
+use crate::classfile::{Body, Local, Op, descriptor};
+use crate::flow::Flow;
+use crate::glue::Glue;
+use crate::pack::pack;
+use crate::table::{ClassTable, Outcome, Stop};
 
-pub struct Translation {
-    /// With the ids of the [`World`].
+pub struct Lowered {
+    /// With the ids of the [`ClassTable`].
     pub code: Code,
     pub gaps: Vec<Gap>,
     /// The static fields that an initialiser leaves unset, because nothing read them.
@@ -52,19 +48,33 @@ pub struct Gap {
     op: usize,
 }
 
-pub fn translate<'a>(world: &mut World<'a>, method: MethodId, body: &Body<'a>) -> Result<Translation> {
-    let pruned = match world.method(method).name {
-        INITIALIZER => statics::prune(world, method.class, body)?,
+/// What lowering one method reads and adds to, for the sake of the next.
+pub struct Shared<'t, 'a> {
+    pub table: &'t mut ClassTable<'a>,
+    pub glue: &'t mut Glue<'a>,
+    pub initializers: &'t mut Initializers<'a>,
+}
+
+impl<'a> Shared<'_, 'a> {
+    fn again(&mut self) -> Shared<'_, 'a> {
+        Shared { table: self.table, glue: self.glue, initializers: self.initializers }
+    }
+}
+
+pub fn lower<'a>(mut shared: Shared<'_, 'a>, method: MethodId, body: &Body<'a>) -> Result<Lowered> {
+    let pruned = match shared.table.method(method).name {
+        INITIALIZER => statics::prune(shared.again(), method.class, body)?,
         _ => None,
     };
     let (body, unset) = pruned.as_ref().map_or((body, &[][..]), |(body, unset)| (body, unset));
-    let translated =
-        Translator::run(world, method, body, None).and_then(|translator| translator.finish(unset));
-    translated.with_context(|| format!("cannot translate {}", world.method_name(method)))
+    let lowered = Lowerer::run(shared.again(), method, body, None).and_then(|lowerer| lowerer.finish(unset));
+    lowered.with_context(|| format!("cannot lower {}", shared.table.method_name(method)))
 }
 
-struct Translator<'t, 'a> {
-    world: &'t mut World<'a>,
+struct Lowerer<'t, 'a> {
+    table: &'t mut ClassTable<'a>,
+    glue: &'t mut Glue<'a>,
+    initializers: &'t mut Initializers<'a>,
     method: MethodId,
     signature: Signature,
     body: &'t Body<'a>,
@@ -104,36 +114,52 @@ struct Pass<'a> {
     has_left: bool,
 }
 
-impl<'t, 'a> Translator<'t, 'a> {
+impl<'t, 'a> Lowerer<'t, 'a> {
     fn run(
-        world: &'t mut World<'a>,
+        Shared { table, glue, initializers }: Shared<'t, 'a>,
         method: MethodId,
         body: &'t Body<'a>,
         findings: Option<Statics<'a>>,
     ) -> Result<Self> {
-        let signature = world.full_signature(method)?;
-        let declared = world.method(method);
+        let signature = table.full_signature(method)?;
+        let declared = table.method(method);
         let receiver = (!declared.is_static()).then_some(1);
         let widths =
             receiver.into_iter().chain(descriptor::parameters(declared.descriptor).map(descriptor::words));
-        let slots =
-            widths.scan(0, |next: &mut Slot, words| Some(std::mem::replace(next, *next + Slot::from(words))));
+        let locals = widths
+            .scan(0, |next: &mut Local, words| Some(std::mem::replace(next, *next + Local::from(words))));
         ensure!(signature.parameters.len() <= bytecode::limits::ARGUMENTS, "it has too many parameters");
-        let flow = Flow::new(body, &slots.collect::<Vec<_>>())?;
+        let flow = Flow::new(body, &locals.collect::<Vec<_>>())?;
         let variables = flow.writes.iter().map(|&writes| Variable::new(writes == 1)).collect();
         let is_join = control::joins(body, &flow);
         let (meetings, pass) = Default::default();
-        let mut translator =
-            Translator { world, method, signature, body, flow, variables, meetings, is_join, findings, pass };
+        let mut lowerer = Lowerer {
+            table,
+            glue,
+            initializers,
+            method,
+            signature,
+            body,
+            flow,
+            variables,
+            meetings,
+            is_join,
+            findings,
+            pass,
+        };
         loop {
-            translator.run_pass().map_err(|stop| match stop {
-                Stop::Invalid(error) => error.context(format!("at instruction {}", translator.pass.op)),
+            lowerer.run_pass().map_err(|stop| match stop {
+                Stop::Invalid(error) => error.context(format!("at instruction {}", lowerer.pass.op)),
                 Stop::Missing(what) => anyhow!("the kernel needs the {what}"),
             })?;
-            if !translator.pass.is_stale {
-                return Ok(translator);
+            if !lowerer.pass.is_stale {
+                return Ok(lowerer);
             }
         }
+    }
+
+    fn shared(&mut self) -> Shared<'_, 'a> {
+        Shared { table: self.table, glue: self.glue, initializers: self.initializers }
     }
 
     fn run_pass(&mut self) -> Outcome {
@@ -152,12 +178,12 @@ impl<'t, 'a> Translator<'t, 'a> {
         self.pass.prologue = std::mem::take(&mut self.pass.output[0]);
         self.enter(0)?;
         while let Some(block) = self.pass.pending.pop_first() {
-            self.translate_block(block)?;
+            self.lower_block(block)?;
         }
         Ok(())
     }
 
-    fn translate_block(&mut self, block: usize) -> Outcome {
+    fn lower_block(&mut self, block: usize) -> Outcome {
         (self.pass.block, self.pass.has_left) = (block, false);
         self.pass.stack = self.entry_stack(block)?;
         let ops = self.flow.blocks[block].ops.clone();
@@ -207,7 +233,7 @@ impl<'t, 'a> Translator<'t, 'a> {
             Op::InvokeDynamic(site) => self.invoke_dynamic(site),
 
             Op::New(class) => self.new_object(class),
-            Op::Init(class) => self.world.require(class).map(|class| self.emit(Instruction::Init { class })),
+            Op::Init(class) => self.table.require(class).map(|class| self.emit(Instruction::Init { class })),
             Op::Get(member) => self.get(member),
             Op::Put(member) => self.put(member),
             Op::GetStatic(member) => self.get_static(member),
@@ -215,7 +241,7 @@ impl<'t, 'a> Translator<'t, 'a> {
             Op::Exchange(member) => self.exchange(member),
             Op::Cast(ty) => self.cast(ty),
             Op::InstanceOf(ty) => self.instance_of(ty),
-            Op::TypeId(ty) => self.world.ty(ty).map_err(Stop::from).and_then(|ty| self.push_type_id(ty)),
+            Op::TypeId(ty) => self.table.ty(ty).map_err(Stop::from).and_then(|ty| self.push_type_id(ty)),
 
             Op::NewArray(ty, lengths) => self.new_array(ty, lengths),
             Op::Length => self.length(),
@@ -239,8 +265,7 @@ impl<'t, 'a> Translator<'t, 'a> {
     }
 
     /// Lays the blocks out in their original order.
-    fn finish(mut self, unset: &[FieldId]) -> Result<Translation> {
-        self.rotate_loops();
+    fn finish(self, unset: &[FieldId]) -> Result<Lowered> {
         let Pass { prologue, output, catches, mut types, removable, gaps, .. } = self.pass;
         let mut code = Code::default();
         (code.instructions, code.lines) = prologue.into_iter().unzip();
@@ -262,12 +287,8 @@ impl<'t, 'a> Translator<'t, 'a> {
             code.handlers.extend(used.map(|(class, dst)| Handler { start, end, target, class, dst }));
         }
         self.variables.iter().for_each(|variable| variable.record_type(&mut types));
-        types.iter_mut().for_each(|ty| *ty = self.world.erased(*ty));
-        tidy::drop_unreachable(&mut code);
-        reuse::reuse_results(self.world, self.method.class, &mut code, &types);
-        reuse::delay_increments(&mut code);
-        registers::allocate(&mut code, &types, self.signature.parameters.len(), &removable);
-        tidy::shorten_jumps(&mut code, &types[..self.signature.parameters.len()]);
-        Ok(Translation { code, gaps, unset: unset.to_vec() })
+        types.iter_mut().for_each(|ty| *ty = self.table.erased(*ty));
+        pack(&mut code, &types, self.signature.parameters.len(), &removable);
+        Ok(Lowered { code, gaps, unset: unset.to_vec() })
     }
 }

@@ -2,20 +2,8 @@
 
 use std::ops::Range;
 
-use bytecode::{BinaryOp, Code, Instruction, Value};
+use bytecode::Code;
 use fixedbitset::FixedBitSet;
-
-pub(super) fn can_throw(instruction: &Instruction) -> bool {
-    use Instruction as I;
-    match instruction {
-        I::Binary { op: BinaryOp::Div | BinaryOp::Rem, right, .. } => !matches!(right, Value::Int(1..)),
-        I::Move { .. } | I::Const { .. } | I::TypeId { .. } | I::InstanceOf { .. } | I::Fence { .. } => false,
-        I::Binary { .. } | I::Negate { .. } | I::Compare { .. } => false,
-        I::Convert { .. } | I::Narrow { .. } | I::Bitcast { .. } => false,
-        I::Jump { .. } | I::If { .. } | I::Switch { .. } | I::Return {} | I::ReturnValue { .. } => false,
-        _ => true,
-    }
-}
 
 pub(super) struct Liveness<'c> {
     code: &'c Code,
@@ -79,7 +67,7 @@ impl<'c> Liveness<'c> {
         for index in range.rev() {
             let instruction = &self.code.instructions[index];
             let written = instruction.written().map(|dst| dst.index());
-            let throws = can_throw(instruction);
+            let throws = instruction.can_throw();
             if written.is_some_and(|dst| !live[dst] && (!throws || self.removable.contains(dst))) {
                 continue;
             }

@@ -3,10 +3,10 @@
 use anyhow::Context;
 use bytecode::{BinaryOp, Condition, Instruction, Kind, Literal, NanOrder, Reg, Type};
 
-use super::Translator;
+use super::Lowerer;
 use super::values::Operand;
 use crate::classfile::Op;
-use crate::world::Outcome;
+use crate::table::Outcome;
 
 fn number_type(operand: Operand) -> Outcome<Type> {
     Ok(operand.ty.filter(|ty| !ty.is_reference()).context("an operand is not a number")?)
@@ -37,7 +37,7 @@ fn evaluate(op: BinaryOp, kind: Kind, left: i64, right: i64) -> Option<i64> {
     })
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Lowerer<'_, 'a> {
     pub(super) fn binary(&mut self, op: BinaryOp) -> Outcome {
         let (right, left) = (self.pop()?, self.pop()?);
         let ty = number_type(left)?;

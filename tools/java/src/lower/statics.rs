@@ -10,9 +10,13 @@ use anyhow::{Context, Result};
 use bytecode::{ClassId, FieldId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Known, Translator};
+use super::values::Known;
+use super::{Lowerer, Shared};
+use crate::platform::names;
+
 use crate::classfile::{Body, Flags, Invoke, Member, Op, descriptor};
-use crate::world::{Origin, Outcome, Stop, World};
+use crate::input::Owner;
+use crate::table::{ClassTable, Outcome, Stop};
 
 /// How many initialisers may be under examination at once, each waiting for a field of the next.
 const MOST_NESTED: usize = 24;
@@ -24,7 +28,17 @@ struct Statement {
 }
 
 #[derive(Default)]
-pub struct Statics<'a> {
+pub struct Initializers<'a> {
+    /// What each is known to do; `None` while that is being worked out.
+    examined: FxHashMap<ClassId, Option<Rc<Statics<'a>>>>,
+    /// How many are being worked out.
+    depth: usize,
+    /// The static fields that linked code reads.
+    pub read: FxHashSet<FieldId>,
+}
+
+#[derive(Default)]
+pub(super) struct Statics<'a> {
     statements: Vec<Statement>,
     values: FxHashMap<FieldId, Option<Known<'a>>>,
     /// The fields whose expression needs something missing. Reading one fails, rather than the whole class.
@@ -39,43 +53,44 @@ impl<'a> Statics<'a> {
         }
     }
 
-    pub(super) fn record(&mut self, world: &World, field: FieldId, known: Option<Known<'a>>) {
+    pub(super) fn record(&mut self, table: &ClassTable, field: FieldId, known: Option<Known<'a>>) {
         // Other code can see a field before it is set, which only matters outside the platform.
-        let is_platform = world.class(field.class).origin == Origin::Platform;
+        let is_platform = table.class(field.class).owner == Owner::Platform;
         let known = known.filter(|known| is_platform || matches!(known, Known::Offset(_) | Known::Handle(_)));
-        let known = known.filter(|_| world.field(field).flags.contains(Flags::FINAL));
+        let known = known.filter(|_| table.field(field).flags.contains(Flags::FINAL));
         let recorded = self.values.entry(field).or_insert(known);
         *recorded = known.filter(|_| known == *recorded);
     }
 }
 
 /// The value that a static field always has once its class is initialised.
-pub(super) fn value<'a>(world: &mut World<'a>, field: FieldId) -> Outcome<Option<Known<'a>>> {
-    let declared = world.field(field);
-    let may_fold = world.class(field.class).origin == Origin::Platform
-        || matches!(declared.descriptor, "J" | "Ljava/lang/invoke/VarHandle;");
+pub(super) fn value<'a>(shared: Shared<'_, 'a>, field: FieldId) -> Outcome<Option<Known<'a>>> {
+    let table = &shared.table;
+    let declared = table.field(field);
+    let may_fold = table.class(field.class).owner == Owner::Platform
+        || matches!(declared.descriptor, "J" | names::VAR_HANDLE_TYPE);
     if !may_fold || !declared.flags.contains(Flags::FINAL) {
         return Ok(None);
     }
-    examine(world, field.class)?.map_or(Ok(None), |statics| statics.value(field))
+    examine(shared, field.class)?.map_or(Ok(None), |statics| statics.value(field))
 }
 
 /// A platform class's initialiser without the statements that set unread fields, and those fields.
 pub(super) fn prune<'a>(
-    world: &mut World<'a>,
+    mut shared: Shared<'_, 'a>,
     class: ClassId,
     body: &Body<'a>,
 ) -> Result<Option<(Body<'a>, Vec<FieldId>)>> {
-    if world.class(class).origin != Origin::Platform {
+    if shared.table.class(class).owner != Owner::Platform {
         return Ok(None);
     }
-    let Some(statics) = examine(world, class)? else { return Ok(None) };
+    let Some(statics) = examine(shared.again(), class)? else { return Ok(None) };
     let (mut body, mut unset) = (body.clone(), Vec::new());
     for Statement { field, ops } in &statics.statements {
         let is_missing = statics.missing.contains_key(field);
         if is_missing
-            || !(world.read_statics.contains(field)
-                || registers_itself(world, class, &body.ops[ops.clone()])?)
+            || !(shared.initializers.read.contains(field)
+                || registers_itself(shared.table, class, &body.ops[ops.clone()])?)
         {
             body.ops[ops.clone()].fill(Op::Nop);
             unset.extend((!is_missing).then_some(*field));
@@ -84,41 +99,44 @@ pub(super) fn prune<'a>(
     Ok(Some((body, unset)))
 }
 
-fn examine<'a>(world: &mut World<'a>, class: ClassId) -> Result<Option<Rc<Statics<'a>>>> {
-    if let Some(statics) = world.statics.get(&class) {
+fn examine<'a>(
+    Shared { table, glue, initializers }: Shared<'_, 'a>,
+    class: ClassId,
+) -> Result<Option<Rc<Statics<'a>>>> {
+    if let Some(statics) = initializers.examined.get(&class) {
         return Ok(statics.clone());
     }
-    let Some(method) = world.initializer(class) else { return Ok(None) };
-    if world.statics.values().filter(|statics| statics.is_none()).count() >= MOST_NESTED {
+    let Some(method) = table.initializer(class) else { return Ok(None) };
+    if initializers.depth >= MOST_NESTED {
         return Ok(None);
     }
-    let Some(body) = world.body(method)? else { return Ok(None) };
-    world.statics.insert(class, None);
+    let Some(body) = table.body(method)? else { return Ok(None) };
+    initializers.examined.insert(class, None);
+    initializers.depth += 1;
     let mut body = Body::clone(&body);
-    let mut statics = Statics { statements: statements(world, class, &body), ..Statics::default() };
+    let mut statics = Statics { statements: statements(table, class, &body), ..Statics::default() };
     loop {
-        let examined = Translator::run(world, method, &body, Some(statics));
-        let examined =
-            examined.map(|translator| (translator.findings.unwrap_or_default(), translator.pass.gaps));
+        let examined = Lowerer::run(Shared { table, glue, initializers }, method, &body, Some(statics));
+        let examined = examined.map(|lowerer| (lowerer.findings.unwrap_or_default(), lowerer.pass.gaps));
         let gaps;
-        (statics, gaps) =
-            examined.with_context(|| format!("cannot translate {}", world.method_name(method)))?;
+        (statics, gaps) = examined.with_context(|| format!("cannot lower {}", table.method_name(method)))?;
         let failing = gaps.into_iter().find_map(|gap| {
             let statement = statics.statements.iter().find(|statement| statement.ops.contains(&gap.op))?;
-            world.field(statement.field).flags.contains(Flags::FINAL).then_some((statement, gap.what))
+            table.field(statement.field).flags.contains(Flags::FINAL).then_some((statement, gap.what))
         });
         let Some((statement, what)) = failing else { break };
         body.ops[statement.ops.clone()].fill(Op::Nop);
         statics.missing.insert(statement.field, what);
         statics.values.clear();
     }
+    initializers.depth -= 1;
     let statics = Rc::new(statics);
-    world.statics.insert(class, Some(Rc::clone(&statics)));
+    initializers.examined.insert(class, Some(Rc::clone(&statics)));
     Ok(Some(statics))
 }
 
-fn statements(world: &World, class: ClassId, body: &Body) -> Vec<Statement> {
-    if world.class(class).origin != Origin::Platform {
+fn statements(table: &ClassTable, class: ClassId, body: &Body) -> Vec<Statement> {
+    if table.class(class).owner != Owner::Platform {
         return Vec::new();
     }
     // By operation: the first and the last jump to it.
@@ -129,7 +147,7 @@ fn statements(world: &World, class: ClassId, body: &Body) -> Vec<Statement> {
     let statement = |(end, op): (usize, &Op)| {
         let Op::PutStatic(member) = op else { return None };
         let field =
-            world.declared_field(class, member.name).filter(|_| member.class == world.class(class).name)?;
+            table.declared_field(class, member.name).filter(|_| member.class == table.class(class).name)?;
         Some(Statement { field, ops: expression_start(body, &sources, end)?..=end })
     };
     body.ops.iter().enumerate().filter_map(statement).collect()
@@ -181,8 +199,8 @@ fn stack_effect(op: Op) -> Option<(usize, usize)> {
 }
 
 /// Whether an expression may put its result into a table of the class, as each `UnicodeBlock` does.
-fn registers_itself<'a>(world: &mut World<'a>, class: ClassId, expression: &[Op<'a>]) -> Result<bool> {
-    let name = world.class(class).name;
+fn registers_itself<'a>(table: &mut ClassTable<'a>, class: ClassId, expression: &[Op<'a>]) -> Result<bool> {
+    let name = table.class(class).name;
     let is_own = |member: &Member| {
         member.class.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('$'))
     };
@@ -193,14 +211,14 @@ fn registers_itself<'a>(world: &mut World<'a>, class: ClassId, expression: &[Op<
     };
     let (mut pending, mut seen) = (own_calls(expression), FxHashSet::default());
     while let Some(member) = pending.pop() {
-        let Some(method) = world.resolve_method(member).ok().filter(|&method| seen.insert(method)) else {
+        let Some(method) = table.resolve_method(member).ok().filter(|&method| seen.insert(method)) else {
             continue;
         };
-        let Some(body) = world.body(method)? else { continue };
+        let Some(body) = table.body(method)? else { continue };
         let touches_table = |op: &Op| match op {
             Op::PutStatic(field) => is_own(field),
             Op::GetStatic(field) => {
-                is_own(field) && ["Map;", "Set;", "List;"].iter().any(|end| field.descriptor.ends_with(end))
+                is_own(field) && names::REGISTRY_TYPES.iter().any(|end| field.descriptor.ends_with(end))
             }
             _ => false,
         };

@@ -2,28 +2,44 @@
 
 use bytecode::{Builtin, Dispatch, Instruction, MethodId, Signature, Type, Value};
 
-use super::Translator;
+use super::Lowerer;
 use crate::classfile::{Constant, Dynamic, Flags, Invoke, Member, Op, descriptor};
 use crate::glue::{self, Piece};
-use crate::world::{Origin, Outcome, Stop, World};
+use crate::input::Owner;
+use crate::platform::calls::{self, Bootstrap, Special};
+use crate::platform::names;
+use crate::table::{ClassTable, Outcome, Stop};
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Lowerer<'_, 'a> {
     pub(super) fn invoke(&mut self, kind: Invoke, member: Member<'a>) -> Outcome {
-        if self.intrinsic(member)? || self.reflection(member)? || self.lookup(member)? {
+        let is_done = match calls::special(member) {
+            Some(Special::Intrinsic(intrinsic)) => self.intrinsic(intrinsic, kind, member)?,
+            Some(Special::Addressing(addressing)) => self.address(addressing, member)?,
+            Some(Special::Naming(naming)) => self.lookup(naming, member)?,
+            None if member.class.starts_with('[') && member.name == names::CLONE.name => {
+                return self.native(Builtin::Clone, names::CLONE.descriptor);
+            }
+            None => {
+                member.descriptor == "()V"
+                    && calls::REGISTRATIONS.contains(&member.name)
+                    && self.is_native(member)?
+            }
+        };
+        if is_done {
             return Ok(());
         }
-        let class = if member.class.starts_with('[') { "java/lang/Object" } else { member.class };
+        let class = if member.class.starts_with('[') { descriptor::OBJECT_CLASS } else { member.class };
         self.call(kind, Member { class, ..member })
     }
 
     pub(super) fn call(&mut self, kind: Invoke, member: Member<'a>) -> Outcome {
         let (dispatch, method) = self.callee(kind, member)?;
-        let callee = self.world.method(method);
-        if dispatch == Dispatch::Exact && callee.code.is_none() && !glue::supplies(self.world, method) {
+        let callee = self.table.method(method);
+        if dispatch == Dispatch::Exact && callee.code.is_none() && !glue::supplies(self.table, method) {
             let kind = if callee.flags.contains(Flags::NATIVE) { "native" } else { "abstract" };
-            return Err(Stop::Missing(format!("{kind} method {}", self.world.method_name(method))));
+            return Err(Stop::Missing(format!("{kind} method {}", self.table.method_name(method))));
         }
-        let signature = self.world.full_signature(method)?;
+        let signature = self.table.full_signature(method)?;
         if let Some(result) = self.trivial_result(method)? {
             self.pop_many(signature.parameters.len())?;
             return self.step(result);
@@ -46,55 +62,55 @@ impl<'a> Translator<'_, 'a> {
     }
 
     pub(super) fn native(&mut self, builtin: Builtin, descriptor: &'a str) -> Outcome {
-        let signature = self.world.signature(descriptor)?;
+        let signature = self.table.signature(descriptor)?;
         self.emit_call(&signature, |dst, arguments| Instruction::Native { dst, builtin, arguments })
     }
 
     fn callee(&mut self, kind: Invoke, member: Member<'a>) -> Outcome<(Dispatch, MethodId)> {
-        let resolved = self.world.resolve_method(member)?;
-        let declared = self.world.method(resolved);
+        let resolved = self.table.resolve_method(member)?;
+        let declared = self.table.method(resolved);
         if declared.is_static() != (kind == Invoke::Static) || declared.name == bytecode::INITIALIZER {
             let kind = if kind == Invoke::Static { "static" } else { "instance" };
-            return Err(Stop::Missing(format!("{kind} method {}", self.world.method_name(resolved))));
+            return Err(Stop::Missing(format!("{kind} method {}", self.table.method_name(resolved))));
         }
         if !declared.is_virtual() {
             return Ok((Dispatch::Exact, resolved));
         }
-        let named = self.world.load(member.class)?;
+        let named = self.table.load(member.class)?;
         if kind == Invoke::Special {
             // `super.m()` starts from the direct superclass, whichever superclass it names.
-            let parent = self.world.class(self.method.class).parent.filter(|&parent| {
-                !self.world.class(named).is_interface() && self.world.is_subclass(parent, named)
+            let parent = self.table.class(self.method.class).parent.filter(|&parent| {
+                !self.table.class(named).is_interface() && self.table.is_subclass(parent, named)
             });
-            let selected = parent.and_then(|parent| self.world.select(parent, resolved));
+            let selected = parent.and_then(|parent| self.table.select(parent, resolved));
             return Ok((Dispatch::Exact, selected.unwrap_or(resolved)));
         }
         // The receiver's own type often says more than the reference, as in `List<T> list = new ArrayList<>()`.
         let receiver =
             self.peek(1 + descriptor::parameters(member.descriptor).count())?[0].ty.and_then(Type::as_class);
         let receiver = receiver
-            .filter(|&class| !self.world.class(class).is_interface() && self.world.is_subclass(class, named));
-        let narrowed = receiver.filter(|_| !self.world.method(resolved).is_package_private());
-        let method = narrowed.and_then(|class| self.world.select(class, resolved));
+            .filter(|&class| !self.table.class(class).is_interface() && self.table.is_subclass(class, named));
+        let narrowed = receiver.filter(|_| !self.table.method(resolved).is_package_private());
+        let method = narrowed.and_then(|class| self.table.select(class, resolved));
         let method =
-            method.filter(|&method| !self.world.method(method).is_package_private()).unwrap_or(resolved);
-        let flags = self.world.method(method).flags | self.world.class(narrowed.unwrap_or(named)).flags;
+            method.filter(|&method| !self.table.method(method).is_package_private()).unwrap_or(resolved);
+        let flags = self.table.method(method).flags | self.table.class(narrowed.unwrap_or(named)).flags;
         Ok((if flags.contains(Flags::FINAL) { Dispatch::Exact } else { Dispatch::Virtual }, method))
     }
 
     /// What a call comes to, if the callee is the platform's and only returns nothing or a constant.
     fn trivial_result(&mut self, method: MethodId) -> Outcome<Option<Op<'a>>> {
-        let callee = self.world.method(method);
-        let is_plain = callee.is_static() || (callee.name == "<init>" && method.class == World::OBJECT);
+        let callee = self.table.method(method);
+        let is_plain = callee.is_static() || (callee.name == "<init>" && method.class == ClassTable::OBJECT);
         if !is_plain
-            || self.world.class(method.class).origin != Origin::Platform
-            || glue::supplies(self.world, method)
+            || self.table.class(method.class).owner != Owner::Platform
+            || glue::supplies(self.table, method)
         {
             return Ok(None);
         }
         // An empty method may be there to have its class initialised.
-        let may_skip = self.world.initializer(method.class).is_none();
-        Ok(self.world.body(method)?.and_then(|body| match body.ops[..] {
+        let may_skip = self.table.initializer(method.class).is_none();
+        Ok(self.table.body(method)?.and_then(|body| match body.ops[..] {
             [Op::Return] if may_skip => Some(Op::Nop),
             [push @ Op::Push(Constant::Null | Constant::Number(_)), Op::ReturnValue] => Some(push),
             _ => None,
@@ -102,33 +118,35 @@ impl<'a> Translator<'_, 'a> {
     }
 
     pub(super) fn invoke_dynamic(&mut self, site: &'a Dynamic<'a>) -> Outcome {
-        let glue = match (site.bootstrap.class, site.bootstrap.name) {
-            ("java/lang/invoke/StringConcatFactory", _) => return self.concatenate(site),
-            ("java/lang/invoke/LambdaMetafactory", _) => return self.lambda(site),
-            ("java/lang/runtime/ObjectMethods", "bootstrap") => glue::record_method(self.world, site)?,
-            ("java/lang/runtime/SwitchBootstraps", "typeSwitch" | "enumSwitch") => {
-                glue::pattern_switch(self.world, site)?
-            }
-            (class, name) => {
-                return Err(Stop::Missing(format!(
-                    "support for the bootstrap method {}.{name}",
-                    descriptor::dotted(class)
-                )));
+        let glue = match calls::bootstrap(site.bootstrap) {
+            Some(Bootstrap::Concatenation) => return self.concatenate(site),
+            Some(Bootstrap::Lambda) => return self.lambda(site),
+            Some(Bootstrap::RecordMethod) => glue::record_method(self.table, self.glue, site)?,
+            Some(Bootstrap::PatternSwitch) => glue::pattern_switch(self.table, self.glue, site)?,
+            None => {
+                let (class, name) = (descriptor::dotted(site.bootstrap.class), site.bootstrap.name);
+                return Err(Stop::Missing(format!("support for the bootstrap method {class}.{name}")));
             }
         };
         self.call(Invoke::Static, glue)
     }
 
     fn lambda(&mut self, site: &'a Dynamic<'a>) -> Outcome {
-        let class = glue::lambda_class(self.world, self.method.class, self.body.lines[self.pass.op], site)?;
+        let class = glue::lambda_class(
+            self.table,
+            self.glue,
+            self.method.class,
+            self.body.lines[self.pass.op],
+            site,
+        )?;
         let fields =
-            (0..self.world.class(class).fields.len() as u16).map(|index| bytecode::FieldId { class, index });
-        let fields: Vec<Member> = fields.map(|field| self.world.field_member(field)).collect();
+            (0..self.table.class(class).fields.len() as u16).map(|index| bytecode::FieldId { class, index });
+        let fields: Vec<Member> = fields.map(|field| self.table.field_member(field)).collect();
         let captured = self.pop_many(descriptor::parameters(site.descriptor).count())?;
         if captured.is_empty() {
             return self.get_static(fields[0]);
         }
-        self.new_object(self.world.class(class).name)?;
+        self.new_object(self.table.class(class).name)?;
         for (field, operand) in fields.into_iter().zip(captured) {
             self.duplicate(1, 0)?;
             self.push(operand);
@@ -150,6 +168,6 @@ impl<'a> Translator<'_, 'a> {
                 }
             }
         }
-        self.steps(pieces[1..].iter().map(|_| glue::CONCATENATE))
+        self.steps(pieces[1..].iter().map(|_| Op::Invoke(Invoke::Static, names::CONCATENATE)))
     }
 }

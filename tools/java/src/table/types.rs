@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use bytecode::{Base, ClassId, MethodId, Signature, Type};
 
-use super::{Outcome, Stop, World};
+use super::{ClassTable, Outcome, Stop};
 use crate::classfile::descriptor;
 
-impl<'a> World<'a> {
+impl<'a> ClassTable<'a> {
     pub fn ty(&mut self, descriptor: &'a str) -> Result<Type> {
         let element = descriptor.trim_start_matches('[');
         let base = match descriptor::class_name(element) {
@@ -55,7 +55,7 @@ impl<'a> World<'a> {
     pub fn erased(&self, ty: Type) -> Type {
         match ty.base {
             Base::Class(class) if self.class(class).is_interface() => {
-                Type { base: Base::Class(World::OBJECT), ..ty }
+                Type { base: Base::Class(ClassTable::OBJECT), ..ty }
             }
             _ if ty.dimensions == 0 && ty.kind() == Type::INT.kind() => Type::INT,
             _ => ty,
@@ -73,7 +73,7 @@ impl<'a> World<'a> {
             (Base::Class(class), Base::Class(ancestor)) if from.dimensions == to.dimensions => {
                 self.is_subclass(class, ancestor)
             }
-            (_, Base::Class(World::OBJECT)) => from.dimensions > to.dimensions,
+            (_, Base::Class(ClassTable::OBJECT)) => from.dimensions > to.dimensions,
             _ => from == to,
         }
     }
@@ -84,12 +84,15 @@ impl<'a> World<'a> {
             _ if left == right => left,
             (Base::Class(one), Base::Class(other)) if left.dimensions == right.dimensions => {
                 let shared = self.ancestors(one).find(|&ancestor| self.is_subclass(other, ancestor));
-                Type { base: Base::Class(shared.unwrap_or(World::OBJECT)), ..left }
+                Type { base: Base::Class(shared.unwrap_or(ClassTable::OBJECT)), ..left }
             }
             _ => {
                 let of_objects =
                     |ty: Type| ty.dimensions.saturating_sub(u8::from(!matches!(ty.base, Base::Class(_))));
-                Type { base: Base::Class(World::OBJECT), dimensions: of_objects(left).min(of_objects(right)) }
+                Type {
+                    base: Base::Class(ClassTable::OBJECT),
+                    dimensions: of_objects(left).min(of_objects(right)),
+                }
             }
         }
     }

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use bytecode::{ClassId, INITIALIZER, MethodId};
 
-use super::{Origin, World};
-use crate::classfile::{Body, Catch, Code, Constant, Flags, Member, Method, Op, Slot, descriptor};
+use super::ClassTable;
+use crate::classfile::{Body, Catch, Code, Constant, Flags, Local, Member, Method, Op, descriptor};
+use crate::input::Owner;
 
-impl<'a> World<'a> {
+impl<'a> ClassTable<'a> {
     /// `None` for an abstract or a native method.
     pub fn body(&mut self, id: MethodId) -> Result<Option<Rc<Body<'a>>>> {
         let Some(code) = &self.method(id).code else { return Ok(None) };
@@ -24,9 +25,9 @@ impl<'a> World<'a> {
 
     fn synchronize(&self, id: MethodId, inner: &Body<'a>) -> Result<Body<'a>> {
         let method = self.method(id);
-        let parameter_slots = 1 + 2 * descriptor::parameters(method.descriptor).count();
-        let monitor = Slot::try_from(inner.slot_count().max(parameter_slots))?;
-        let owner = match method.is_static() {
+        let parameter_locals = 1 + 2 * descriptor::parameters(method.descriptor).count();
+        let monitor = Local::try_from(inner.local_count().max(parameter_locals))?;
+        let locked = match method.is_static() {
             true => Op::Push(Constant::Class(self.text(format!("L{};", self.class(id.class).name)))),
             false => Op::Load(0),
         };
@@ -34,13 +35,13 @@ impl<'a> World<'a> {
         let line = |line: Option<&u32>| line.copied().unwrap_or(0);
 
         let mut body = Body::default();
-        body.extend([owner, Op::Store(monitor), Op::Load(monitor), Op::Lock], line(inner.lines.first()));
+        body.extend([locked, Op::Store(monitor), Op::Load(monitor), Op::Lock], line(inner.lines.first()));
         let start = body.ops.len();
         body.append(self.arena, inner);
         body.continue_after_returns();
         let end = body.ops.len();
         body.extend([Op::Load(monitor), Op::Unlock, exit], line(inner.lines.last()));
-        body.catches.push(Catch { start, end, target: body.ops.len(), class: "java/lang/Throwable" });
+        body.catches.push(Catch { start, end, target: body.ops.len(), class: descriptor::THROWABLE_CLASS });
         body.extend([Op::Load(monitor), Op::Unlock, Op::Throw], line(inner.lines.last()));
         Ok(body)
     }
@@ -79,7 +80,7 @@ impl<'a> World<'a> {
     fn interfaces_to_initialize(&self, of: ClassId, found: &mut Vec<ClassId>, seen: &mut Vec<ClassId>) {
         for &id in &self.class(of).implements {
             let interface = self.class(id);
-            if interface.origin == Origin::Platform || seen.contains(&id) {
+            if interface.owner == Owner::Platform || seen.contains(&id) {
                 continue;
             }
             seen.push(id);

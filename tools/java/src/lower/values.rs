@@ -3,9 +3,9 @@
 use anyhow::{Context, anyhow};
 use bytecode::{BinaryOp, ClassId, FieldId, Instruction, Kind, Literal, Reg, Type, Value};
 
-use super::Translator;
+use super::Lowerer;
 use crate::glue::Target;
-use crate::world::{Outcome, World};
+use crate::table::{ClassTable, Outcome};
 
 /// What a value is known to be at link time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -91,10 +91,9 @@ impl<'a> Variable<'a> {
     }
 }
 
-impl<'a> Translator<'_, 'a> {
+impl<'a> Lowerer<'_, 'a> {
     pub(super) fn temporary(&mut self, ty: Type) -> Outcome<Reg> {
-        let register =
-            u16::try_from(self.pass.types.len()).context("the method is too large to translate")?;
+        let register = u16::try_from(self.pass.types.len()).context("the method is too large to lower")?;
         self.pass.types.push(ty);
         Ok(Reg(register))
     }
@@ -179,7 +178,7 @@ impl<'a> Translator<'_, 'a> {
             return Err(anyhow!("an operand has kind {:?}, not {:?}", operand.kind(), needed.kind()).into());
         }
         match (operand.value, operand.ty) {
-            (Value::Reg(object), Some(ty)) if !self.world.is_assignable(ty, needed) => {
+            (Value::Reg(object), Some(ty)) if !self.table.is_assignable(ty, needed) => {
                 let dst = self.temporary(needed)?;
                 self.emit(Instruction::Cast { dst, object, ty: needed });
                 Ok(dst.into())
@@ -200,7 +199,7 @@ impl<'a> Translator<'_, 'a> {
     }
 
     pub(super) fn in_register(&mut self, operand: Operand<'a>) -> Outcome<Reg> {
-        self.register_as(operand, operand.ty.unwrap_or(Type::class(World::OBJECT)))
+        self.register_as(operand, operand.ty.unwrap_or(Type::class(ClassTable::OBJECT)))
     }
 
     pub(super) fn pop_value(&mut self, needed: Type) -> Outcome<Value> {
@@ -212,13 +211,13 @@ impl<'a> Translator<'_, 'a> {
     }
 
     pub(super) fn pop_object(&mut self) -> Outcome<Reg> {
-        self.pop_register(Type::class(World::OBJECT))
+        self.pop_register(Type::class(ClassTable::OBJECT))
     }
 
     pub(super) fn register_of(&mut self, variable: usize) -> Outcome<Reg> {
         let register = match self.variables[variable].register {
             Some(register) => register,
-            None => self.temporary(Type::class(World::OBJECT))?,
+            None => self.temporary(Type::class(ClassTable::OBJECT))?,
         };
         Ok(*self.variables[variable].register.insert(register))
     }
@@ -250,7 +249,7 @@ impl<'a> Translator<'_, 'a> {
         if earlier_type.map_or(Kind::Reference, Type::kind) != operand.kind() {
             return Err(anyhow!("a variable holds values of two kinds").into());
         }
-        let ty = earlier_type.into_iter().chain(operand.ty).reduce(|one, other| self.world.join(one, other));
+        let ty = earlier_type.into_iter().chain(operand.ty).reduce(|one, other| self.table.join(one, other));
         let contents = Some((ty, known.filter(|_| known == earlier_known)));
         self.pass.is_stale |= variable.is_read && variable.contents != contents;
         variable.contents = contents;

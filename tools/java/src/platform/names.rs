@@ -1,0 +1,92 @@
+//! The classes and members that the linker looks for, or that the code which it writes calls.
+
+use crate::classfile::Member;
+
+pub const ENUM: &str = "java/lang/Enum";
+pub const RECORD: &str = "java/lang/Record";
+pub const NUMBER: &str = "java/lang/Number";
+pub const SERIALIZABLE: &str = "java/io/Serializable";
+pub const CLASS: &str = "java/lang/Class";
+pub const VAR_HANDLE: &str = "java/lang/invoke/VarHandle";
+pub const VAR_HANDLE_TYPE: &str = "Ljava/lang/invoke/VarHandle;";
+
+/// The package of the kernel's own classes, which a user's classes may share.
+pub const KERNEL_PACKAGE: &str = "vm/";
+pub const BUILTINS: &str = "vm/Builtins";
+pub const INTRINSICS: &str = "vm/Intrinsics";
+pub const LOCALE_BUNDLES: &str = "vm/LocaleBundles";
+pub const FIELDS: &str = "vm/lowering/Fields";
+/// Receives the static methods that the linker writes.
+pub const GENERATED: &str = "vm/lowering/Generated";
+pub const PLACES: &str = "vm/lowering/Places";
+pub const UPDATERS: &str = "vm/lowering/Updaters";
+
+pub const BASE_MODULE: &str = "java.base";
+/// How the names of all the JDK's packages start.
+pub const JDK_PACKAGES: [&str; 10] = [
+    "java/",
+    "javax/",
+    "jdk/",
+    "sun/",
+    "com/sun/",
+    "org/w3c/",
+    "org/xml/",
+    "org/ietf/",
+    "org/jcp/",
+    "netscape/",
+];
+
+/// The file of time zone rules, which lies beside the run-time image.
+pub const ZONE_RULES: &str = "lib/tzdb.dat";
+
+/// The endings of the types of the static fields in which a JDK class registers its instances.
+pub const REGISTRY_TYPES: [&str; 3] = ["Map;", "Set;", "List;"];
+
+macro_rules! members {
+    ($($constant:ident = $class:tt $name:literal $descriptor:literal;)*) => {
+        $(pub const $constant: Member = Member::new($class, $name, $descriptor);)*
+    };
+}
+
+members! {
+    LAUNCH = "vm/Launcher" "main" "([Ljava/lang/String;)V";
+    RUN = "java/lang/Runnable" "run" "()V";
+    MISSING = "vm/Unsupported" "missing" "(Ljava/lang/String;)Ljava/lang/Error;";
+    CLONE = BUILTINS "clone" "(Ljava/lang/Object;)Ljava/lang/Object;";
+    CLASS_OF = CLASS "of" "(I)Ljava/lang/Class;";
+    OPEN_RESOURCE = "vm/Resources" "open" "(Ljava/lang/String;)Ljava/io/InputStream;";
+    FORMAT_MESSAGE = "vm/Messages" "format" "(Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/String;";
+
+    CONCATENATE = BUILTINS "stringConcat" "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;";
+    STRING_EQUALS = "java/lang/String" "equals" "(Ljava/lang/Object;)Z";
+    OBJECT_TEXT = "vm/lowering/Strings" "of" "(Ljava/lang/Object;)Ljava/lang/String;";
+    OBJECTS_EQUAL = "java/util/Objects" "equals" "(Ljava/lang/Object;Ljava/lang/Object;)Z";
+    OBJECT_HASH = "java/util/Objects" "hashCode" "(Ljava/lang/Object;)I";
+    COMPARE_FLOATS = "java/lang/Float" "compare" "(FF)I";
+    COMPARE_DOUBLES = "java/lang/Double" "compare" "(DD)I";
+    IS_ENUM_CONSTANT = "vm/lowering/Patterns" "isConstant" "(Ljava/lang/Object;ZLjava/lang/String;)Z";
+    IS_NUMBER = "vm/lowering/Patterns" "isNumber" "(Ljava/lang/Object;I)Z";
+
+    FIELD_HANDLE = VAR_HANDLE "ofField" "(ILjava/lang/Class;)Ljava/lang/invoke/VarHandle;";
+    ARRAY_HANDLE = VAR_HANDLE "ofArray" "(Ljava/lang/Class;)Ljava/lang/invoke/VarHandle;";
+    VIEW_HANDLE = VAR_HANDLE "ofView" "(Ljava/lang/Class;Ljava/nio/ByteOrder;)Ljava/lang/invoke/VarHandle;";
+    ACCESS = VAR_HANDLE "access" "(ILjava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
+    UNKNOWN_FIELD = FIELDS "unknown" "()Ljava/lang/RuntimeException;";
+    REFLECT_FIELD = "java/lang/reflect/Field" "of"
+        "(ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Class;I)Ljava/lang/reflect/Field;";
+    NO_SUCH_FIELD = "java/lang/reflect/Field" "absent" "(Ljava/lang/String;)Ljava/lang/reflect/Field;";
+}
+
+/// By the types that each takes: the calls that turn a value into a string that is not null.
+pub const TEXT_OF: [(&[&str], Member); 7] = [
+    (&["Z"], Member::new("java/lang/String", "valueOf", "(Z)Ljava/lang/String;")),
+    (&["C"], Member::new("java/lang/String", "valueOf", "(C)Ljava/lang/String;")),
+    (&["B", "S", "I"], Member::new("java/lang/Integer", "toString", "(I)Ljava/lang/String;")),
+    (&["J"], Member::new("java/lang/Long", "toString", "(J)Ljava/lang/String;")),
+    (&["F"], Member::new("java/lang/Float", "toString", "(F)Ljava/lang/String;")),
+    (&["D"], Member::new("java/lang/Double", "toString", "(D)Ljava/lang/String;")),
+    (
+        &["Ljava/lang/String;"],
+        Member::new("vm/lowering/Strings", "of", "(Ljava/lang/String;)Ljava/lang/String;"),
+    ),
+];

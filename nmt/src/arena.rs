@@ -3,28 +3,14 @@
 //! As in HotSpot, an arena's chunks are allocated under "Arena Chunk", and reports move their
 //! capacity from there to the arena's own tag.
 
-use crate::counters::{Amount, Shared};
-use crate::lock::Lock;
-use crate::malloc::limit;
-use crate::snapshot::Counter;
+use crate::ledger::arenas::{self, GROWTH};
+use crate::ledger::limit;
+use crate::store::counters::Amount;
 use crate::{Level, Tag};
 use bumpalo::Bump;
 use std::alloc::{Layout, handle_alloc_error};
 use std::ptr::NonNull;
 use std::{mem, slice, str};
-
-static COUNTERS: [Shared; Tag::LIMIT] = [const { Shared::new() }; Tag::LIMIT];
-
-/// Held while chunks come or go, so that a report sees each in both ledgers or in neither.
-pub(crate) static GROWTH: Lock<()> = Lock::new(());
-
-pub(crate) fn read(tag: Tag) -> Counter {
-    COUNTERS[tag.index()].read().finish()
-}
-
-pub(crate) fn bytes_of(tag: Tag) -> i64 {
-    COUNTERS[tag.index()].published().bytes
-}
 
 /// A bump allocator whose memory is counted under one tag and freed all at once. It runs no destructors.
 ///
@@ -63,7 +49,7 @@ impl Arena {
     /// Copies `text` into the arena.
     #[inline]
     pub fn alloc_str(&self, text: &str) -> &mut str {
-        // SAFETY: the bytes are a copy of a string's.
+        // SAFETY: the bytes were just copied from a `str`, so they are valid UTF-8.
         unsafe { str::from_utf8_unchecked_mut(self.alloc_slice_copy(text.as_bytes())) }
     }
 
@@ -129,7 +115,7 @@ impl Arena {
 
     fn count(&self, change: Amount) {
         if let Some(tag) = self.tag {
-            COUNTERS[tag.index()].add(change);
+            arenas::add(tag, change);
         }
     }
 }

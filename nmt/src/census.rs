@@ -3,16 +3,17 @@
 //! A [`Census`] holds the figures with sites as numbers, which is all that a baseline keeps.
 //! Symbols are looked up afterwards, so that doing so cannot change the figures.
 
+use crate::ledger::regions::{Committed, REGIONS, Reservation};
+use crate::ledger::{arenas, blocks, threads};
 use crate::malloc::guard::WORD;
-use crate::malloc::ledger::{self, Account};
-use crate::malloc::scratch;
-use crate::sites::{self, SiteId};
 use crate::snapshot::{
     CallStack, CommittedRange, Counter, MallocSite, MappingSite, Region, Snapshot, TagUsage,
 };
-use crate::stack::Symbols;
-use crate::virtual_memory::{Committed, LEDGER, Reservation};
-use crate::{Level, Tag, arena, os, thread};
+use crate::stack::sites::{self, SiteId};
+use crate::store::accounts::{self, Account};
+use crate::store::scratch;
+use crate::symbols::Symbols;
+use crate::{Level, Tag, os, stack};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::atomic::AtomicU64;
@@ -59,19 +60,20 @@ impl Census {
         if level < Level::Summary {
             return Census { summary: Snapshot { level, ..Snapshot::default() }, ..Census::default() };
         }
-        thread::slot();
+        threads::current();
         scratch::run(|| Census::read(level, with_detail && level == Level::Detail))
     }
 
     fn read(level: Level, with_detail: bool) -> Census {
         // The malloc ledger is read into arrays first, before this function has allocated anything.
         let (mut mallocs, mut arenas) = ([Counter::default(); Tag::LIMIT], [Counter::default(); Tag::LIMIT]);
-        let growth = arena::GROWTH.lock();
+        let growth = arenas::GROWTH.lock();
         for tag in Tag::all() {
-            (mallocs[tag.index()], arenas[tag.index()]) = (Account::of(tag).read(), arena::read(tag));
+            (mallocs[tag.index()], arenas[tag.index()]) = (blocks::read(Account::of(tag)), arenas::read(tag));
         }
-        let (malloc_peak, padding) = (Account::TOTAL.read().peak, Account::PADDING.read().bytes);
-        let bare_blocks = ledger::bare_blocks();
+        let (malloc_peak, padding) =
+            (blocks::read(Account::TOTAL).peak, blocks::read(Account::PADDING).bytes);
+        let bare_blocks = accounts::bare_blocks();
         let sites = if with_detail { read_sites(&mut mallocs) } else { Vec::new() };
         drop(growth);
 
@@ -80,7 +82,7 @@ impl Census {
         let chunks = &mut mallocs[Tag::ARENA_CHUNK.index()];
         chunks.bytes = chunks.bytes.saturating_sub(arenas.iter().map(|arena| arena.bytes).sum());
 
-        let regions = LEDGER.lock();
+        let regions = REGIONS.lock();
         let row = |tag: Tag| TagUsage {
             name: tag.name().to_owned(),
             malloc: mallocs[tag.index()],
@@ -169,18 +171,9 @@ impl Census {
     }
 }
 
-/// Every site's figure, by its number.
-pub(crate) fn site_counters() -> Vec<Counter> {
-    let mut readings: Vec<_> = sites::all().map(|site| site.shared().read()).collect();
-    for (site, pending) in thread::slots().flat_map(|slot| slot.ledger.pending_sites()) {
-        readings.get_mut(site.index()).into_iter().for_each(|reading| reading.include(pending));
-    }
-    readings.iter().map(|reading| reading.finish()).collect()
-}
-
 /// Reads the live sites and makes each tag their sum, so that the two agree even while threads race.
 fn read_sites(tags: &mut [Counter; Tag::LIMIT]) -> Vec<(SiteId, Counter)> {
-    let counters = site_counters();
+    let counters = blocks::read_sites();
     let live: Vec<_> = sites::all().zip(counters).filter(|(_, counter)| counter.bytes > 0).collect();
     tags.iter_mut().for_each(|tag| (tag.bytes, tag.count) = (0, 0));
     live.iter().for_each(|(site, counter)| {
@@ -218,7 +211,7 @@ fn merge<K: Eq + std::hash::Hash, V: Default>(
 /// Adds each live thread's stack, and returns the number of threads.
 pub(crate) fn add_native_stacks(reservations: &mut Vec<Reservation>) -> u64 {
     let mut threads = 0;
-    for (addresses, site) in thread::stacks() {
+    for (addresses, site) in threads::stacks() {
         threads += 1;
         if !addresses.is_empty() {
             reservations.push(Reservation { addresses, tag: Tag::THREAD_STACK, site, committed: Vec::new() });
@@ -228,15 +221,8 @@ pub(crate) fn add_native_stacks(reservations: &mut Vec<Reservation>) -> u64 {
 }
 
 fn call_stack(site: SiteId, symbols: &Symbols) -> CallStack {
-    CallStack { guest: site.guest().label().map(str::to_owned), frames: symbols.frames(&site.frames()) }
-}
-
-/// Prints a site's stack on stderr. It is looked up in scratch memory, as the heap may be damaged.
-pub(crate) fn log_site(site: SiteId) {
-    scratch::run(|| {
-        let stack = call_stack(site, &Symbols::of(site.frames()));
-        os::log(format_args!("It was allocated from"));
-        stack.guest.iter().for_each(|guest| os::log(format_args!("    [guest]{guest}")));
-        stack.frames.iter().for_each(|frame| os::log(format_args!("    {frame}")));
-    });
+    CallStack {
+        guest: site.guest().label().map(str::to_owned),
+        frames: symbols.frames(&site.frames(), stack::depth()),
+    }
 }

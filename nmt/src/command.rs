@@ -1,14 +1,15 @@
 //! `VM.native_memory`: its options, and the report that each asks for.
 
+use crate::base::lock::{Lock, Rank};
+use crate::base::scope;
 use crate::census::Census;
-use crate::lock::Lock;
-use crate::malloc::scratch;
 use crate::resident::Resident;
 use crate::statistics::Statistics;
-use crate::{Error, Level, Scale, Snapshot, thread};
+use crate::store::scratch;
+use crate::{Error, Level, Scale, Snapshot};
 use std::sync::Arc;
 
-pub(crate) static BASELINE: Lock<Option<Arc<Census>>> = Lock::new(None);
+static BASELINE: Lock<Option<Arc<Census>>> = Lock::new(Rank::Baseline, None);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Action {
@@ -77,7 +78,7 @@ pub(crate) fn help() -> String {
 /// # Errors
 /// For an unknown word, a bad boolean, a format that the report lacks, or a file that cannot be written.
 pub fn command(words: &str) -> Result<String, Error> {
-    thread::as_tracker(|| {
+    scope::as_tracker(|| {
         let options = Options::parse(words)?;
         match options.plan() {
             Ok((action, scale)) => perform(action, scale, &options),

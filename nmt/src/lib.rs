@@ -1,6 +1,23 @@
 #![cfg_attr(feature = "attach", doc = include_str!("../README.md"))]
 #![cfg_attr(not(feature = "attach"), doc = "Native memory tracking for any Rust program.")]
 
+// The layers, from the top. A module imports only from the rows below its own.
+//
+//   attach                    the socket that `jcmd` talks to
+//   command                   `VM.native_memory`: picks the report
+//   resident, statistics      reports that need more than a snapshot
+//   census                    reads the ledgers into plain data
+//   malloc, arena, mapping    what the program gets its memory from; they write the ledgers
+//   virtual_memory            the same for memory that is mapped elsewhere
+//   ledger                    who holds what: per thread, per tag, per region; the limits
+//   stack                     captures call stacks and numbers them as sites
+//   symbols                   names for code addresses
+//   store                     counters, tables and memory that are usable inside the allocator
+//   report                    pure functions from plain data to text
+//   snapshot                  the plain data
+//   base                      tags, the level, locks, and what is in scope on a thread
+//   os, output                system calls
+
 #[cfg(feature = "attach")]
 pub mod attach;
 pub mod snapshot;
@@ -11,37 +28,33 @@ pub mod virtual_memory;
 pub mod output;
 
 mod arena;
+mod base;
 mod census;
 mod command;
-mod counters;
-mod error;
-mod guest;
-mod level;
-mod lock;
+mod ledger;
 mod malloc;
 mod mapping;
 mod os;
 mod report;
 mod resident;
-mod sites;
 mod stack;
 mod statistics;
-mod table;
-mod tag;
-mod thread;
+mod store;
+mod symbols;
 
 pub use arena::Arena;
+pub use base::error::Error;
+pub use base::guest::GuestFrame;
+pub use base::level::{Level, level};
+pub use base::scope::Tagged;
+pub use base::tag::Tag;
 pub use census::set_class_counts;
 pub use command::command;
-pub use error::Error;
-pub use guest::GuestFrame;
-pub use level::{Level, level, set_level};
-pub use malloc::Tracking;
-pub use malloc::limit::{fallible, refuse_only_fallible, set_malloc_limit, without_malloc_limit};
+pub use ledger::limit::{fallible, refuse_only_fallible, set_malloc_limit, without_malloc_limit};
+pub use ledger::threads::ThreadStack;
+pub use malloc::{Tracking, set_level};
 pub use mapping::Mapping;
 pub use os::page_size;
 pub use report::Scale;
 pub use snapshot::Snapshot;
 pub use stack::set_stack_depth;
-pub use tag::{Tag, Tagged};
-pub use thread::ThreadStack;

@@ -49,7 +49,7 @@ impl Mapping {
     pub fn commit(&self, range: Range<usize>) -> io::Result<()> {
         let addresses = self.addresses_of(range)?;
         if !addresses.is_empty() {
-            // SAFETY: this mapping owns the pages.
+            // SAFETY: `addresses_of` has checked that the pages lie within this mapping, which owns them.
             unsafe { os::commit(addresses.clone()) }?;
             virtual_memory::record_commit(addresses);
         }
@@ -121,7 +121,7 @@ impl Drop for Mapping {
     fn drop(&mut self) {
         // The ledger goes first: once the pages are unmapped, another thread may be given them.
         virtual_memory::record_release(self.addresses.clone());
-        // SAFETY: this mapping owns the pages.
+        // SAFETY: this mapping owns the pages, and has lent out only raw pointers to them.
         unsafe { os::unmap(self.addresses.clone()) };
     }
 }

@@ -1,7 +1,9 @@
 //! The `statistics` report: the tracker's figures about itself.
 
-use crate::malloc::{limit, preinit};
-use crate::{Level, census, sites, stack};
+use crate::ledger::{blocks, limit};
+use crate::malloc::preinit;
+use crate::stack::sites;
+use crate::{Level, stack};
 use std::fmt;
 
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
@@ -35,7 +37,7 @@ impl Statistics {
 
 impl SiteTable {
     fn take() -> SiteTable {
-        let counters = census::site_counters();
+        let counters = blocks::read_sites();
         let mut chains = sites::BY_HASH.view().chain_lengths(|_| true);
         chains.sort_unstable();
         let mut depths = vec![0; stack::depth() + 1];

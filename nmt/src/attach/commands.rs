@@ -1,21 +1,22 @@
 //! The diagnostic commands that the listener answers.
 
 use super::request::Request;
+use crate::base::lock::{Lock, Rank};
+use crate::base::scope::as_service;
 use crate::command;
-use crate::lock::Lock;
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 type Reply = Result<String, String>;
 
-pub(crate) struct Command {
+struct Command {
     name: String,
     help: String,
-    handler: Box<dyn Fn(&str) -> Reply + Send + Sync>,
+    answer: Box<dyn Fn(&str) -> Reply + Send + Sync>,
 }
 
-pub(crate) static COMMANDS: Lock<Vec<Arc<Command>>> = Lock::new(Vec::new());
+static COMMANDS: Lock<Vec<Arc<Command>>> = Lock::new(Rank::Commands, Vec::new());
 
 const NATIVE_MEMORY: &str = "VM.native_memory";
 const HELP: &str = "help";
@@ -28,7 +29,7 @@ pub struct Registration(Arc<Command>);
 
 /// Adds a diagnostic command, such as `GC.run`. Of two with one name, the later one answers.
 ///
-/// `help NAME` prints the name and then `help`. The handler runs on the listener's thread and gets
+/// `help NAME` prints the name and then `help`. `answer` runs on the listener's thread and gets
 /// the words after the name. `jcmd` prints an `Ok` text on stdout, and an `Err` text on stderr with
 /// exit status 1.
 ///
@@ -37,11 +38,11 @@ pub struct Registration(Arc<Command>);
 pub fn register(
     name: &str,
     help: &str,
-    handler: impl Fn(&str) -> Result<String, String> + Send + Sync + 'static,
+    answer: impl Fn(&str) -> Result<String, String> + Send + Sync + 'static,
 ) -> Registration {
-    super::as_service(|| {
+    as_service(|| {
         let command =
-            Arc::new(Command { name: name.to_owned(), help: help.to_owned(), handler: Box::new(handler) });
+            Arc::new(Command { name: name.to_owned(), help: help.to_owned(), answer: Box::new(answer) });
         COMMANDS.lock().push(Arc::clone(&command));
         Registration(command)
     })
@@ -72,7 +73,7 @@ fn route(request: &Request) -> Reply {
     let unknown = || format!("Operation {} not recognized!", request.operation);
     let forward = |name, words: &[&str]| {
         let words: Vec<&str> = words.iter().copied().filter(|word| !word.is_empty()).collect();
-        (find(name).ok_or_else(unknown)?.handler)(&words.join(" "))
+        (find(name).ok_or_else(unknown)?.answer)(&words.join(" "))
     };
     let all_objects = |index| if request.argument(index) == "-all" { "-all" } else { "" };
     match request.operation.as_str() {
@@ -106,7 +107,7 @@ fn run(line: &str) -> Reply {
         }
         (_, words) => (find(name)
             .ok_or("java.lang.IllegalArgumentException: Unknown diagnostic command\n")?
-            .handler)(words),
+            .answer)(words),
     }
 }
 

@@ -14,15 +14,13 @@ mod commands;
 mod request;
 mod server;
 
-pub(crate) use commands::COMMANDS;
 pub use commands::{Registration, register};
 #[doc(hidden)]
 pub use request::{Parsed, Request, parse_request};
 
-use crate::Tag;
-use crate::lock::{self, Lock};
+use crate::base::lock::{self, Lock, Rank};
+use crate::base::scope::as_service;
 use crate::os::{self, Credentials};
-use crate::thread::{self, Role};
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
 use std::net::Shutdown;
@@ -33,9 +31,9 @@ use std::process;
 use std::sync::Once;
 
 /// The socket, while any [`Listener`] is alive.
-pub(crate) static SOCKET: Lock<Option<Socket>> = Lock::new(None);
+static SOCKET: Lock<Option<Socket>> = Lock::new(Rank::Socket, None);
 
-pub(crate) struct Socket {
+struct Socket {
     /// The process that made it. A forked child inherits this value, but not the socket.
     owner: u32,
     listeners: usize,
@@ -70,11 +68,6 @@ pub fn listen() -> io::Result<Listener> {
         None => *socket = Some(as_service(|| Socket::open(owner))?),
     }
     Ok(Listener { owner })
-}
-
-/// No MallocLimit applies here: when one is reached is just when a report is wanted.
-fn as_service<R>(work: impl FnOnce() -> R) -> R {
-    thread::with_role(Role::Unlimited, Tag::SERVICEABILITY, work)
 }
 
 impl Drop for Listener {

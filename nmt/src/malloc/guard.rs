@@ -10,8 +10,11 @@
 //! the header because allocators reuse the start of a freed block, so after a double free it alone
 //! can still name the tag and site.
 
-use crate::sites::SiteId;
-use crate::{Tag, census, os};
+use crate::ledger::pending::Owner;
+use crate::stack::sites::SiteId;
+use crate::store::scratch;
+use crate::symbols::Symbols;
+use crate::{Tag, os, stack};
 use std::alloc::Layout;
 use std::fmt;
 
@@ -23,13 +26,6 @@ const LIVE_FOOTER: u16 = 0xE88E;
 const FREED_HEADER: u16 = 0xD99D;
 const FREED_FOOTER: u16 = 0xD88D;
 const LOWEST_ADDRESS: usize = 1024;
-
-/// What a block is charged to. There is a site exactly at detail level.
-#[derive(Clone, Copy)]
-pub(crate) struct Owner {
-    pub tag: Tag,
-    pub site: Option<SiteId>,
-}
 
 /// Where a block lies in the allocation that holds it.
 #[derive(Clone, Copy)]
@@ -51,7 +47,8 @@ impl Shape {
     #[inline(always)]
     pub fn allocation(self) -> Option<Layout> {
         let size = self.size.checked_add(self.offset + if self.detail { WORD } else { 0 })?;
-        // SAFETY: the offset is a power of two, and the size was just checked against it.
+        // SAFETY: the offset is an alignment, so a power of two, and the condition keeps the size within
+        // `isize::MAX` when it is rounded up to that.
         (size <= isize::MAX as usize - (self.offset - 1))
             .then(|| unsafe { Layout::from_size_align_unchecked(size, self.offset) })
     }
@@ -156,8 +153,9 @@ impl Guarded {
 
     #[inline(always)]
     fn write(self, header: Seal, footer: Seal) {
-        // SAFETY: both words are in the allocation. The header's store is volatile because the
-        // compiler may drop one that is followed by `free`.
+        // SAFETY: `new` was promised an allocation of this shape, which has an aligned word before the
+        // block and, at detail level, a word after it. The stores are volatile because the compiler may
+        // drop one that is followed by `free`.
         unsafe {
             self.block.sub(WORD).cast::<u64>().write_volatile(header.0.to_le());
             if self.shape.detail {
@@ -171,7 +169,7 @@ impl Guarded {
 
     #[inline(always)]
     fn header(self) -> Seal {
-        // SAFETY: the word before the block is in the allocation.
+        // SAFETY: `new` was promised an allocation of this shape, which has an aligned word before the block.
         Seal(u64::from_le(unsafe { self.block.sub(WORD).cast::<u64>().read() }))
     }
 
@@ -230,7 +228,17 @@ fn report_damage(block: *mut u8, size: usize, detail: bool) -> ! {
     }
     if let Some(owner) = seals().find_map(|seal| seal.surviving_owner(guarded.shape)) {
         os::log(format_args!("The block has {size} bytes and tag {}", owner.tag.name()));
-        owner.site.into_iter().for_each(census::log_site);
+        owner.site.into_iter().for_each(log_site);
     }
     std::process::abort()
+}
+
+/// Prints a site's stack on stderr. It is looked up in scratch memory, as the heap may be damaged.
+fn log_site(site: SiteId) {
+    scratch::run(|| {
+        let frames = Symbols::of(site.frames()).frames(&site.frames(), stack::depth());
+        os::log(format_args!("It was allocated from"));
+        site.guest().label().iter().for_each(|guest| os::log(format_args!("    [guest]{guest}")));
+        frames.iter().for_each(|frame| os::log(format_args!("    {frame}")));
+    });
 }

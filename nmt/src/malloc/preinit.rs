@@ -3,28 +3,31 @@
 //! They have no header, so that level off never has to tell them apart. The other levels find them
 //! in a table, which gains no keys once the level is set and is then read without its lock.
 
-use super::guard::Owner;
-use super::ledger;
-use crate::counters::Amount;
-use crate::level::{Level, Mode};
-use crate::table::{Table, Writer};
-use crate::{Tag, lock, sites};
+use crate::Tag;
+use crate::base::level::{Level, Mode};
+use crate::base::lock::{self, Rank};
+use crate::ledger::blocks;
+use crate::ledger::pending::Owner;
+use crate::stack::sites;
+use crate::store::counters::Amount;
+use crate::store::table::{Table, Writer};
 use std::alloc::{GlobalAlloc, Layout};
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// From a block's address to its [`Record`].
-pub(crate) static BLOCKS: Table = Table::new();
+static BLOCKS: Table = Table::new(Rank::EarlyBlocks);
 
-/// Marks the low address bits of these blocks.
+/// Has a mark for each of these blocks, found by the low bits of its address. Most other blocks
+/// hit no mark, and so need no look in the table.
 static FILTER: [AtomicBool; 8192] = [const { AtomicBool::new(false) }; _];
 
 static MALLOCS: AtomicU64 = AtomicU64::new(0);
 static REALLOCS: AtomicU64 = AtomicU64::new(0);
 static FREES: AtomicU64 = AtomicU64::new(0);
 
-/// A block's size above its tag, or zero once it is freed.
+/// A block's size and tag, as `size << 8 | tag`, or zero once it is freed.
 #[derive(Clone, Copy)]
 struct Record(u64);
 
@@ -42,8 +45,8 @@ impl Record {
     }
 
     fn owner(self, level: Level) -> Owner {
-        let origin = allocated_before_tracking as *const ();
-        Owner { tag: self.tag(), site: (level == Level::Detail).then(|| sites::marked(origin, self.tag())) }
+        let marker = allocated_before_tracking as *const ();
+        Owner { tag: self.tag(), site: (level == Level::Detail).then(|| sites::marked(marker, self.tag())) }
     }
 }
 
@@ -56,14 +59,14 @@ fn lock_if_unknown() -> Option<Writer<'static>> {
 /// A new block, or null; `None` if the level has been set meanwhile.
 pub(super) fn allocate(inner: &impl GlobalAlloc, layout: Layout, zeroed: bool, tag: Tag) -> Option<*mut u8> {
     lock::protect_from_fork();
-    // SAFETY: the layout is one that `GlobalAlloc`'s caller vouched for.
+    // SAFETY: the size is not zero, which `GlobalAlloc` demands of whoever asked for this layout.
     let block = unsafe { if zeroed { inner.alloc_zeroed(layout) } else { inner.alloc(layout) } };
     if block.is_null() {
         return Some(block);
     }
     let recorded = allocated_before_tracking(block, layout.size(), tag);
     if recorded != Some(true) {
-        // SAFETY: nobody has seen the block.
+        // SAFETY: `inner` has just made the block with this layout, and it is not handed to anyone.
         unsafe { inner.dealloc(block, layout) };
     }
     recorded.map(|recorded| if recorded { block } else { ptr::null_mut() })
@@ -115,7 +118,7 @@ pub(super) fn forget(block: *mut u8) -> bool {
     FREES.fetch_add(1, Relaxed);
     let level = Mode::get().level();
     if level > Level::Off {
-        ledger::publish_bare(record.owner(level), record.amount().negated());
+        blocks::publish_bare(record.owner(level), record.amount().negated());
     }
     true
 }
@@ -124,7 +127,7 @@ pub(super) fn forget(block: *mut u8) -> bool {
 pub(crate) fn finish(level: Level, publish_level: impl FnOnce()) {
     let _table = BLOCKS.lock();
     if level > Level::Off {
-        live_records().for_each(|record| ledger::publish_bare(record.owner(level), record.amount()));
+        live_records().for_each(|record| blocks::publish_bare(record.owner(level), record.amount()));
         // Addresses that were freed meanwhile are about to be reused, and need no lookup.
         FILTER.iter().for_each(|mark| mark.store(false, Relaxed));
         for (address, _) in BLOCKS.view().iter().filter(|(_, bits)| Record::live(*bits).is_some()) {

@@ -21,12 +21,13 @@ pub(crate) fn backtrace(mut visit: &mut dyn FnMut(usize) -> bool) {
     extern "C" fn on_frame(context: *mut c_void, visit: *mut c_void) -> c_int {
         const CONTINUE: c_int = 0;
         const STOP: c_int = 5;
-        // SAFETY: the unwinder passes its own context, and the argument given below.
+        // SAFETY: the context is the unwinder's own. `visit` points to the local of that name in
+        // `backtrace`, which is waiting for the unwinder to return.
         let (address, visit) =
             unsafe { (_Unwind_GetIP(context), &mut *visit.cast::<&mut dyn FnMut(usize) -> bool>()) };
         if address != 0 && visit(address) { CONTINUE } else { STOP }
     }
-    // SAFETY: the argument outlives the call.
+    // SAFETY: the callback gets a pointer to `visit`, of the type that it expects, and only during this call.
     unsafe { _Unwind_Backtrace(on_frame, (&raw mut visit).cast()) };
 }
 
@@ -55,7 +56,7 @@ pub(crate) struct Module<'a> {
 /// # Safety
 /// `name` must be a C string that outlives the result.
 unsafe fn path_of<'a>(name: *const libc::c_char) -> &'a Path {
-    // SAFETY: as the caller promised.
+    // SAFETY: the caller promises that the string ends in a NUL and lives as long as the result.
     Path::new(OsStr::from_bytes(unsafe { CStr::from_ptr(name) }.to_bytes()))
 }
 
@@ -64,7 +65,8 @@ unsafe fn path_of<'a>(name: *const libc::c_char) -> &'a Path {
 pub(crate) fn with_module<R>(address: usize, read: impl FnOnce(Module<'_>) -> R) -> Option<R> {
     type Visitor<'a> = &'a mut dyn FnMut(&libc::dl_phdr_info) -> bool;
     extern "C" fn on_module(info: *mut libc::dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
-        // SAFETY: the loader passes a valid description, and the argument given below.
+        // SAFETY: the loader's description is valid during this call. `visit` points to the local of
+        // that name in `with_module`, which is waiting for the loader to return.
         c_int::from(unsafe { (*visit.cast::<Visitor<'_>>())(&*info) })
     }
     let (mut read, mut result) = (Some(read), None);
@@ -84,7 +86,7 @@ pub(crate) fn with_module<R>(address: usize, read: impl FnOnce(Module<'_>) -> R)
         }
         found
     };
-    // SAFETY: the argument outlives the call.
+    // SAFETY: the callback gets a pointer to `visit`, of the type that it expects, and only during this call.
     unsafe { libc::dl_iterate_phdr(Some(on_module), (&raw mut visit).cast()) };
     result
 }

@@ -59,7 +59,8 @@ pub(crate) unsafe fn commit(pages: Range<usize>) -> io::Result<()> {
 /// # Safety
 /// The caller must own the pages, and nothing may refer to them.
 pub(crate) unsafe fn uncommit(pages: Range<usize>) -> io::Result<()> {
-    // SAFETY: as the caller promised.
+    // SAFETY: the caller owns the pages and nothing refers to them, so losing their contents and
+    // making them inaccessible breaks no reference.
     unsafe {
         if cfg!(target_os = "linux") {
             region::protect(pointer(&pages), pages.len(), Protection::NONE).map_err(io_error)?;
@@ -77,14 +78,15 @@ pub(crate) unsafe fn uncommit(pages: Range<usize>) -> io::Result<()> {
 /// # Safety
 /// Their contents must be unneeded, or those of a file.
 pub(crate) unsafe fn drop_pages(pages: Range<usize>) -> bool {
-    // SAFETY: as the caller promised.
+    // SAFETY: the pages stay mapped. They read back as zeroes, which the caller accepts, or as the
+    // same bytes of their file.
     unsafe { libc::madvise(pointer(&pages), pages.len(), libc::MADV_DONTNEED) == 0 }
 }
 
 /// # Safety
 /// The caller must own the pages, and nothing may refer to them.
 pub(crate) unsafe fn unmap(pages: Range<usize>) {
-    // SAFETY: as the caller promised.
+    // SAFETY: the caller owns the pages and nothing refers to them, so no pointer is left dangling.
     unsafe { libc::munmap(pointer(&pages), pages.len()) };
 }
 

@@ -13,20 +13,34 @@ pub(crate) fn log(line: fmt::Arguments<'_>) {
     _ = text.write_fmt(line);
     let len = text.position() as usize;
     buffer[len] = b'\n';
-    // SAFETY: the buffer holds that many bytes.
+    // SAFETY: `write` reads `len + 1` bytes, and `len` is at most 1023 of the buffer's 1024.
     unsafe { libc::write(libc::STDERR_FILENO, buffer.as_ptr().cast(), len + 1) };
 }
 
 /// Passes an environment variable to `read`, without allocating. An empty one counts as unset.
 pub(crate) fn with_variable<R>(name: &CStr, read: impl FnOnce(Option<&[u8]>) -> R) -> R {
-    // SAFETY: a value is a C string, and whoever changes the environment promises that nobody reads it.
+    // SAFETY: `getenv` returns null or a C string. That stays valid unless the environment changes, and
+    // Rust makes `set_var` unsafe because it must not run beside a reader such as this.
     let value = unsafe { libc::getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value).to_bytes()) };
     read(value.filter(|value| !value.is_empty()))
 }
 
-pub(crate) fn at_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) {
-    // SAFETY: the handlers are safe functions.
-    unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
+/// Runs `before` ahead of every `fork`, and `after` once it is done, in both processes.
+pub(crate) fn around_fork(before: extern "C" fn(), after: extern "C" fn()) {
+    // SAFETY: the C library only keeps the functions to call later, and they are safe to call.
+    unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) };
+}
+
+/// Runs `callback` in the child of every `fork`, after the callbacks that were added before it.
+pub(crate) fn in_forked_child(callback: extern "C" fn()) {
+    // SAFETY: the C library only keeps the function to call later, and it is safe to call.
+    unsafe { libc::pthread_atfork(None, None, Some(callback)) };
+}
+
+#[cfg(feature = "attach")]
+pub(crate) fn at_exit(callback: extern "C" fn()) {
+    // SAFETY: the C library only keeps the function to call later, and it is safe to call.
+    unsafe { libc::atexit(callback) };
 }
 
 /// A function that runs when a thread ends.
@@ -67,6 +81,11 @@ impl Thread {
         Thread(unsafe { libc::pthread_self() } as usize)
     }
 
+    /// Not zero, unlike that of any other live thread, and the same in the child of a `fork`.
+    pub fn id(self) -> usize {
+        self.0
+    }
+
     /// The thread's stack without its guard pages, or an empty range if that is unknown.
     ///
     /// # Safety
@@ -94,7 +113,7 @@ impl Thread {
     /// The thread must not have ended.
     #[cfg(target_os = "macos")]
     pub unsafe fn stack(self) -> Range<usize> {
-        // SAFETY: the thread is alive.
+        // SAFETY: the caller promises that the thread is alive, so its descriptor can be read.
         let (end, size) = unsafe {
             (libc::pthread_get_stackaddr_np(self.0).addr(), libc::pthread_get_stacksize_np(self.0))
         };

@@ -61,7 +61,7 @@ pub(crate) fn poll<'a>(
         revents: 0,
     };
     let mut entries: Vec<_> = sockets.map(entry).collect();
-    // SAFETY: the array has that many entries.
+    // SAFETY: the pointer and the count are those of one vector, which `poll` may write to.
     unsafe {
         libc::poll(entries.as_mut_ptr(), entries.len() as _, timeout.map_or(-1, |it| it.as_millis() as _))
     };
@@ -83,9 +83,4 @@ pub(crate) fn with_signals_blocked<R>(spawn: impl FnOnce() -> io::Result<R>) -> 
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
         result
     }
-}
-
-pub(crate) fn at_exit(handler: extern "C" fn()) {
-    // SAFETY: the handler is a safe function.
-    unsafe { libc::atexit(handler) };
 }

@@ -1,7 +1,8 @@
 //! What `detail` adds to the summary: the virtual memory map and the sites.
 
+use super::scale::Scale;
 use super::summary::{malloc_line, reserved_and_committed};
-use super::{INDENT, Scale};
+use super::text::INDENT;
 use crate::snapshot::{CallStack, Frame, Region, Snapshot};
 use std::fmt::{self, Display, Formatter};
 
@@ -45,7 +46,7 @@ fn write_region(out: &mut Formatter<'_>, region: &Region, scale: Scale) -> fmt::
         crate::snapshot::sum(region.committed.iter().map(|range| range.end.saturating_sub(range.start)));
     let state = if committed == size { "reserved and committed" } else { "reserved" };
     write!(out, "\n{} {state} {} for {}", bounds(region.start, region.end), scale.amount(size), region.tag)?;
-    write_origin(out, &region.stack, 4)?;
+    write_from(out, &region.stack, 4)?;
 
     if matches!(&region.committed[..], [sole] if committed == size && sole.stack == region.stack) {
         return Ok(());
@@ -54,7 +55,7 @@ fn write_region(out: &mut Formatter<'_>, region: &Region, scale: Scale) -> fmt::
         let size = range.end.saturating_sub(range.start);
         if scale.shows(size) {
             write!(out, "\n        {} committed {}", bounds(range.start, range.end), scale.amount(size))?;
-            write_origin(out, &range.stack, 12)?;
+            write_from(out, &range.stack, 12)?;
         }
     }
     Ok(())
@@ -64,7 +65,7 @@ fn bounds(start: u64, end: u64) -> impl Display {
     fmt::from_fn(move |out| write!(out, "[{start:#018x} - {end:#018x}]"))
 }
 
-fn write_origin(out: &mut Formatter<'_>, stack: &CallStack, indent: usize) -> fmt::Result {
+fn write_from(out: &mut Formatter<'_>, stack: &CallStack, indent: usize) -> fmt::Result {
     writeln!(out, "{}", if stack.is_empty() { "" } else { " from" })?;
     write_stack(out, stack, indent)
 }

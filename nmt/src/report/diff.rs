@@ -2,7 +2,8 @@
 
 use super::changes::{Block, Changes, blocks};
 use super::detail::write_stack;
-use super::{INDENT, Scale, write_opening};
+use super::scale::Scale;
+use super::text::{INDENT, write_opening};
 use crate::Tag;
 use crate::snapshot::{Footprint, Snapshot, TagUsage, sum};
 use std::fmt::{self, Display, Formatter};

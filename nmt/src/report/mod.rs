@@ -12,14 +12,13 @@ pub(crate) mod pprof;
 mod prometheus;
 mod scale;
 mod summary;
+mod text;
 
 pub use scale::Scale;
+pub(crate) use text::INDENT;
 
 use crate::{Level, Snapshot};
 use std::fmt;
-
-/// The indent of the lines under a tag's heading.
-pub(crate) const INDENT: &str = "                            ";
 
 impl Snapshot {
     /// HotSpot 25's `summary` report.
@@ -41,13 +40,4 @@ impl Snapshot {
     pub fn diff_text(&self, baseline: &Snapshot, scale: Scale) -> String {
         fmt::from_fn(|out| diff::write(out, baseline, self, scale)).to_string()
     }
-}
-
-/// The lines that open a summary and a diff.
-fn write_opening(out: &mut fmt::Formatter<'_>, scale: Scale) -> fmt::Result {
-    writeln!(out, "\nNative Memory Tracking:\n")?;
-    if scale != Scale::Bytes {
-        writeln!(out, "(Omitting categories weighting less than 1{})\n", scale.unit())?;
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! The `summary` report.
 
-use super::{INDENT, Scale, write_opening};
+use super::scale::Scale;
+use super::text::{INDENT, write_opening};
 use crate::Tag;
 use crate::snapshot::{Counter, Snapshot, TagUsage, sum};
 use std::fmt::{self, Display, Formatter};

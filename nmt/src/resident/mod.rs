@@ -8,7 +8,7 @@ mod smaps;
 mod text;
 
 use crate::census::{self, Census};
-use crate::virtual_memory::{LEDGER, Reservation};
+use crate::ledger::regions::{REGIONS, Reservation};
 use crate::{Error, Tag, os};
 use pool::{Pool, PoolSurvey};
 use smaps::Area;
@@ -72,7 +72,7 @@ impl Resident {
             return Err(Error::new("the resident report needs Linux"));
         }
         let unreadable = |error| Error::new(format!("cannot read the process's memory map: {error}"));
-        let mut reservations = LEDGER.lock().reservations(|_| true);
+        let mut reservations = REGIONS.lock().reservations(|_| true);
         let threads = census::add_native_stacks(&mut reservations);
         reservations.sort_by_key(|reservation| reservation.addresses.start);
         let mut pool = PoolSurvey::new(&Census::take(false).summary).map_err(unreadable)?;

@@ -1,32 +1,51 @@
-//! Choosing the frames of a site, with either unwinder.
+//! Capturing the caller's stack, with the tracker's own unwinder where it can be used.
 
-use super::origin::Origin;
-use super::rule::Rule;
-use super::{MAX_DEPTH, depth};
-use crate::os;
-use crate::sites::{self, Context, SiteId};
-use crate::thread::Slot;
+use super::bounds::Bounds;
+#[cfg(all(feature = "detail", target_os = "linux", target_arch = "x86_64"))]
+use super::memo::Memo;
+use super::sites::{self, Context, SiteId};
+use crate::base::scope::{self, Role};
+use crate::{GuestFrame, Tag};
 
-/// The most library frames that are kept above the program's first.
-const MAX_HOSTS: usize = 12;
+/// What one thread keeps in order to unwind its own stack. All zeroes is an empty one.
+pub(crate) struct Unwinder {
+    pub bounds: Bounds,
+    #[cfg(all(feature = "detail", target_os = "linux", target_arch = "x86_64"))]
+    memo: Memo,
+}
 
-/// The site of the caller. `slot` must be this thread's.
+impl Unwinder {
+    /// Readies this for a new thread at detail level.
+    pub fn prepare(&self) {
+        #[cfg(all(feature = "detail", target_os = "linux", target_arch = "x86_64"))]
+        self.memo.prepare();
+    }
+}
+
+/// The site of the caller. `unwinder` must be this thread's.
 #[inline(always)]
-#[allow(unused_variables, reason = "only the tracker's own unwinder uses the slot")]
-pub(crate) fn capture(context: Context, slot: Option<&Slot>) -> SiteId {
-    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-    if let Some(site) = slot.and_then(|slot| super::unwind::capture(context, slot)) {
+#[allow(unused_variables, reason = "some platforms have only the system's unwinder")]
+pub(crate) fn site_here(tag: Tag, unwinder: Option<&Unwinder>) -> SiteId {
+    if scope::role() >= Role::Tracker {
+        return sites::reports_and_bookkeeping(tag);
+    }
+    let context = Context { tag, guest: GuestFrame::current() };
+    #[cfg(all(feature = "detail", target_os = "linux", target_arch = "x86_64"))]
+    if let Some(site) = unwinder.and_then(|it| it.memo.site_here(context, &it.bounds)) {
         return site;
     }
-    capture_with_system_unwinder(context)
+    site_by_system_unwinder(context)
 }
 
 /// Works on any platform and on any stack, such as a coroutine's, but takes some forty times as long.
+#[cfg(feature = "detail")]
 #[inline(never)]
-fn capture_with_system_unwinder(context: Context) -> SiteId {
+fn site_by_system_unwinder(context: Context) -> SiteId {
+    use super::rule::Rule;
+    use super::selection::{Frames, Selection};
     let (mut selection, mut frames) = (Selection::new(), Frames::new());
-    os::backtrace(&mut |address| {
-        if selection.keeps(Rule::at(address).origin()) {
+    crate::os::backtrace(&mut |address| {
+        if selection.keeps(Rule::at(address).kind()) {
             frames.push(address);
         }
         !selection.is_complete()
@@ -34,53 +53,8 @@ fn capture_with_system_unwinder(context: Context) -> SiteId {
     sites::intern(context, frames.as_slice())
 }
 
-/// Decides, from the innermost frame outwards, which frames make a site.
-pub(super) struct Selection {
-    wanted: usize,
-    hosts: usize,
-    started: bool,
-}
-
-impl Selection {
-    #[inline(always)]
-    pub fn new() -> Selection {
-        Selection { wanted: depth(), hosts: 0, started: false }
-    }
-
-    #[inline(always)]
-    pub fn keeps(&mut self, origin: Origin) -> bool {
-        if self.started || origin == Origin::Program {
-            self.started = true;
-            self.wanted -= 1;
-            return true;
-        }
-        self.hosts += usize::from(origin == Origin::Host);
-        origin == Origin::Host && self.hosts <= MAX_HOSTS
-    }
-
-    #[inline(always)]
-    pub fn is_complete(&self) -> bool {
-        self.wanted == 0
-    }
-}
-
-/// The frames that one [`Selection`] keeps.
-pub(super) struct Frames {
-    addresses: [usize; MAX_HOSTS + MAX_DEPTH],
-    len: usize,
-}
-
-impl Frames {
-    pub fn new() -> Frames {
-        Frames { addresses: [0; _], len: 0 }
-    }
-
-    pub fn push(&mut self, address: usize) {
-        self.addresses[self.len] = address;
-        self.len += 1;
-    }
-
-    pub fn as_slice(&self) -> &[usize] {
-        &self.addresses[..self.len]
-    }
+/// Without the feature, the level is never detail and this is not reached.
+#[cfg(not(feature = "detail"))]
+fn site_by_system_unwinder(context: Context) -> SiteId {
+    sites::intern(context, &[])
 }

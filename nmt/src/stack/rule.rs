@@ -1,11 +1,14 @@
 //! What is known about the frame at a return address, worked out once and cached in one word.
 
-use super::RULES;
-use super::origin::{self, Origin};
-use crate::table::View;
+use crate::base::lock::Rank;
+use crate::store::table::{Table, View};
+use crate::symbols::kind::{self, CodeKind};
 use std::sync::atomic::Ordering::Relaxed;
 
-/// Bits 0 and 1 are the frame's [`Origin`]. The rest say how to reach its caller, or are zero
+/// From a return address to its [`Rule`].
+pub(super) static RULES: Table = Table::new(Rank::FrameRules);
+
+/// Bits 0 and 1 are the frame's [`CodeKind`]. The rest say how to reach its caller, or are zero
 /// where the tracker has no unwinder of its own.
 #[derive(Clone, Copy)]
 pub(super) struct Rule(pub u64);
@@ -30,19 +33,19 @@ impl Rule {
     fn learn(address: usize) -> Rule {
         // The call is the instruction before the return address, which may be in another function.
         let call = address - 1;
-        let rule = origin::of(call) as u64;
+        let rule = kind::of(call) as u64;
         #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-        let rule = rule | super::unwind::step_at(call);
+        let rule = rule | super::step::at(call);
         RULES.lock().insert(address as u64, rule);
         Rule(rule)
     }
 
     #[inline(always)]
-    pub fn origin(self) -> Origin {
+    pub fn kind(self) -> CodeKind {
         match self.0 % 4 {
-            0 => Origin::Program,
-            1 => Origin::Host,
-            _ => Origin::Plumbing,
+            0 => CodeKind::Program,
+            1 => CodeKind::Host,
+            _ => CodeKind::Plumbing,
         }
     }
 }

@@ -1,75 +1,23 @@
-//! The malloc ledger: what the counters count, and each thread's share of them.
+//! The changes to the malloc counters that one thread has not published yet.
 
-use super::guard::Owner;
-use super::own::{self, Zeroable};
-use crate::counters::{Amount, Pending, Shared};
-use crate::sites::SiteId;
-use crate::snapshot::Counter;
-use crate::{Tag, thread};
+use crate::Tag;
+use crate::stack::sites::SiteId;
+use crate::store::accounts::Account;
+use crate::store::counters::{Amount, Pending};
+use crate::store::own::{self, Zeroable};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicI64, AtomicPtr, AtomicU32};
+use std::sync::atomic::{AtomicPtr, AtomicU32};
 
-/// Names a counter: one for each tag, and two more.
+/// What a block is charged to. There is a site exactly at detail level.
 #[derive(Clone, Copy)]
-pub(crate) struct Account(usize);
-
-const ACCOUNTS: usize = Tag::LIMIT + 2;
-static PUBLISHED: [Shared; ACCOUNTS] = [const { Shared::new() }; ACCOUNTS];
-
-/// Counted blocks that have no header: the tracker's own, and those from before the level was set.
-static BARE_BLOCKS: AtomicI64 = AtomicI64::new(0);
-
-impl Account {
-    /// All blocks. Reports take only its peak, and sum their rows for the rest.
-    pub const TOTAL: Account = Account(0);
-    /// The bytes between a header and the start of an over-aligned allocation.
-    pub const PADDING: Account = Account(1);
-
-    #[inline(always)]
-    pub fn of(tag: Tag) -> Account {
-        Account(tag.index() + 2)
-    }
-
-    #[inline(always)]
-    pub fn shared(self) -> &'static Shared {
-        &PUBLISHED[self.0]
-    }
-
-    pub fn read(self) -> Counter {
-        let mut reading = self.shared().read();
-        thread::slots().for_each(|slot| reading.include(&slot.ledger.accounts[self.0]));
-        reading.finish()
-    }
-
-    /// The live bytes alone, which is cheaper than [`Account::read`].
-    pub fn bytes(self) -> i64 {
-        self.shared().published().bytes
-            + thread::slots().map(|slot| slot.ledger.accounts[self.0].bytes()).sum::<i64>()
-    }
-}
-
-/// Counts a change directly, for a thread that has no ledger of its own.
-pub(crate) fn publish(owner: Owner, change: Amount) {
-    Account::of(owner.tag).shared().add(change);
-    Account::TOTAL.shared().add(change);
-    if let Some(site) = owner.site {
-        site.shared().add(change);
-    }
-}
-
-/// Counts a change in blocks that have no header.
-pub(crate) fn publish_bare(owner: Owner, change: Amount) {
-    publish(owner, change);
-    BARE_BLOCKS.fetch_add(change.count, Relaxed);
-}
-
-pub(crate) fn bare_blocks() -> u64 {
-    BARE_BLOCKS.load(Relaxed).max(0) as u64
+pub(crate) struct Owner {
+    pub tag: Tag,
+    pub site: Option<SiteId>,
 }
 
 /// One thread's pending changes. Only that thread may call the methods that change it.
 pub(crate) struct ThreadLedger {
-    accounts: [Pending; ACCOUNTS],
+    accounts: [Pending; Account::COUNT],
     /// Null below detail level.
     sites: AtomicPtr<[PendingSite; SITE_LINES]>,
 }
@@ -82,7 +30,7 @@ struct PendingSite {
 
 const SITE_LINES: usize = 1024;
 
-// SAFETY: zero is no change, to the site with id zero.
+// SAFETY: every field is made of atomic integers, for which zero is valid.
 unsafe impl Zeroable for PendingSite {}
 
 impl ThreadLedger {
@@ -124,31 +72,32 @@ impl ThreadLedger {
     #[inline(always)]
     #[must_use]
     pub fn add_small(&self, tag: Tag, size: usize) -> bool {
-        self.accounts[Account::of(tag).0].add_small(size) | self.accounts[Account::TOTAL.0].add_small(size)
+        self.accounts[Account::of(tag).index()].add_small(size)
+            | self.accounts[Account::TOTAL.index()].add_small(size)
     }
 
     /// As [`ThreadLedger::add_small`], for a freed block.
     #[inline(always)]
     #[must_use]
     pub fn subtract_small(&self, tag: Tag, size: usize) -> bool {
-        self.accounts[Account::of(tag).0].subtract_small(size)
-            | self.accounts[Account::TOTAL.0].subtract_small(size)
+        self.accounts[Account::of(tag).index()].subtract_small(size)
+            | self.accounts[Account::TOTAL.index()].subtract_small(size)
     }
 
     pub fn settle(&self, tag: Tag) {
         for account in [Account::of(tag), Account::TOTAL] {
-            self.accounts[account.0].publish(account.shared());
+            self.accounts[account.index()].publish(account.shared());
         }
     }
 
     #[inline(always)]
     pub fn add_to(&self, account: Account, size: usize) {
-        self.accounts[account.0].add(size, || account.shared());
+        self.accounts[account.index()].add(size, || account.shared());
     }
 
     #[inline(always)]
     pub fn subtract_from(&self, account: Account, size: usize) {
-        self.accounts[account.0].subtract(size, || account.shared());
+        self.accounts[account.index()].subtract(size, || account.shared());
     }
 
     #[inline(always)]
@@ -166,6 +115,10 @@ impl ThreadLedger {
         Some(&line.pending)
     }
 
+    pub fn pending(&self, account: Account) -> &Pending {
+        &self.accounts[account.index()]
+    }
+
     /// The sites with changes pending here.
     pub fn pending_sites(&self) -> impl Iterator<Item = (SiteId, &Pending)> {
         let busy = self.lines().into_iter().flatten().filter(|line| !line.pending.is_idle());
@@ -173,7 +126,7 @@ impl ThreadLedger {
     }
 
     pub fn publish_all(&self) {
-        self.accounts.iter().zip(&PUBLISHED).for_each(|(pending, shared)| pending.publish(shared));
+        Account::all().for_each(|account| self.pending(account).publish(account.shared()));
         self.pending_sites().for_each(|(site, pending)| pending.publish(site.shared()));
     }
 }

@@ -1,21 +1,22 @@
 //! Memory for the tracker's own tables. It comes straight from the system allocator, so getting it
 //! never recurses, and is counted under Native Memory Tracking at a site of its own. It is never freed.
 
-use super::guard::Owner;
-use super::ledger;
+use super::accounts;
+use super::counters::{Amount, Shared};
 use crate::Tag;
-use crate::counters::Amount;
-use crate::sites::SiteId;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::NonNull;
+
+/// All that this module has handed out.
+pub(crate) static ALLOCATED: Shared = Shared::new();
 
 /// # Safety
 /// All zero bytes must be a valid value of the type.
 pub(crate) unsafe trait Zeroable {}
 
-// SAFETY: zero is an integer.
+// SAFETY: every pattern of bits is a valid integer.
 unsafe impl Zeroable for usize {}
-// SAFETY: zero is an integer.
+// SAFETY: every pattern of bits is a valid integer.
 unsafe impl Zeroable for u64 {}
 
 pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Option<&'static mut [T]> {
@@ -39,8 +40,9 @@ pub(crate) fn tracker_tables(layout: Layout) -> Option<NonNull<u8>> {
     if layout.size() == 0 {
         return Some(layout.dangling_ptr());
     }
-    // SAFETY: the size is not zero.
+    // SAFETY: the allocator asks only that the size is not zero, which was just checked.
     let memory = NonNull::new(unsafe { System.alloc_zeroed(layout) })?;
-    ledger::publish_bare(Owner { tag: Tag::NMT, site: Some(SiteId::TABLES) }, Amount::block(layout.size()));
+    accounts::publish_bare(Tag::NMT, Amount::block(layout.size()));
+    ALLOCATED.add(Amount::block(layout.size()));
     Some(memory)
 }

@@ -101,10 +101,12 @@ impl Amount {
 
 /// One thread's unpublished change. Only that thread writes it, with plain loads and stores.
 ///
-/// Each word is `bytes << 44` plus the count, so one addition updates both and one comparison
-/// orders by bytes. The bytes stay within twice `BATCH`, and the count has room for 2^43 blocks.
+/// Each word packs two numbers, as `(bytes << 44) + count`. One addition then updates both, and
+/// comparing two words compares their bytes.
+/// The bytes stay within twice `BATCH`, and the count has room for 2^43 blocks.
 pub(crate) struct Pending {
     change: AtomicI64,
+    /// The highest that `change` has been since it was last published.
     high: AtomicI64,
 }
 

@@ -1,7 +1,6 @@
 //! Names, files and lines for return addresses, read from debug information when a report is made.
 
-use super::depth;
-use super::origin::{self, Origin};
+use super::kind::{self, CodeKind};
 use crate::os;
 use crate::snapshot::Frame;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -44,14 +43,14 @@ impl Symbols {
 
     /// The frames to show for a captured stack. They start at the program's first, if it has any,
     /// and leave out library functions that were inlined.
-    pub fn frames(&self, addresses: &[usize]) -> Vec<Frame> {
+    pub fn frames(&self, addresses: &[usize], depth: usize) -> Vec<Frame> {
         let chains = || addresses.iter().filter_map(|address| self.0.get(address));
         let has_program = |chain: &Vec<Resolved>| chain.iter().any(|resolved| resolved.is_program);
         let shown = chains().skip(chains().position(has_program).unwrap_or(0)).flat_map(|chain| {
             let holder = chain.last().filter(|_| !has_program(chain));
             chain.iter().filter(|resolved| resolved.is_program).chain(holder)
         });
-        shown.take(depth()).map(|resolved| resolved.frame.clone()).collect()
+        shown.take(depth).map(|resolved| resolved.frame.clone()).collect()
     }
 }
 
@@ -91,7 +90,11 @@ impl Module {
             frames.push(Frame { file: last.file, line: last.line, ..holder });
             Some((address, frames))
         };
-        super::elf::describe(&self.path, &calls).into_iter().flatten().filter_map(chain).collect()
+        super::elf::describe(&self.path, &calls, |file| !kind::is_library_file(file))
+            .into_iter()
+            .flatten()
+            .filter_map(chain)
+            .collect()
     }
 
     /// Only Linux has files and lines.
@@ -155,7 +158,7 @@ fn is_program(frame: &Frame) -> bool {
         return false;
     }
     match &frame.file {
-        Some(file) => !origin::is_library_file(file),
-        None => !matches!(function, "main" | "_start") && origin::of_name(function) == Origin::Program,
+        Some(file) => !kind::is_library_file(file),
+        None => !matches!(function, "main" | "_start") && kind::of_name(function) == CodeKind::Program,
     }
 }

@@ -4,10 +4,13 @@
 //! then deals only in whole ranges.
 
 use crate::Tag;
-use crate::sites::SiteId;
+use crate::base::lock::{Lock, Rank};
 use crate::snapshot::Mapped;
+use crate::stack::sites::SiteId;
 use std::collections::BTreeMap;
 use std::ops::Range;
+
+pub(crate) static REGIONS: Lock<Regions> = Lock::new(Rank::Regions, Regions::new());
 
 #[derive(Clone, Debug)]
 pub(crate) struct Reservation {
@@ -85,7 +88,7 @@ pub(crate) struct Regions {
 }
 
 impl Regions {
-    pub const fn new() -> Regions {
+    const fn new() -> Regions {
         let totals = [Mapped { reserved: 0, committed: 0, peak: 0 }; Tag::LIMIT];
         Regions { reserved: Ranges(BTreeMap::new()), committed: Ranges(BTreeMap::new()), totals }
     }

@@ -1,10 +1,8 @@
 //! The tracking level, which is set once for the process.
 
-use crate::malloc::preinit;
-use crate::{Error, lock, os, stack, thread};
+use super::error::Error;
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Once;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 /// How much is tracked. Levels are ordered, and parse from `off`, `summary` and `detail`.
@@ -54,6 +52,11 @@ impl Mode {
         self.0 & Mode::LIMITED != 0
     }
 
+    /// Called once, while the level is still unknown.
+    pub fn set_level(level: Level) {
+        MODE.fetch_or(level as u8, Ordering::Release);
+    }
+
     pub fn set_limited(limited: bool) {
         if limited {
             MODE.fetch_or(Mode::LIMITED, Ordering::Release);
@@ -73,58 +76,7 @@ pub fn level() -> Level {
     Mode::get().level()
 }
 
-/// Sets the level of a program that uses [`Tracking::deferred`](crate::Tracking::deferred).
-///
-/// Blocks and mappings that are live at this moment are counted under the tags they were made with.
-///
-/// # Errors
-/// If the level is already set to another, or `wanted` is `Detail` without the `detail` feature.
-pub fn set_level(wanted: Level) -> Result<(), Error> {
-    if wanted == Level::Detail && !cfg!(feature = "detail") {
-        return Err(Error::new(NO_DETAIL));
-    }
-    if level() == Level::Unknown && wanted != Level::Unknown {
-        decide(|| wanted);
-    }
-    match level() {
-        actual if actual == wanted => Ok(()),
-        actual => Err(Error::new(format!("the tracking level is already {actual}"))),
-    }
-}
-
-const NO_DETAIL: &str = "detail tracking needs the `detail` feature of the nmt crate";
-
-/// Takes the level from `NMT`. This runs inside the allocator, so it must not allocate.
-#[cold]
-pub(crate) fn set_from_environment() {
-    decide(|| {
-        let complaint = match os::with_variable(c"NMT", |text| text.map(parse)) {
-            None => return Level::Summary,
-            Some(Some(Level::Detail)) if !cfg!(feature = "detail") => NO_DETAIL,
-            Some(Some(level)) => return level,
-            Some(None) => "Syntax error, expecting NMT=[off|summary|detail]",
-        };
-        os::log(format_args!("[warning][nmt] {complaint}; tracking at summary level"));
-        Level::Summary
-    });
-}
-
-fn decide(choose: impl FnOnce() -> Level) {
-    static DECIDED: Once = Once::new();
-    DECIDED.call_once(|| {
-        let level = choose();
-        if level == Level::Detail {
-            stack::prepare();
-        }
-        lock::protect_from_fork();
-        preinit::finish(level, || _ = MODE.fetch_or(level as u8, Ordering::Release));
-        if level > Level::Off {
-            thread::slot();
-        }
-    });
-}
-
-fn parse(text: &[u8]) -> Option<Level> {
+pub(crate) fn parse(text: &[u8]) -> Option<Level> {
     match text {
         b"off" => Some(Level::Off),
         b"summary" => Some(Level::Summary),

@@ -1,13 +1,10 @@
 //! Tags: the subsystems that memory is charged to.
 
-use crate::Error;
-use crate::lock::Lock;
-use crate::thread::{self, LOCAL};
+use super::error::Error;
+use super::lock::{Lock, Rank};
 use std::fmt;
-use std::pin::Pin;
 use std::str::FromStr;
 use std::sync::OnceLock;
-use std::task::{Context, Poll};
 
 /// The subsystem that a piece of memory is charged to: one of HotSpot's 28, or one that the program
 /// defines. Memory that is allocated outside any [`scope`](Tag::scope) goes to [`Tag::UNKNOWN`].
@@ -61,22 +58,13 @@ built_in_tags! {
 
 /// The names of the program's tags, filled from the front. The last tag of all takes the excess.
 static DEFINED: [OnceLock<&str>; Tag::LIMIT - BUILT_IN.len()] = [const { OnceLock::new() }; _];
-pub(crate) static DEFINING: Lock<()> = Lock::new(());
+static DEFINING: Lock<()> = Lock::new(Rank::TagNames, ());
 const EXCESS: &str = "Excess Tags";
 
 impl Tag {
     pub(crate) const LIMIT: usize = 256;
 
-    /// The tag with this name, which is defined if it is new.
-    ///
-    /// Names that differ only in letter case are one tag. Control characters and `( ) # =` would
-    /// break the lines of a report, and become `_`. A program can define 227 tags; any more share
-    /// one named "Excess Tags".
-    pub fn named(name: &str) -> Tag {
-        Tag::find(name).unwrap_or_else(|| thread::as_tracker(|| Tag::define(name)))
-    }
-
-    fn define(name: &str) -> Tag {
+    pub(super) fn define(name: &str) -> Tag {
         let name = name.trim().replace(|letter: char| letter.is_control() || "()#=".contains(letter), "_");
         if name.is_empty() {
             return Tag::UNKNOWN;
@@ -96,31 +84,6 @@ impl Tag {
                 BUILT_IN.get(tag.index()).map_or(tag.name(), |(enum_name, _)| &enum_name["mt".len()..]);
             [tag.name(), tag.enum_name(), short].iter().any(|known| known.eq_ignore_ascii_case(name))
         })
-    }
-
-    /// The tag that this thread's allocations go to now.
-    #[inline(always)]
-    pub fn current() -> Tag {
-        LOCAL.with(|local| local.tag.get())
-    }
-
-    /// Runs `work`, charging what this thread allocates meanwhile to this tag. Scopes nest.
-    #[inline(always)]
-    pub fn scope<R>(self, work: impl FnOnce() -> R) -> R {
-        let _restore = thread::replace(|local| &local.tag, self);
-        work()
-    }
-
-    /// Wraps a future so that each poll runs in this tag's scope, on whichever thread polls it.
-    ///
-    /// ```
-    /// # use std::task::{Context, Poll, Waker};
-    /// let requests = nmt::Tag::named("Requests");
-    /// let task = std::pin::pin!(requests.future(async { nmt::Tag::current() }));
-    /// assert_eq!(task.poll(&mut Context::from_waker(Waker::noop())), Poll::Ready(requests));
-    /// ```
-    pub fn future<F: IntoFuture>(self, future: F) -> Tagged<F::IntoFuture> {
-        Tagged { tag: self, future: future.into_future() }
     }
 
     /// The name that reports print.
@@ -177,24 +140,5 @@ impl fmt::Debug for Tag {
 impl fmt::Display for Tag {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(self.name())
-    }
-}
-
-/// A future that keeps its tag as it moves between threads. See [`Tag::future`].
-#[derive(Debug)]
-#[must_use = "futures do nothing unless polled"]
-pub struct Tagged<F> {
-    tag: Tag,
-    future: F,
-}
-
-impl<F: Future> Future for Tagged<F> {
-    type Output = F::Output;
-
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
-        let tag = self.tag;
-        // SAFETY: the inner future is never moved out, and this type has no destructor that could move it.
-        let future = unsafe { self.map_unchecked_mut(|tagged| &mut tagged.future) };
-        tag.scope(|| future.poll(context))
     }
 }

@@ -1,7 +1,7 @@
 //! The hash table that the allocator itself uses: words to words, read without a lock.
 
-use crate::lock::{Guard, Lock, RawLock};
-use crate::malloc::own;
+use super::own;
+use crate::base::lock::{Guard, Lock, Rank};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 
@@ -18,7 +18,7 @@ pub(crate) struct Entry {
     pub value: AtomicU64,
 }
 
-// SAFETY: zero is an empty entry.
+// SAFETY: both fields are atomic integers, for which zero is valid.
 unsafe impl own::Zeroable for Entry {}
 
 /// The table at one size. Its length is a power of two, and at least half of it is empty.
@@ -84,22 +84,18 @@ impl View {
 }
 
 impl Table {
-    pub const fn new() -> Table {
-        Table { current: AtomicPtr::new(ptr::from_ref(&EMPTY).cast_mut()), writer: Lock::new(0) }
+    pub const fn new(rank: Rank) -> Table {
+        Table { current: AtomicPtr::new(ptr::from_ref(&EMPTY).cast_mut()), writer: Lock::new(rank, 0) }
     }
 
     #[inline(always)]
     pub fn view(&self) -> View {
-        // SAFETY: the pointer is always to a view that lives for ever.
+        // SAFETY: the pointer is to `EMPTY` or to a view from `own::keep`. Neither is ever changed or freed.
         unsafe { *self.current.load(Ordering::Acquire) }
     }
 
     pub fn lock(&self) -> Writer<'_> {
         Writer { table: self, keys: self.writer.lock() }
-    }
-
-    pub fn raw_lock(&self) -> &RawLock {
-        self.writer.raw()
     }
 }
 

@@ -1,9 +1,8 @@
 //! The symbols and sections of the ELF files that the process runs.
 
 use super::dwarf::{DebugInfo, Place};
-use super::origin;
-use crate::malloc::own;
 use crate::os;
+use crate::store::own;
 use memmap2::Mmap;
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{NativeEndian, elf};
@@ -43,7 +42,11 @@ pub(super) struct Description {
 }
 
 /// Describes the ascending `addresses`, which are as the file has them.
-pub(super) fn describe(path: &Path, addresses: &[u64]) -> Option<BTreeMap<u64, Description>> {
+pub(super) fn describe(
+    path: &Path,
+    addresses: &[u64],
+    is_program_file: fn(&str) -> bool,
+) -> Option<BTreeMap<u64, Description>> {
     let file: Mmap = os::map_code(&File::open(path).ok()?)?;
     let sections = sections(&file)?;
     let contents = |name: &str| {
@@ -51,7 +54,6 @@ pub(super) fn describe(path: &Path, addresses: &[u64]) -> Option<BTreeMap<u64, D
         let is_compressed = section.compression(NativeEndian, &file[..]).ok()?.is_some();
         section.data(NativeEndian, &file[..]).ok().filter(|_| !is_compressed)
     };
-    let is_program_file = |file: &str| !origin::is_library_file(file);
     let mut debug_info = DebugInfo::new(|name| contents(name).unwrap_or_default(), is_program_file).ok()?;
     let places = debug_info.places(addresses, || os::evict(&file));
     let mut descriptions: BTreeMap<_, _> =
@@ -75,7 +77,7 @@ struct OwnFunctions {
     names_offset: u64,
     /// What the loader added to the addresses in the file.
     bias: usize,
-    /// Each function's address above the offset of its name, sorted.
+    /// Sorted. Each word has a function's address in its high half, and the offset of its name in the low.
     index: &'static [u64],
     /// Where the last function ends.
     end: u64,

@@ -1,10 +1,11 @@
 //! `-XX:MallocLimit`: a ceiling on all malloc'd bytes, or on those of some tags.
 
-use super::ledger::Account;
-use crate::counters::BATCH;
-use crate::level::{Level, Mode};
-use crate::thread::{self, Role};
-use crate::{Error, Tag, arena, os};
+use super::{arenas, blocks, threads};
+use crate::base::level::{Level, Mode};
+use crate::base::scope::{self, Role};
+use crate::store::accounts::Account;
+use crate::store::counters::BATCH;
+use crate::{Error, Tag, os};
 use std::fmt::{self, Display};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -21,7 +22,7 @@ pub(crate) struct Limit {
     pub fatal: bool,
 }
 
-/// Twice each scope's limit, plus one if it is fatal; zero for none.
+/// Each limit in one word, `bytes * 2 + fatal`, so that it changes at once. Zero means no limit.
 static LIMITS: [AtomicU64; Tag::LIMIT + 1] = [const { AtomicU64::new(0) }; Tag::LIMIT + 1];
 
 static REFUSES_ONLY_FALLIBLE: AtomicBool = AtomicBool::new(false);
@@ -70,7 +71,7 @@ pub fn set_malloc_limit(text: &str) -> Result<(), Error> {
 /// Runs `work` with this thread free of every MallocLimit, for example to build the error that
 /// follows a refused allocation. What it allocates is still counted.
 pub fn without_malloc_limit<R>(work: impl FnOnce() -> R) -> R {
-    thread::with_role(thread::role().max(Role::Unlimited), Tag::current(), work)
+    scope::with_role(scope::role().max(Role::Unlimited), Tag::current(), work)
 }
 
 /// From now on, a limit in mode `oom` refuses only allocations inside [`fallible`]. Rust aborts when
@@ -81,8 +82,8 @@ pub fn refuse_only_fallible() {
 
 /// Runs `work`, which copes with an allocation that fails. See [`refuse_only_fallible`].
 pub fn fallible<R>(work: impl FnOnce() -> R) -> R {
-    let role = if thread::role() == Role::Program { Role::Fallible } else { thread::role() };
-    thread::with_role(role, Tag::current(), work)
+    let role = if scope::role() == Role::Program { Role::Fallible } else { scope::role() };
+    scope::with_role(role, Tag::current(), work)
 }
 
 pub(crate) fn all() -> impl Iterator<Item = Limit> {
@@ -91,7 +92,7 @@ pub(crate) fn all() -> impl Iterator<Item = Limit> {
 
 /// The limit that this thread must keep to in `scope`.
 pub(crate) fn binding(scope: Scope) -> Option<Limit> {
-    let binds = |limit: &Limit| match thread::role() {
+    let binds = |limit: &Limit| match scope::role() {
         Role::Fallible => true,
         Role::Program => limit.fatal || !REFUSES_ONLY_FALLIBLE.load(Relaxed),
         _ => false,
@@ -115,17 +116,17 @@ impl Limit {
     }
 
     fn with_arenas(self, malloc: i64) -> u64 {
-        (malloc + self.scope.map_or(0, arena::bytes_of)).max(0) as u64
+        (malloc + self.scope.map_or(0, arenas::bytes_of)).max(0) as u64
     }
 
     pub fn used(self) -> u64 {
-        self.with_arenas(self.account().bytes())
+        self.with_arenas(blocks::bytes(self.account()))
     }
 
     fn admits(self, request: usize) -> bool {
         let fits = |used: u64| used.saturating_add(request as u64) <= self.bytes;
         // Far below the limit, there is no need to look at what other threads have pending.
-        let at_most = self.account().shared().published().bytes + (thread::slot_count() * BATCH) as i64;
+        let at_most = self.account().shared().published().bytes + (threads::count() * BATCH) as i64;
         if fits(self.with_arenas(at_most)) || fits(self.used()) {
             return true;
         }

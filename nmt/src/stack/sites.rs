@@ -3,11 +3,11 @@
 //! Sites are found by a 64-bit hash alone, so that allocating touches none of their memory. Among
 //! the million sites that the table holds, the chance that any two share a hash is 3 in 10^8.
 
-use crate::counters::Shared;
-use crate::malloc::own;
-use crate::table::Table;
-use crate::thread::{self, Role, Slot};
-use crate::{GuestFrame, Tag, stack};
+use crate::base::lock::Rank;
+use crate::store::counters::Shared;
+use crate::store::own;
+use crate::store::table::Table;
+use crate::{GuestFrame, Tag};
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU32};
@@ -29,13 +29,12 @@ const CAPACITY: usize = PAGE * PAGE;
 /// Past this many sites, new stacks share one site per tag. The rest of the room is for [`marked`] sites.
 const CAPTURED_LIMIT: u32 = (CAPACITY - 8 * Tag::LIMIT) as u32;
 
-// SAFETY: zero is the null pointer.
+// SAFETY: all zeroes is the null pointer, which an `AtomicPtr` may hold.
 unsafe impl own::Zeroable for AtomicPtr<Site> {}
 
-pub(crate) static BY_HASH: Table = Table::new();
+pub(crate) static BY_HASH: Table = Table::new(Rank::Sites);
 static PAGES: [AtomicPtr<Page>; PAGE] = [const { AtomicPtr::new(ptr::null_mut()) }; PAGE];
 static COUNT: AtomicU32 = AtomicU32::new(1);
-static TABLES: Site = Site { counter: Shared::new(), frames: &[], guest: GuestFrame::NONE, tag: Tag::NMT };
 
 impl SiteId {
     /// The site of the tracker's own tables. It is not in the table, so counting it cannot recurse.
@@ -65,16 +64,12 @@ impl SiteId {
         }
     }
 
-    fn site(self) -> &'static Site {
-        self.find().unwrap_or(&TABLES)
-    }
-
     pub fn shared(self) -> &'static Shared {
-        &self.site().counter
+        self.find().map_or(&own::ALLOCATED, |site| &site.counter)
     }
 
     pub fn tag(self) -> Tag {
-        self.site().tag
+        self.find().map_or(Tag::NMT, |site| site.tag)
     }
 
     /// Whether this number, read from a damaged block, is that of a site with `tag`.
@@ -83,7 +78,7 @@ impl SiteId {
     }
 
     pub fn guest(self) -> GuestFrame {
-        self.site().guest
+        self.find().map_or(GuestFrame::NONE, |site| site.guest)
     }
 
     /// Return addresses, innermost first.
@@ -140,18 +135,9 @@ impl Hash {
     }
 }
 
-/// The site of the caller. `slot` must be this thread's.
-#[inline(always)]
-pub(crate) fn here(tag: Tag, slot: Option<&Slot>) -> SiteId {
-    if thread::role() >= Role::Tracker {
-        return reports_and_bookkeeping(tag);
-    }
-    stack::capture(Context { tag, guest: GuestFrame::current() }, slot)
-}
-
 /// Reports show this function as the site of baselines, names and the reports themselves.
 #[inline(never)]
-fn reports_and_bookkeeping(tag: Tag) -> SiteId {
+pub(super) fn reports_and_bookkeeping(tag: Tag) -> SiteId {
     marked(reports_and_bookkeeping as *const (), tag)
 }
 
@@ -195,7 +181,7 @@ fn find_or_add(context: Context, frames: &[usize], limit: u32) -> Option<SiteId>
     kept.copy_from_slice(frames);
     let site =
         own::keep(Site { counter: Shared::new(), frames: kept, guest: context.guest, tag: context.tag })?;
-    // SAFETY: the page was made above or earlier, and is never freed.
+    // SAFETY: the link is not null, as it was just filled if it was, and a page is never freed.
     let page = unsafe { &*link.load(Relaxed) };
     page[id.index() % PAGE].store(site, Release);
     COUNT.store(id.0 + 1, Release);

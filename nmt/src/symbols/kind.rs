@@ -7,10 +7,11 @@ use super::elf::with_name;
 use std::io::{Cursor, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(crate) enum CodeKind {
     Program = 0,
-    /// Library code that the program's may be inlined into, as a closure is into `collect`. It is
-    /// recorded but does not count towards the depth, and is shown only if that proves to be so.
+    /// Library code that may have the program's inlined into it, as `collect` may have a closure. Such a
+    /// frame is recorded without counting towards the depth. A report shows it only if the debug
+    /// information says that it does hold some of the program's code.
     Host = 1,
     /// Library code that only passes an allocation on.
     Plumbing = 2,
@@ -33,14 +34,13 @@ const PLUMBING: &[&str] = &[
     "nmt::malloc::",
     "nmt::mapping::",
     "nmt::os::",
-    "nmt::sites::",
     "nmt::stack::",
-    "nmt::thread::ThreadStack",
+    "nmt::ledger::threads::ThreadStack",
     "nmt::virtual_memory::",
 ];
 
-/// The origin of the function that holds `address`. It is the program's if there is no symbol.
-pub(super) fn of(address: usize) -> Origin {
+/// The kind of the function that holds `address`. It is the program's if there is no symbol.
+pub(crate) fn of(address: usize) -> CodeKind {
     with_name(address, |mangled| {
         // A name that overflows the buffer is judged by its beginning.
         let mut buffer = Cursor::new([0; 1024]);
@@ -48,11 +48,11 @@ pub(super) fn of(address: usize) -> Origin {
         let written = &buffer.get_ref()[..buffer.position() as usize];
         of_name(written.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
     })
-    .unwrap_or(Origin::Program)
+    .unwrap_or(CodeKind::Program)
 }
 
-/// The origin of a function, by its demangled name.
-pub(super) fn of_name(name: &str) -> Origin {
+/// The kind of a function, by its demangled name.
+pub(super) fn of_name(name: &str) -> CodeKind {
     let is_library = |path: &str| crate_of(path).is_none_or(|name| LIBRARY_CRATES.contains(&name));
     let library = match name.strip_prefix('<') {
         Some(qualified) => is_library(qualified) && trait_of(qualified).is_none_or(is_library),
@@ -60,9 +60,9 @@ pub(super) fn of_name(name: &str) -> Origin {
     };
     let unqualified = name.trim_start_matches('<');
     match library {
-        false => Origin::Program,
-        true if PLUMBING.iter().any(|prefix| unqualified.starts_with(prefix)) => Origin::Plumbing,
-        true => Origin::Host,
+        false => CodeKind::Program,
+        true if PLUMBING.iter().any(|prefix| unqualified.starts_with(prefix)) => CodeKind::Plumbing,
+        true => CodeKind::Host,
     }
 }
 
@@ -93,7 +93,7 @@ fn trait_of(qualified: &str) -> Option<&str> {
 /// Whether a source file belongs to the standard library, this crate or their dependencies. Debug
 /// information often gives an inlined function no more than its bare name and its file.
 pub(super) fn is_library_file(file: &str) -> bool {
-    let own_sources = file!().trim_end_matches("stack/origin.rs");
+    let own_sources = file!().trim_end_matches("symbols/kind.rs");
     let markers = ["/rust/deps/", "/rustlib/src/rust/library/", "/hashbrown-", "/bumpalo-", own_sources];
     file.starts_with("/rustc/") || markers.iter().any(|marker| file.contains(marker))
 }
@@ -106,11 +106,11 @@ fn with_name<R>(address: usize, judge: impl FnOnce(&str) -> R) -> Option<R> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Origin::*, of_name};
+    use super::{CodeKind::*, of_name};
 
     #[test]
     fn names_are_judged_by_their_type_and_their_trait() {
-        for (name, origin) in [
+        for (name, kind) in [
             ("__rustc::__rust_alloc", Plumbing),
             ("alloc::raw_vec::RawVec<T,A>::grow_one", Plumbing),
             ("<alloc::raw_vec::RawVec<shop::Order>>::grow_one", Plumbing),
@@ -124,7 +124,7 @@ mod tests {
             ("nmt_tools::main", Program),
             ("sqlite3_step", Program),
         ] {
-            assert_eq!(of_name(name), origin, "{name}");
+            assert_eq!(of_name(name), kind, "{name}");
         }
     }
 }

@@ -12,18 +12,13 @@
 //! virtual_memory::record_release(start..start + (1 << 20));
 //! ```
 
-mod regions;
-
-pub(crate) use regions::{Committed, Reservation};
-
-use crate::level::{Level, Mode};
-use crate::lock::Lock;
-use crate::sites::{self, SiteId};
-use crate::{Tag, thread};
-use regions::Regions;
+use crate::base::level::{Level, Mode};
+use crate::base::scope;
+use crate::ledger::regions::{REGIONS, Regions};
+use crate::ledger::threads;
+use crate::stack::sites::SiteId;
+use crate::{Tag, stack};
 use std::ops::Range;
-
-pub(crate) static LEDGER: Lock<Regions> = Lock::new(Regions::new());
 
 /// Records a reservation. Whatever was recorded at these addresses is released first, as by `mmap`.
 pub fn record_reserve(addresses: Range<usize>, tag: Tag) {
@@ -68,11 +63,12 @@ pub(crate) fn split(at: usize) {
 
 /// The caller's stack. A reservation keeps its own tag, which can change, so the site's is unused.
 fn caller() -> Option<SiteId> {
-    (crate::level() == Level::Detail).then(|| sites::here(Tag::UNKNOWN, thread::slot()))
+    (crate::level() == Level::Detail)
+        .then(|| stack::site_here(Tag::UNKNOWN, threads::current().map(|it| &it.unwinder)))
 }
 
 fn update(change: impl FnOnce(&mut Regions)) {
     if Mode::get().level() != Level::Off {
-        thread::as_tracker(|| change(&mut LEDGER.lock()));
+        scope::as_tracker(|| change(&mut REGIONS.lock()));
     }
 }

@@ -4,9 +4,9 @@
 //! that would raise the peaks being reported and stay in its pool afterwards. So the reporting
 //! thread allocates from a private mapping, which is not counted and is unmapped when it is done.
 
-use crate::level::{Level, Mode};
-use crate::lock::Lock;
-use crate::thread::{self, Role};
+use crate::base::level::{Level, Mode};
+use crate::base::lock::{Lock, Rank};
+use crate::base::scope::{self, Role};
 use crate::{Tag, os};
 use std::alloc::Layout;
 use std::ptr;
@@ -20,7 +20,7 @@ const UNMAPPED: usize = CAPACITY.wrapping_neg();
 const LARGE: usize = 64 << 10;
 
 /// Held by the one thread whose role is `Scratch`.
-pub(crate) static IN_USE: Lock<()> = Lock::new(());
+static IN_USE: Lock<()> = Lock::new(Rank::Scratch, ());
 static BASE: AtomicUsize = AtomicUsize::new(UNMAPPED);
 static USED: AtomicUsize = AtomicUsize::new(0);
 static LIVE_BLOCKS: AtomicUsize = AtomicUsize::new(0);
@@ -30,7 +30,7 @@ pub(crate) fn run<T: Clone>(work: impl FnOnce() -> T) -> T {
     if is_active() {
         return work();
     }
-    thread::as_tracker(|| {
+    scope::as_tracker(|| {
         if Mode::get().level() != Level::Detail {
             return work();
         }
@@ -40,12 +40,12 @@ pub(crate) fn run<T: Clone>(work: impl FnOnce() -> T) -> T {
         {
             BASE.store(base, Release);
         }
-        let result = T::clone(&thread::with_role(Role::Scratch, Tag::NMT, work));
+        let result = T::clone(&scope::with_role(Role::Scratch, Tag::NMT, work));
         // A block that outlives the work, such as a lazily made global, keeps the mapping alive.
         if LIVE_BLOCKS.load(Acquire) == 0 && BASE.load(Relaxed) != UNMAPPED {
             let base = BASE.swap(UNMAPPED, AcqRel);
             USED.store(0, Relaxed);
-            // SAFETY: no block in the mapping is live.
+            // SAFETY: this module mapped the range, and every block in it has been freed.
             unsafe { os::unmap(base..base + CAPACITY) };
         }
         result
@@ -53,18 +53,18 @@ pub(crate) fn run<T: Clone>(work: impl FnOnce() -> T) -> T {
 }
 
 #[inline(always)]
-pub(super) fn is_active() -> bool {
-    thread::role() == Role::Scratch
+pub(crate) fn is_active() -> bool {
+    scope::role() == Role::Scratch
 }
 
 #[inline(always)]
-pub(super) fn contains(block: *mut u8) -> bool {
+pub(crate) fn contains(block: *mut u8) -> bool {
     block.addr().wrapping_sub(BASE.load(Acquire)) < CAPACITY
 }
 
 /// A zeroed block, if this thread is working on a report and there is room.
 #[inline]
-pub(super) fn allocate(layout: Layout) -> Option<*mut u8> {
+pub(crate) fn allocate(layout: Layout) -> Option<*mut u8> {
     let base = Some(BASE.load(Relaxed)).filter(|base| is_active() && *base != UNMAPPED)?;
     let start = (base + USED.load(Relaxed)).checked_next_multiple_of(layout.align())?;
     let used = (start - base).checked_add(layout.size().max(1)).filter(|used| *used <= CAPACITY)?;
@@ -75,7 +75,7 @@ pub(super) fn allocate(layout: Layout) -> Option<*mut u8> {
 
 /// # Safety
 /// `block` must be a live block of `size` bytes from [`allocate`].
-pub(super) unsafe fn free(block: *mut u8, size: usize) {
+pub(crate) unsafe fn free(block: *mut u8, size: usize) {
     let page = os::page_size();
     let pages = block.addr().next_multiple_of(page)..(block.addr() + size) / page * page;
     if size >= LARGE && !pages.is_empty() {

@@ -1,0 +1,45 @@
+//! The frame that an interpreter or other embedder adds to call stacks.
+
+use super::lock::{Lock, Rank};
+use std::collections::BTreeMap;
+
+/// A place in the program that an embedder is running, such as a script's function and line.
+///
+/// At detail level, sites that are made in its [`scope`](GuestFrame::scope) show it above their native frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GuestFrame(u32);
+
+struct Labels {
+    /// The label of frame `n` is at `n - 1`.
+    by_frame: Vec<&'static str>,
+    frames: BTreeMap<&'static str, GuestFrame>,
+}
+
+static LABELS: Lock<Labels> =
+    Lock::new(Rank::GuestLabels, Labels { by_frame: Vec::new(), frames: BTreeMap::new() });
+
+impl GuestFrame {
+    pub(crate) const NONE: GuestFrame = GuestFrame(0);
+
+    /// The frame with this label, which is added if it is new.
+    pub(super) fn intern(label: &str) -> GuestFrame {
+        let label = label.replace(char::is_control, "_");
+        let mut labels = LABELS.lock();
+        labels.frames.get(label.as_str()).copied().unwrap_or_else(|| {
+            let label = &*label.leak();
+            labels.by_frame.push(label);
+            let frame = GuestFrame(labels.by_frame.len() as u32);
+            labels.frames.insert(label, frame);
+            frame
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn bits(self) -> u32 {
+        self.0
+    }
+
+    pub(crate) fn label(self) -> Option<&'static str> {
+        Some(LABELS.lock().by_frame[(self.0 as usize).checked_sub(1)?])
+    }
+}

@@ -1,0 +1,155 @@
+//! What is in scope on a thread: the tag, the guest frame and the role that its allocations get.
+
+use super::guest::GuestFrame;
+use super::level::{Level, level};
+use super::tag::Tag;
+use std::cell::Cell;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+/// On whose behalf a thread allocates. Each role has the privileges of those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    /// Making an allocation whose failure the program will handle.
+    Fallible,
+    Program,
+    /// Free of MallocLimits.
+    Unlimited,
+    /// Working for the tracker: no call stack is captured.
+    Tracker,
+    /// Allocating from the reports' working memory.
+    Scratch,
+}
+
+/// Has no destructor, so it is usable while other thread-locals are being destroyed.
+struct Local {
+    tag: Cell<Tag>,
+    guest: Cell<GuestFrame>,
+    role: Cell<Role>,
+}
+
+thread_local! {
+    static LOCAL: Local = const {
+        Local { tag: Cell::new(Tag::UNKNOWN), guest: Cell::new(GuestFrame::NONE), role: Cell::new(Role::Program) }
+    };
+}
+
+/// Puts a value back in a field of [`Local`] when dropped, so that a panic ends a scope too.
+struct Restore<T: Copy, F: Fn(&Local) -> &Cell<T>> {
+    field: F,
+    outer: T,
+}
+
+#[inline(always)]
+fn replace<T: Copy, F: Fn(&Local) -> &Cell<T>>(field: F, value: T) -> Restore<T, F> {
+    let outer = LOCAL.with(|local| field(local).replace(value));
+    Restore { field, outer }
+}
+
+impl<T: Copy, F: Fn(&Local) -> &Cell<T>> Drop for Restore<T, F> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        LOCAL.with(|local| (self.field)(local).set(self.outer));
+    }
+}
+
+#[inline(always)]
+pub(crate) fn role() -> Role {
+    LOCAL.with(|local| local.role.get())
+}
+
+#[inline(always)]
+pub(crate) fn with_role<R>(role: Role, tag: Tag, work: impl FnOnce() -> R) -> R {
+    let _restore = replace(|local| &local.role, role);
+    tag.scope(work)
+}
+
+/// Runs the tracker's own bookkeeping, whose memory is counted under its own tag.
+pub(crate) fn as_tracker<R>(work: impl FnOnce() -> R) -> R {
+    with_role(role().max(Role::Tracker), Tag::NMT, work)
+}
+
+/// Runs the work of a diagnostic command. No MallocLimit applies: when one is reached is just when a
+/// report is wanted.
+#[cfg(feature = "attach")]
+pub(crate) fn as_service<R>(work: impl FnOnce() -> R) -> R {
+    with_role(Role::Unlimited, Tag::SERVICEABILITY, work)
+}
+
+impl Tag {
+    /// The tag with this name, which is defined if it is new.
+    ///
+    /// Names that differ only in letter case are one tag. Control characters and `( ) # =` would
+    /// break the lines of a report, and become `_`. A program can define 227 tags; any more share
+    /// one named "Excess Tags".
+    pub fn named(name: &str) -> Tag {
+        Tag::find(name).unwrap_or_else(|| as_tracker(|| Tag::define(name)))
+    }
+
+    /// The tag that this thread's allocations go to now.
+    #[inline(always)]
+    pub fn current() -> Tag {
+        LOCAL.with(|local| local.tag.get())
+    }
+
+    /// Runs `work`, charging what this thread allocates meanwhile to this tag. Scopes nest.
+    #[inline(always)]
+    pub fn scope<R>(self, work: impl FnOnce() -> R) -> R {
+        let _restore = replace(|local| &local.tag, self);
+        work()
+    }
+
+    /// Wraps a future so that each poll runs in this tag's scope, on whichever thread polls it.
+    ///
+    /// ```
+    /// # use std::task::{Context, Poll, Waker};
+    /// let requests = nmt::Tag::named("Requests");
+    /// let task = std::pin::pin!(requests.future(async { nmt::Tag::current() }));
+    /// assert_eq!(task.poll(&mut Context::from_waker(Waker::noop())), Poll::Ready(requests));
+    /// ```
+    pub fn future<F: IntoFuture>(self, future: F) -> Tagged<F::IntoFuture> {
+        Tagged { tag: self, future: future.into_future() }
+    }
+}
+
+impl GuestFrame {
+    /// The frame with this label, such as `Leak.grow(leak.vasm:12)`. Each distinct label is kept
+    /// for the life of the process, except at levels off and summary, where this does nothing.
+    pub fn register(label: &str) -> GuestFrame {
+        if matches!(level(), Level::Off | Level::Summary) {
+            return GuestFrame::NONE;
+        }
+        as_tracker(|| GuestFrame::intern(label))
+    }
+
+    /// Runs `work` with this as the thread's guest frame.
+    #[inline(always)]
+    pub fn scope<R>(self, work: impl FnOnce() -> R) -> R {
+        let _restore = replace(|local| &local.guest, self);
+        work()
+    }
+
+    #[inline(always)]
+    pub(crate) fn current() -> GuestFrame {
+        LOCAL.with(|local| local.guest.get())
+    }
+}
+
+/// A future that keeps its tag as it moves between threads. See [`Tag::future`].
+#[derive(Debug)]
+#[must_use = "futures do nothing unless polled"]
+pub struct Tagged<F> {
+    tag: Tag,
+    future: F,
+}
+
+impl<F: Future> Future for Tagged<F> {
+    type Output = F::Output;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        let tag = self.tag;
+        // SAFETY: the inner future is never moved out, and this type has no destructor that could move it.
+        let future = unsafe { self.map_unchecked_mut(|tagged| &mut tagged.future) };
+        tag.scope(|| future.poll(context))
+    }
+}

@@ -36,6 +36,8 @@ pub enum Nesting<'a> {
     Lambda,
 }
 
+pub const PATCH_MARK: &str = "Lvm/Patch;";
+
 /// The annotations of the package `vm`, by which the kernel speaks to the linker.
 #[derive(Clone, Copy, Default)]
 pub struct Marks<'a> {
@@ -224,7 +226,7 @@ fn read_marks<'a>(pool: &Pool<'a>, attributes: Attributes<'a>) -> Result<Marks<'
             _ => None,
         };
         match pool.text(annotation.type_())? {
-            "Lvm/Patch;" => marks.patch = value.map(|name| &*pool.arena.alloc_str(&name.replace('.', "/"))),
+            PATCH_MARK => marks.patch = value.map(|name| &*pool.arena.alloc_str(&name.replace('.', "/"))),
             "Lvm/Named;" => marks.named = value,
             "Lvm/Alias;" => marks.alias = true,
             "Lvm/Hidden;" => marks.hidden = true,

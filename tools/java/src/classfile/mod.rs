@@ -7,7 +7,7 @@ mod op;
 mod pool;
 mod subroutines;
 
-pub use definition::{Code, Definition, Field, Method, Nesting};
+pub use definition::{Code, Definition, Field, Method, Nesting, PATCH_MARK};
 pub use noak::AccessFlags as Flags;
 pub use op::{Body, Catch, Constant, Dynamic, Invoke, Local, Member, Op};
 pub use pool::Renames;

@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use bytecode::INITIALIZER;
 use rustc_hash::FxHashMap;
 
-use crate::classfile::{Body, Code, Definition, Flags, Member, Method, Renames};
+use crate::classfile::{Body, Code, Definition, Flags, Member, Method, PATCH_MARK, Renames};
 use crate::input::Kernel;
 
 pub(super) struct Patches<'a> {
@@ -20,7 +20,7 @@ impl<'a> Patches<'a> {
     pub(super) fn read(arena: &'a Bump, kernel: &'a Kernel) -> Result<Patches<'a>> {
         let mut renames = Renames::default();
         let mut by_target: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        let marker = memchr::memmem::Finder::new("Lvm/Patch;");
+        let marker = memchr::memmem::Finder::new(PATCH_MARK);
         for (name, bytes) in kernel.classes().filter(|(_, bytes)| marker.find(bytes).is_some()) {
             let patch = Definition::parse(arena, bytes, Some(Rc::default()));
             let patch =

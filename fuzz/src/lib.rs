@@ -9,6 +9,7 @@ use clap::Parser;
 use gc::Bytes;
 use bytecode::assembly::{assemble, disassemble};
 use bytecode::{Instruction, Module};
+use tools::{memory, trace};
 use vm::{Options, Program, Runtime};
 
 const RUN_TIME: Duration = Duration::from_millis(40);

@@ -5,7 +5,11 @@
 
 pub mod assembly;
 pub mod compile;
+pub mod jcmd;
 pub mod log;
+pub mod memory;
 pub mod run;
+pub mod trace;
 
 mod input;
+mod quantity;

@@ -5,9 +5,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use memory::jcmd;
 use nmt::{Level, Tag, Tracking};
-use tools::{assembly, compile, run};
+use tools::{assembly, compile, jcmd, memory, run, trace};
 
 /// The level stays unknown until `vm run` has read its options.
 #[global_allocator]

@@ -11,8 +11,6 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs, process};
 
-use memory::jcmd::process::Pid;
-use memory::jcmd::select::Target;
 use rustix::process::Signal;
 use targets::{Running, fails_with, jdks, run, succeeds, text};
 
@@ -49,25 +47,6 @@ fn unique(name: &str) -> String {
 }
 
 #[test]
-fn the_first_word_is_a_pid_a_name_or_a_command() {
-    let name = |name: &str| Target::Name(name.to_owned());
-    for (line, target, command_words) in [
-        ("12 GC.run", Target::Pid(Pid(12)), 1),
-        ("VM.native_memory summary", Target::OnlyVm, 2),
-        ("help VM.flags", Target::OnlyVm, 2),
-        ("No.such", Target::OnlyVm, 1),
-        ("Main help", name("Main"), 1),
-        ("com.example.Main VM.flags", name("com.example.Main"), 1),
-        ("Thread.vasm VM.flags", name("Thread.vasm"), 1),
-        ("App.jar", name("App.jar"), 0),
-    ] {
-        let words: Vec<_> = line.split(' ').map(str::to_owned).collect();
-        let (found, command) = Target::split(&words).unwrap();
-        assert_eq!((found, command.len()), (target, command_words), "{line}");
-    }
-}
-
-#[test]
 fn a_service_is_listed_and_answers_by_pid_and_by_name() {
     let name = unique("twin");
     let twins = [(); 2].map(|()| Running::helper("service", &name, &[]));
@@ -87,6 +66,34 @@ fn a_service_is_listed_and_answers_by_pid_and_by_name() {
         "{replies}"
     );
     fails_with(run(&["jcmd", &unique("nobody"), "help"]), "no running program has `nobody-");
+}
+
+#[test]
+fn a_reply_can_be_piped_and_a_refusal_fails() {
+    let service = Running::helper("service", &unique("piped"), &[]);
+    let reply = succeeds(run(&["jcmd", "-q", &service.pid, "VM.native_memory", "summary", "format=json"]));
+    assert!(serde_json::from_str::<serde_json::Value>(&reply).unwrap()["tags"].is_array());
+    let untracked = Running::helper("service", &unique("untracked"), &[("NMT", "off")]);
+    for (process, word) in [(&service, "summary.diff"), (&service, "detail"), (&untracked, "summary")] {
+        assert_eq!(process.jcmd(&["VM.native_memory", word]).status.code(), Some(1), "{word}");
+    }
+}
+
+#[test]
+fn a_vm_outlives_the_truncation_of_its_counter_file() {
+    let vm = Running::leaking_vm(&["-Xmx64m"]);
+    let folders = fs::read_dir("/tmp").unwrap().flatten();
+    let mut files = folders.filter(|it| it.file_name().to_string_lossy().starts_with("hsperfdata_"));
+    let file =
+        files.find_map(|folder| Some(folder.path().join(&vm.pid)).filter(|file| file.exists())).unwrap();
+    // While the VM is stopped, nothing mends the file.
+    vm.signal(Signal::STOP);
+    vm.wait_for_state('T');
+    fs::write(&file, "").unwrap();
+    fails_with(vm.jcmd(&["PerfCounter.print"]), "cut off or damaged");
+    vm.signal(Signal::CONT);
+    targets::wait_until(|| vm.jcmd(&["PerfCounter.print"]).status.success());
+    succeeds(vm.jcmd(&["GC.heap_info"]));
 }
 
 #[test]

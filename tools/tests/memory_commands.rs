@@ -2,7 +2,7 @@
 
 #[path = "support/browser.rs"]
 mod browser;
-#[path = "support/reports.rs"]
+#[path = "../memory/tests/support/reports.rs"]
 mod reports;
 #[path = "support/targets.rs"]
 mod targets;
@@ -11,7 +11,7 @@ use std::fs::{self, File};
 use std::process::Output;
 use std::time::{Duration, UNIX_EPOCH};
 
-use memory::json::sample_line;
+use memory::report::json::sample_line;
 use memory::report::{Context, Heap, Report};
 use nmt::Scale;
 use reports::{KB, MB, detail, summary};

@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
-use std::process::ExitCode;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use nmt::Level;
@@ -12,38 +11,11 @@ use nmt::snapshot::Frame;
 use serde::Serialize;
 use serde_json::json;
 
-use super::note;
-use super::read::Source;
-use super::report::{Change, Figures, Report, Site, frame_line, stack_lines};
 use super::show::{write_site, write_site_title};
-use super::units::{signed_size, size, table};
-
-const EXAMPLES: &str = "\
-Examples:
-  vm nmt diff monday.txt friday.txt
-  vm nmt diff main.txt branch.txt --fail-over 20MB
-  vm nmt diff main.txt branch.txt --fail-over 512k --tag Other";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// The earlier report, in any form that `vm nmt show` reads
-    old: PathBuf,
-    /// The later report
-    new: PathBuf,
-    /// Exit with status 1 if total committed memory grew by more than this (a KB is 1024 bytes)
-    #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_size::Config::new().with_binary().parse_size(text))]
-    fail_over: Option<u64>,
-    /// Apply --fail-over to this tag instead of the total
-    #[arg(long, value_name = "NAME", requires = "fail_over")]
-    tag: Option<String>,
-    /// How many sites to list
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    sites: usize,
-    /// Print JSON, in bytes
-    #[arg(long)]
-    json: bool,
-}
+use crate::report::read::Source;
+use crate::report::{Change, Figures, Report, Site, frame_line, stack_lines};
+use crate::terminal::note;
+use crate::terminal::{signed_size, size, table};
 
 /// The total, a tag or a site in both reports.
 #[derive(Default, Serialize)]
@@ -57,14 +29,24 @@ struct Row {
     change: Change,
 }
 
-pub fn main(args: Args) -> Result<ExitCode> {
-    ensure!(args.old != *"-" || args.new != *"-", "only one of the two reports can come from standard input");
-    let reports = [Source::open(&args.old)?.one(None)?, Source::open(&args.new)?.one(None)?];
+pub struct Options {
+    /// The growth in bytes above which the comparison fails.
+    pub fail_over: Option<u64>,
+    /// The tag that `fail_over` applies to; by default the total.
+    pub tag: Option<String>,
+    /// How many sites to list.
+    pub sites: usize,
+    pub json: bool,
+}
+
+pub fn run(old: &Path, new: &Path, options: &Options) -> Result<()> {
+    ensure!(old != "-" || new != "-", "only one of the two reports can come from standard input");
+    let reports = [Source::open(old)?.one(None)?, Source::open(new)?.one(None)?];
     let scale = reports[0].scale.max(reports[1].scale);
     if reports[0].scale != reports[1].scale {
         note(format!("the reports differ in scale, so both are rounded to {}", size(scale)));
     }
-    if let Some(limit) = args.fail_over.filter(|&limit| (1..scale).contains(&limit)) {
+    if let Some(limit) = options.fail_over.filter(|&limit| (1..scale).contains(&limit)) {
         bail!("reports in units of {} are too coarse for --fail-over {}", size(scale), size(limit));
     }
     let mut total = Row { old: reports[0].total, new: reports[1].total, ..Row::default() };
@@ -77,7 +59,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
     } else if reports.iter().any(|report| report.snapshot.level == Level::Detail) {
         note("sites are not compared: that takes two whole `detail` reports");
     }
-    let gated = match &args.tag {
+    let gated = match &options.tag {
         Some(name) => tags.iter().find(|row| row.tag.eq_ignore_ascii_case(name)).with_context(|| {
             format!(
                 "neither report has the tag {name:?}; they have {:?}",
@@ -88,18 +70,18 @@ pub fn main(args: Args) -> Result<ExitCode> {
     };
 
     let mut out = BufWriter::new(io::stdout().lock());
-    let written = if args.json {
+    let written = if options.json {
         let document =
             json!({"format": "nmt-comparison", "version": 1, "total": total, "tags": tags, "sites": sites});
         writeln!(out, "{document:#}")
     } else {
-        write_tables(&mut out, &total, &tags, &sites, args.sites)
+        write_tables(&mut out, &total, &tags, &sites, options.sites)
     };
     let written = written.and_then(|()| out.flush());
     // The verdict comes first: `| head` must not turn a failed gate into a success.
-    if let (Some(limit), Ok(growth)) = (args.fail_over, u64::try_from(gated.change.committed)) {
+    if let (Some(limit), Ok(growth)) = (options.fail_over, u64::try_from(gated.change.committed)) {
         let what =
-            if args.tag.is_some() { format!("{:?}", gated.tag) } else { "committed memory".to_owned() };
+            if options.tag.is_some() { format!("{:?}", gated.tag) } else { "committed memory".to_owned() };
         ensure!(
             growth <= limit,
             "{what} grew by {} ({growth} bytes), over the limit of {}",
@@ -108,7 +90,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
         );
     }
     written?;
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 impl Row {

@@ -2,50 +2,35 @@
 
 use std::cmp::Reverse;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
-use std::process::ExitCode;
+use std::path::Path;
 
 use anyhow::Result;
 
-use super::json;
-use super::read::Source;
-use super::report::{Figures, Report, stack_lines};
-use super::units::{plural, signed_size, size, table};
-use crate::jcmd::printable;
+use crate::report::json;
+use crate::report::read::Source;
+use crate::report::{Figures, Report, stack_lines};
+use crate::terminal::printable;
+use crate::terminal::{plural, signed_size, size, table};
 
-const EXAMPLES: &str = "\
-Examples:
-  vm nmt show report.txt
-  vm nmt show service.log --report 3
-  jcmd 4736 VM.native_memory detail | vm nmt show - --json";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// Text from HotSpot or this VM, the tracker's JSON, or a recording; - is standard input
-    file: PathBuf,
-    /// Print JSON, in bytes
-    #[arg(long)]
-    json: bool,
-    /// Which of the file's reports to show, counted from 1 [default: the last]
-    #[arg(long, value_name = "N")]
-    report: Option<usize>,
-    /// How many sites to list
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    sites: usize,
+pub struct Options {
+    pub json: bool,
+    /// Which of the file's reports, counted from 1; by default the last.
+    pub report: Option<usize>,
+    /// How many sites to list.
+    pub sites: usize,
 }
 
-pub fn main(args: Args) -> Result<ExitCode> {
-    let report = Source::open(&args.file)?.one(args.report)?;
+pub fn run(file: &Path, options: &Options) -> Result<()> {
+    let report = Source::open(file)?.one(options.report)?;
     let mut out = BufWriter::new(io::stdout().lock());
-    if args.json {
-        writeln!(out, "{:#}", json::snapshot_document(&report))?;
+    if options.json {
+        writeln!(out, "{}", json::snapshot_document(&report))?;
     } else {
         write_tags(&mut out, &report)?;
-        write_sites(&mut out, &report, args.sites)?;
+        write_sites(&mut out, &report, options.sites)?;
     }
     out.flush()?;
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn write_tags(out: &mut impl Write, report: &Report) -> io::Result<()> {

@@ -170,3 +170,47 @@ fn requests_that_cannot_be_met_are_refused() {
     }
     assert_eq!(folder.read("old"), Trace::parse(EXAMPLE).bytes());
 }
+
+#[test]
+fn truncation_is_a_warning_from_every_command() {
+    let bytes = Trace::parse(EXAMPLE).bytes();
+    let overflowed =
+        Trace { properties: "data-file-overflow=true\n".to_owned(), ..Trace::parse(EXAMPLE) }.bytes();
+    let folder =
+        Folder::with(&[("cut", &bytes[..bytes.len() - 3]), ("full", &overflowed), ("whole", &bytes)]);
+    for words in ["profile cut", "profile full", "dump cut", "diff whole cut", "cut", "-o cut"] {
+        let output = folder.run(words);
+        assert!(
+            output.status.success() && String::from_utf8_lossy(&output.stdout).contains("A.main"),
+            "{words}"
+        );
+        assert!(String::from_utf8_lossy(&output.stderr).contains("the trace is truncated"), "{words}");
+    }
+}
+
+#[test]
+fn a_mismatched_exit_fails_and_spares_the_earlier_report() {
+    let trace = Trace::parse("+A.a@0 +A.b@1 -A.a@2");
+    let folder = Folder::with(&[("t", &trace.bytes()), ("report", b"earlier")]);
+    let expected =
+        format!("error: t: offset {}: thread 1: exit from A.a ()V while in A.b ()V\n", trace.offset_of(2));
+    assert_eq!(folder.error("profile t -o report"), expected);
+    assert_eq!(folder.read("report"), b"earlier");
+    assert!(folder.stdout("dump t").ends_with("A.a ()V\n"));
+}
+
+#[test]
+fn a_trace_can_come_through_a_pipe() {
+    let trace = Trace::parse(EXAMPLE);
+    for bytes in [trace.bytes(), trace.streaming_bytes()] {
+        let folder = Folder::with(&[("t", &bytes)]);
+        let piped = |words: &str| {
+            let script = format!("cat t | \"$0\" trace {words}");
+            let mut shell = std::process::Command::new("sh");
+            shell.args(["-c", &script, env!("CARGO_BIN_EXE_vm")]).current_dir(&folder.0).output().unwrap()
+        };
+        assert_eq!(String::from_utf8(piped("dump -").stdout).unwrap(), folder.stdout("dump t"));
+        assert_eq!(String::from_utf8(piped("-").stdout).unwrap(), folder.stdout("t"));
+        assert!(String::from_utf8(piped("diff - -").stderr).unwrap().contains("only one of the two"));
+    }
+}

@@ -1,12 +1,9 @@
 //! `vm trace`, run as a user runs it.
 
-#[path = "../support/browser.rs"]
-mod browser;
 mod commands;
-mod damage;
 mod dmtracedump;
-mod numbers;
-mod page;
+#[path = "../../trace/tests/suite/writer.rs"]
+#[allow(dead_code, reason = "the library's own tests use the rest")]
 mod writer;
 
 use std::process::{Command, Output};

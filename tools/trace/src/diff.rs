@@ -8,7 +8,7 @@ use super::profile::{Profile, Times};
 use super::reader::Method;
 
 /// What rows are ordered by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
     /// Time in the method itself
     Exclusive,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::files::{self, Input};
 use super::reader::{self, Action, Clock, Key, Record, Records, ThreadId};
 use super::replay::ThreadFilter;
-use super::timeline::Timeline;
+use super::replay::timeline::Timeline;
 
 /// Deeper records say their depth in figures, or a deep recursion would print its square in spaces.
 const MAX_INDENT: u64 = 200;

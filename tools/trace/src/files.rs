@@ -1,7 +1,7 @@
 //! Opens traces behind a progress bar, and sends reports where they were asked for.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Seek, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -18,9 +18,10 @@ pub const STDOUT_FAILED: &str = "cannot write to standard output";
 
 pub type Input = BufReader<ProgressBarIter<File>>;
 
-/// The bar is drawn only if `show_progress` is set and stderr is a terminal.
+/// `-` is standard input. The bar is drawn only if `show_progress` is set and stderr is a terminal.
 pub fn open(path: &Path, show_progress: bool) -> Result<Input> {
-    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+    let file = if path == "-" { standard_input() } else { File::open(path) };
+    let file = file.with_context(|| format!("cannot open {}", path.display()))?;
     let metadata = file.metadata()?;
     let (bar, template) = match (show_progress, metadata.is_file()) {
         (false, _) => (ProgressBar::hidden(), ""),
@@ -29,6 +30,14 @@ pub fn open(path: &Path, show_progress: bool) -> Result<Input> {
     };
     let bar = bar.with_style(ProgressStyle::with_template(template)?).with_finish(ProgressFinish::AndClear);
     Ok(BufReader::with_capacity(BUFFER_BYTES, bar.wrap_read(file)))
+}
+
+/// A streaming trace has its key at the end, so what comes from a pipe is first copied to a file.
+fn standard_input() -> io::Result<File> {
+    let mut copy = tempfile::tempfile()?;
+    io::copy(&mut io::stdin().lock(), &mut copy)?;
+    copy.rewind()?;
+    Ok(copy)
 }
 
 /// Replays the trace at `path`, keeps the `threads` named, and prints its warnings.

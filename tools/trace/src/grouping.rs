@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::reader::{Key, Method, MethodIndex};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Grouping {
     /// One row for each method
     Method,

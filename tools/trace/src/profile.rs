@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::grouping::Grouping;
-use super::ledger::Tally;
 use super::reader::{Method, MethodIndex};
+use super::replay::ledger::Tally;
 use super::replay::{Replay, Thread};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]

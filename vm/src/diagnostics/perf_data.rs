@@ -1,14 +1,13 @@
 //! The hsperfdata file, through which `jps`, `jcmd -l` and `jstat` see a process.
 //!
 //! Readers map the file, so its numbers are updated in place. A thread does that twenty times a second,
-//! which leaves the allocator and the collector with nothing to do for it.
+//! which leaves the allocator and the collector with nothing to do for it. It writes with a system call:
+//! a store through a mapping would end in SIGBUS once another process had truncated the file.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant, SystemTime};
 
 use gc::{Heap, Usage};
@@ -46,6 +45,7 @@ enum Variability {
 /// Keeps the file up to date. Dropping it removes the file.
 pub(crate) struct PerfData {
     _ticker: Ticker,
+    _mapping: Mapping,
     _file: Published,
 }
 
@@ -58,19 +58,23 @@ impl PerfData {
             each_reading(&heap.usage(), Duration::ZERO, |name, unit, variability, value| {
                 places.push(image.number(&name.to_string(), unit, variability, value));
             });
-            let file = Published::create(&image.finish())?;
+            let mut contents = image.finish();
+            let file = Published::create(&contents)?;
+            let writer = file.file.try_clone()?;
+            // Never touched. A tool learns whose a counter file is from who has it mapped.
             let mapping = Mapping::shared_file(&file.file, Tag::STATISTICS)?;
             let mut folder_to_sweep = file.path.parent().map(Path::to_owned);
             let ticker = Ticker::start("perf-data", Tag::STATISTICS, UPDATE_INTERVAL, move || {
                 let mut places = places.iter();
                 each_reading(&heap.usage(), started.elapsed(), |_, _, _, value| {
-                    let place = mapping.as_ptr().wrapping_add(*places.next().expect("the same readings"));
-                    // SAFETY: the place is an aligned number inside the mapping, which only this thread uses.
-                    unsafe { AtomicU64::from_ptr(place.cast()) }.store(value, Relaxed);
+                    let place = *places.next().expect("the same readings");
+                    contents[place..][..size_of::<u64>()].copy_from_slice(&value.to_ne_bytes());
                 });
+                // Writing all of it mends a truncated file. After a failure, the next tick tries again.
+                _ = writer.write_all_at(&contents, 0);
                 folder_to_sweep.take().inspect(|folder| remove_abandoned(folder));
             })?;
-            Ok(PerfData { _ticker: ticker, _file: file })
+            Ok(PerfData { _ticker: ticker, _mapping: mapping, _file: file })
         })
     }
 }
@@ -190,7 +194,6 @@ struct Published {
 }
 
 impl Published {
-    /// Writing every byte, rather than setting the length, finds a full disk now and not as a SIGBUS.
     fn create(contents: &[u8]) -> io::Result<Published> {
         let path = own_folder()?.join(std::process::id().to_string());
         let open = || File::options().read(true).write(true).create_new(true).mode(0o600).open(&path);

@@ -2,21 +2,21 @@
 
 mod map;
 mod run;
+mod timeline;
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::UNIX_EPOCH;
 
 use anyhow::{Result, bail, ensure};
 
-use super::read::{Source, holds_report};
-use super::timeline::{Collection, Point};
-use super::{note, warn};
+use crate::report::read::{Source, holds_report};
+use crate::terminal::{note, warn};
 use nmt::output::is_same_file;
 use run::Run;
+use timeline::{Collection, Point};
 
 const STYLE: &str = concat!(include_str!("uplot/uPlot.min.css"), include_str!("page.css"));
 const SCRIPT: &str = concat!(
@@ -33,27 +33,11 @@ const MIN_FILE_GAP_MS: i64 = 500;
 /// Tags times samples: ten days of one-second samples with 64 tags.
 const MAX_CELLS: usize = 64 * 864_000;
 
-const EXAMPLES: &str = "\
-Examples:
-  vm nmt plot run.jsonl -o run.html
-  vm nmt plot nmt-*.txt -o run.html      reports that a shell loop saved";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// Recordings of `vm nmt watch`, or reports in any form that `vm nmt show` reads
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
-    /// The page to write
-    #[arg(short, long, value_name = "FILE.html")]
-    output: PathBuf,
-}
-
-pub fn main(args: Args) -> Result<ExitCode> {
+pub fn run(files: &[PathBuf], output: &Path) -> Result<()> {
     let mut collection = Collection::default();
     let mut programs = HashMap::new();
-    for path in &args.files {
-        ensure!(!is_same_file(&args.output, path), "the page would replace its input {}", path.display());
+    for path in files {
+        ensure!(!is_same_file(output, path), "the page would replace its input {}", path.display());
         gather(&Source::open(path)?, &mut collection, &mut programs)?;
     }
     let is_report = |file: File| {
@@ -62,16 +46,16 @@ pub fn main(args: Args) -> Result<ExitCode> {
         !bytes.starts_with(b"<") && holds_report(&bytes)
     };
     ensure!(
-        !(args.output.is_file() && File::open(&args.output).is_ok_and(is_report)),
+        !(output.is_file() && File::open(output).is_ok_and(is_report)),
         "the page would replace the report {}",
-        args.output.display()
+        output.display()
     );
     let cells = collection.tags.len().saturating_mul(collection.points.len());
     ensure!(cells <= MAX_CELLS, "tags times samples come to {cells}, over the limit of {MAX_CELLS}");
-    let time_note = settle_times(&mut collection.points, &args.files);
+    let time_note = settle_times(&mut collection.points, files);
     time_note.iter().for_each(note);
 
-    let file_name = args.files[0].file_name().filter(|name| *name != "-").map(|name| name.to_string_lossy());
+    let file_name = files[0].file_name().filter(|name| *name != "-").map(|name| name.to_string_lossy());
     let title =
         |pid| programs.get(&pid).map(String::as_str).or(file_name.as_deref()).unwrap_or("Native memory");
     let runs = split_by_process(&collection.points).into_iter();
@@ -83,8 +67,8 @@ pub fn main(args: Args) -> Result<ExitCode> {
         .replace("@STYLE@", STYLE)
         .replace("@SCRIPT@", SCRIPT)
         .replace("@DATA@", &data);
-    nmt::output::write_file(&args.output, |file| file.write_all(page.as_bytes()))?;
-    Ok(ExitCode::SUCCESS)
+    nmt::output::write_file(output, |file| file.write_all(page.as_bytes()))?;
+    Ok(())
 }
 
 /// One cut-off report does not spoil a long log, but a file with no whole report is an error.

@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use super::map::{self, Area};
+use super::timeline::{Collection, Point, SiteName, columns};
 use crate::growth::{self, Growth};
 use crate::report::{Heap, difference};
-use crate::timeline::{Collection, Point, SiteName, columns};
 
 const MAX_SITES: usize = 12;
 /// Growth of RSS is worth a remark once this much of it is not in the tracker's figures.

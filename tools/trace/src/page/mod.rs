@@ -8,13 +8,13 @@ use std::slice;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::call_tree::heaviest_paths;
 use super::diff::{self, Measure};
 use super::grouping::Grouping;
 use super::profile::{Link, Profile, Times};
 use super::reader::Method;
+use super::replay::call_tree::heaviest_paths;
 use super::replay::{Replay, Thread};
-use super::report::{Named, View};
+use super::view::{Named, View};
 
 /// Keeps the page quick to open. The paths left out are the ones too thin to see.
 const MAX_FLAME_PATHS: usize = 200_000;

@@ -20,11 +20,10 @@ const MAGIC: &[u8; 4] = b"SLOW";
 const STREAMING_VERSION_BITS: u16 = 0xF0;
 const DUAL_CLOCK_RECORD_BYTES: usize = 14;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Clock {
     /// Time that each thread spent on a processor
-    #[value(alias = "cpu")]
     ThreadCpu,
     /// Elapsed time, waiting included
     Wall,

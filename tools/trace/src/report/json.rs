@@ -5,12 +5,12 @@ use std::slice;
 
 use serde::Serialize;
 
-use super::{Named, View};
 use crate::diff::Measure;
 use crate::grouping::Grouping;
 use crate::profile::{Link, Profile, Times};
 use crate::reader::{Clock, Method, ThreadId};
 use crate::replay::{Replay, Thread};
+use crate::view::{Named, View};
 
 const VERSION: u32 = 1;
 

@@ -5,10 +5,10 @@ use std::slice;
 
 use tabwriter::{Alignment, TabWriter};
 
-use super::{Named, View};
 use crate::diff::{Change, Measure};
 use crate::grouping::Grouping;
 use crate::profile::{Profile, Times, percent};
+use crate::view::{Named, View};
 
 /// Right-aligns each cell that a tab ends. What follows a line's last tab is left as it is.
 fn aligned(out: &mut dyn Write, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

@@ -20,6 +20,8 @@
 
 #[cfg(feature = "attach")]
 pub mod attach;
+#[doc(hidden)]
+pub mod resident;
 pub mod snapshot;
 pub mod virtual_memory;
 
@@ -36,7 +38,6 @@ mod malloc;
 mod mapping;
 mod os;
 mod report;
-mod resident;
 mod stack;
 mod statistics;
 mod store;

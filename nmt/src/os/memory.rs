@@ -129,6 +129,21 @@ pub(crate) fn resident_ranges(addresses: Range<usize>) -> Vec<Range<usize>> {
     ranges
 }
 
+/// Copies this process's memory. An address that another thread has just unmapped is only a failure.
+#[cfg(target_os = "linux")]
+pub(crate) fn read_own_memory(address: usize, buffer: &mut [u8]) -> Option<()> {
+    let into = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+    let from = libc::iovec { iov_base: ptr::without_provenance_mut(address), iov_len: buffer.len() };
+    // SAFETY: the kernel writes only into `buffer`, and itself checks the addresses that it reads.
+    let copied = unsafe { libc::process_vm_readv(libc::getpid(), &into, 1, &from, 1, 0) };
+    (usize::try_from(copied) == Ok(buffer.len())).then_some(())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn read_own_memory(_address: usize, _buffer: &mut [u8]) -> Option<()> {
+    None
+}
+
 /// Bytes in glibc's heaps, which leaves out the blocks that it maps one by one.
 #[derive(Clone, Copy)]
 pub(crate) struct HeapUse {

@@ -1,41 +1,39 @@
-//! The kernel's account of the address space, from `/proc/self`.
+//! The kernel's account of an address space, `/proc/PID/smaps`.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
-use std::ops::Range;
+use super::evidence::Area;
+use std::io::{self, BufRead};
 
-/// A run of pages with one owner and one protection.
-pub(super) struct Area {
-    pub addresses: Range<usize>,
-    pub permissions: String,
-    /// A path, a name in brackets such as `[heap]`, or nothing.
-    pub name: String,
-    pub resident: u64,
-}
-
-pub(super) fn areas() -> io::Result<Vec<Area>> {
-    read("/proc/self/smaps")
-}
-
-/// The resident set, counted from the page tables. The figure in `/proc/self/status` may lag.
-pub(super) fn rss() -> io::Result<u64> {
-    Ok(read("/proc/self/smaps_rollup")?.iter().map(|area| area.resident).sum())
-}
-
-/// Reads line by line: the whole text would be large enough to change what it describes.
-fn read(path: &str) -> io::Result<Vec<Area>> {
+/// Reads line by line: in a process's own report, the whole text would change what it describes.
+///
+/// The kernel writes a few entries at a time. If the map changes meanwhile, an entry can cover
+/// addresses that were already listed. The later entry then replaces those, so nothing counts twice.
+pub fn read_areas(mut smaps: impl BufRead) -> io::Result<Vec<Area>> {
     let mut areas: Vec<Area> = Vec::new();
-    for line in BufReader::new(File::open(path)?).split(b'\n') {
-        let line = line?;
-        let line = String::from_utf8_lossy(&line);
-        if let (Some(size), Some(area)) = (line.strip_prefix("Rss:"), areas.last_mut()) {
-            area.resident =
-                size.trim_end_matches("kB").trim().parse::<u64>().map_err(io::Error::other)? << 10;
-        } else {
-            areas.extend(heading(&line));
+    let mut bytes = Vec::new();
+    while smaps.read_until(b'\n', &mut bytes)? > 0 {
+        match (bytes.as_slice(), areas.last_mut()) {
+            ([b'R', b's', b's', b':', size @ ..], Some(area)) => area.resident = kilobytes(size)?,
+            ([b'P', b's', b's', b':', size @ ..], Some(area)) => area.proportional = kilobytes(size)?,
+            ([b'V', b'm', b'F', flags @ ..], Some(area)) => {
+                let has = |flag: &[u8]| flags.split(u8::is_ascii_whitespace).any(|word| word == flag);
+                (area.no_reserve, area.no_huge_pages, area.has_guard) = (has(b"nr"), has(b"nh"), has(b"gu"));
+            }
+            ([b'0'..=b'9' | b'a'..=b'f', ..], _) => {
+                if let Some(area) = heading(&String::from_utf8_lossy(&bytes)) {
+                    forget_from(&mut areas, area.addresses.start);
+                    areas.push(area);
+                }
+            }
+            _ => {}
         }
+        bytes.clear();
     }
     Ok(areas)
+}
+
+fn kilobytes(text: &[u8]) -> io::Result<u64> {
+    let text = String::from_utf8_lossy(text);
+    Ok(text.trim().trim_end_matches(" kB").parse::<u64>().map_err(io::Error::other)? << 10)
 }
 
 /// `start-end permissions offset device inode name`.
@@ -46,12 +44,18 @@ fn heading(line: &str) -> Option<Area> {
         addresses: usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?,
         permissions: fields.next()?.to_owned(),
         name: fields.nth(3).unwrap_or_default().trim().to_owned(),
-        resident: 0,
+        ..Area::default()
     })
 }
 
-/// The file that `areas[index]` maps, counting the kernel's own code as one.
-pub(super) fn file_of(areas: &[Area], index: usize) -> Option<&str> {
-    let name = areas[index].name.as_str();
-    (name.starts_with('/') || name.starts_with("[v")).then_some(name)
+/// An area that is cut keeps the share of its resident bytes that it keeps of its length.
+fn forget_from(areas: &mut Vec<Area>, address: usize) {
+    while areas.pop_if(|area| area.addresses.start >= address).is_some() {}
+    if let Some(area) = areas.last_mut().filter(|area| area.addresses.end > address) {
+        let kept = (address - area.addresses.start) as f64 / area.addresses.len() as f64;
+        area.addresses.end = address;
+        for bytes in [&mut area.resident, &mut area.proportional] {
+            *bytes = (*bytes as f64 * kept) as u64;
+        }
+    }
 }

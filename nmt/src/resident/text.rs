@@ -1,6 +1,6 @@
 //! The `resident` report as text.
 
-use super::{Group, Resident};
+use super::own::{Group, Resident};
 use crate::Scale;
 use crate::report::INDENT;
 use std::fmt::{self, Formatter};

@@ -7,7 +7,7 @@ use super::young::{self, AgeTable, MAX_TENURING_AGE};
 use crate::bytes::{Bytes, KB};
 use crate::config::Limits;
 use crate::error::HeapError;
-use crate::memory::{Claim, Geometry, HUGE_PAGE, Memory, Space, Spaces};
+use crate::memory::{Claim, Geometry, HUGE_PAGE, Memory, SharedEden, Space, Spaces};
 use crate::object::{Objects, Ref};
 use crate::report::{Cause, Collection, CollectionKind, CollectionTotals, SpaceUsage, Usage};
 use nmt::page_size;
@@ -116,7 +116,17 @@ impl Collector {
     }
 
     pub(crate) fn claim_old_within_limit(&mut self, size: usize) -> Option<Claim> {
-        self.sizing.old_may_take(&self.spaces.geometry, size).then(|| self.spaces.claim_old(size))?
+        self.sizing.old_may_take(&self.spaces.geometry, size).then(|| self.claim_old(size))?
+    }
+
+    pub(crate) fn claim_old(&mut self, size: usize) -> Option<Claim> {
+        self.spaces.claim_old(size).inspect(|_| self.sizing.temporaries.note_born_old(size))
+    }
+
+    /// Shows running threads where eden is now, and how large an object it takes.
+    pub(crate) fn publish_eden(&self, shared: &SharedEden) {
+        let eden = self.spaces.geometry.eden;
+        shared.publish(eden, self.sizing.largest_young(eden));
     }
 
     /// When the last full collection could not empty eden, another would not either, so small objects use
@@ -195,6 +205,7 @@ impl Collector {
         std::mem::swap(from, to);
 
         if request.cause == Cause::AllocationFailure {
+            self.sizing.temporaries.after_young(request.pending);
             let next =
                 self.sizing.after_young(&self.spaces.geometry, eden_used, scene.busy_threads, &survival);
             if next != self.spaces.geometry {
@@ -226,7 +237,7 @@ impl Collector {
         }
         self.young_since_full = 0;
         self.generational = compacted.all_old;
-        let collapsed = self.sizing.after_full(marked.live, compacted.young_live, request.pending);
+        let collapsed = self.sizing.after_full(&before, marked.live, compacted.young_live, request.pending);
         if compacted.all_old {
             let asked_for = !matches!(request.cause, Cause::AllocationFailure | Cause::Stress);
             self.lay_out_again(request.pending, asked_for, collapsed);

@@ -7,6 +7,7 @@ mod full;
 mod pause_log;
 mod roots;
 mod sizing;
+mod temporaries;
 mod verify;
 mod young;
 

@@ -3,6 +3,7 @@
 //! Decisions rest on counted work, never on clocks, so a single-threaded program gets the same heap on
 //! every run and every machine.
 
+use super::temporaries::Temporaries;
 use super::young::Survival;
 use crate::bytes::{KB, MB, WORD, round_down};
 use crate::config::Limits;
@@ -11,7 +12,8 @@ use nmt::page_size;
 
 /// Small enough to stay in cache.
 const INITIAL_EDEN: usize = 2 * MB;
-/// Eden may grow to this, or to a quarter of the live data or of the initial size, up to `LARGEST_EDEN`.
+/// Eden may grow to this, or to a quarter of the live data or of the initial size, up to `LARGEST_EDEN`. Large
+/// temporaries can take it further.
 const USUAL_EDEN_LIMIT: usize = 32 * MB;
 const LARGEST_EDEN: usize = 256 * MB;
 /// Eden is this many survivor spaces, as with HotSpot's default `SurvivorRatio`.
@@ -42,6 +44,7 @@ pub(crate) struct Sizing {
     /// The allocation that it was run for.
     pending: usize,
     expected_promotion: usize,
+    pub(crate) temporaries: Temporaries,
 }
 
 impl Sizing {
@@ -53,11 +56,18 @@ impl Sizing {
             live: 0,
             pending: 0,
             expected_promotion: 0,
+            temporaries: Temporaries::default(),
         }
     }
 
     pub(crate) fn initial_geometry(&self) -> Geometry {
         self.lay_out(Space { start: 0, top: WORD, end: HUGE_PAGE }, 0, usize::MAX)
+    }
+
+    /// The largest object that is born in this eden. Usually that is half of it, so that little of eden is left
+    /// unused when an object does not fit.
+    pub(crate) fn largest_young(&self, eden: Space) -> usize {
+        self.temporaries.size().clamp(eden.capacity() / 2, eden.capacity())
     }
 
     pub(crate) fn old_may_take(&self, geometry: &Geometry, size: usize) -> bool {
@@ -101,7 +111,7 @@ impl Sizing {
             self.wanted_eden = (before * factor).min(self.eden_limit());
         } else if self.cheap_collections == CHEAP_RUN {
             self.cheap_collections = 0;
-            self.wanted_eden = (before / 2).next_multiple_of(INITIAL_EDEN);
+            self.wanted_eden = (before / 2).next_multiple_of(INITIAL_EDEN).max(self.least_eden());
         }
         if self.wanted_eden == before {
             return *current;
@@ -116,19 +126,28 @@ impl Sizing {
         geometry
     }
 
-    /// Learns from a full collection that found `live` bytes, of which `young_live` were young, on behalf
-    /// of an allocation of `pending` bytes. Returns whether most of the live data has gone since the last.
-    pub(crate) fn after_full(&mut self, live: usize, young_live: usize, pending: usize) -> bool {
+    /// Learns from a full collection of `before` that found `live` bytes, of which `young_live` were young, on
+    /// behalf of an allocation of `pending` bytes. Returns whether most of the live data has gone since the last.
+    pub(crate) fn after_full(
+        &mut self,
+        before: &Geometry,
+        live: usize,
+        young_live: usize,
+        pending: usize,
+    ) -> bool {
+        let [old_growth, live_growth] = [before.old.used(), live].map(|size| size.saturating_sub(self.live));
+        self.temporaries.after_full(old_growth, live_growth, self.largest_possible_eden(live));
         let collapsed = self.live > USUAL_EDEN_LIMIT && live < self.live / 4;
         self.live = live;
         self.expected_promotion = young_live / 2;
-        self.wanted_eden = self.wanted_eden.min(self.eden_limit());
+        self.wanted_eden = self.wanted_eden.clamp(self.least_eden(), self.eden_limit());
         self.pending = pending;
         collapsed
     }
 
     pub(crate) fn start_small_again(&mut self) {
         self.wanted_eden = INITIAL_EDEN;
+        self.temporaries = Temporaries::default();
     }
 
     /// A full collection is due when the old space holds more than this. The limit leaves room to promote a
@@ -149,7 +168,10 @@ impl Sizing {
         let young = match self.limits.young {
             Some(fixed) if fixed <= free - free / 32 => fixed,
             Some(_) => free / 2,
-            None => (LARGEST_EDEN / SURVIVOR_RATIO * (SURVIVOR_RATIO + 2)).min(max / 3).min(free / 2),
+            None => {
+                let eden = LARGEST_EDEN.max(self.least_eden());
+                (eden / SURVIVOR_RATIO * (SURVIVOR_RATIO + 2)).min(self.young_share(free))
+            }
         };
         let young = round_down(young.min(young_limit), page_size());
         let survivor = young / (SURVIVOR_RATIO + 2);
@@ -188,10 +210,27 @@ impl Sizing {
         geometry.old.end = geometry.old.end.max(least_old).min(geometry.eden.start);
     }
 
+    /// The most that the young spaces take, unless their size is fixed, when `free` bytes of the heap are free.
+    fn young_share(&self, free: usize) -> usize {
+        (self.limits.max / 3).min(free / 2)
+    }
+
+    fn largest_possible_eden(&self, live: usize) -> usize {
+        let young = self.limits.young.unwrap_or(self.young_share(self.limits.max - live));
+        young / (SURVIVOR_RATIO + 2) * SURVIVOR_RATIO
+    }
+
+    /// Room for two temporaries, so that the small objects made beside one seldom bring a collection while it
+    /// is in use.
+    fn least_eden(&self) -> usize {
+        (2 * self.temporaries.size()).next_multiple_of(INITIAL_EDEN).max(INITIAL_EDEN)
+    }
+
+    /// A temporary may be in use at every collection, so eden can grow until a survivor space holds one.
     fn eden_limit(&self) -> usize {
-        round_down(
-            (self.live.max(self.limits.initial) / 4).clamp(USUAL_EDEN_LIMIT, LARGEST_EDEN),
-            INITIAL_EDEN,
-        )
+        let usual = round_down(self.live.max(self.limits.initial) / 4, INITIAL_EDEN);
+        let for_survivor =
+            (SURVIVOR_RATIO * (self.temporaries.size() + 64 * KB)).next_multiple_of(INITIAL_EDEN);
+        usual.max(for_survivor).clamp(USUAL_EDEN_LIMIT, LARGEST_EDEN).max(self.least_eden())
     }
 }

@@ -74,7 +74,7 @@ impl Heap {
             registry: Mutex::default(),
             globals: Mutex::default(),
         };
-        shared.eden.publish(lock(&shared.collector).spaces.geometry.eden);
+        lock(&shared.collector).publish_eden(&shared.eden);
         Ok(Heap { shared: Arc::new(shared) })
     }
 

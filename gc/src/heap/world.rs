@@ -114,7 +114,7 @@ impl<'a> World<'a> {
             } else if shared.collector().is_exhausted() {
                 None
             } else {
-                let in_old = || Tag::GC.scope(|| shared.collector().spaces.claim_old(size));
+                let in_old = || Tag::GC.scope(|| shared.collector().claim_old(size));
                 shared.claim_without_collecting(size).or_else(in_old).or_else(|| shared.eden.claim(size))
             };
             if claim.is_some() || (was_full && !outcome.findings.kept_soft) {
@@ -172,7 +172,7 @@ impl<'a> World<'a> {
         // SAFETY: the world is stopped, every TLAB is retired, the collector can do this kind, and `scene` is
         // of its heap.
         let outcome = Tag::GC.scope(|| unsafe { collector.collect(request, &mut scene) });
-        shared.eden.publish(outcome.after.eden);
+        collector.publish_eden(&shared.eden);
         drop(collector);
         log.end(&outcome);
         std::mem::forget(fuse);

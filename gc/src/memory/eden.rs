@@ -11,10 +11,12 @@ pub(crate) struct SharedEden {
     start: AtomicUsize,
     top: AtomicUsize,
     end: AtomicUsize,
+    largest_object: AtomicUsize,
 }
 
 impl SharedEden {
-    pub(crate) fn publish(&self, eden: Space) {
+    pub(crate) fn publish(&self, eden: Space, largest_object: usize) {
+        self.largest_object.store(largest_object, Relaxed);
         self.start.store(eden.start, Relaxed);
         self.top.store(eden.top, Relaxed);
         self.end.store(eden.end, Relaxed);
@@ -38,6 +40,6 @@ impl SharedEden {
 
     /// Whether an object is small enough to be born young.
     pub(crate) fn admits(&self, size: usize) -> bool {
-        size <= self.read().capacity() / 2
+        size <= self.largest_object.load(Relaxed)
     }
 }

@@ -153,6 +153,48 @@ fn an_eden_that_has_grown_leaves_the_old_space_room_for_its_survivors() {
 }
 
 #[test]
+fn large_arrays_that_die_young_stop_causing_full_collections() {
+    // The sizes in megabytes, and whether each array is still in use while the next is made.
+    for (sizes, overlap) in [(4..9, false), (3..5, true), (40..41, false)] {
+        let heap = heap(sized(256, None));
+        let mut context = heap.enter();
+        let last = context.allocate(PAIR).unwrap().root();
+        let mut allocate = |total: usize| {
+            for size in sizes.clone().cycle().take(total / sizes.start) {
+                let array = context.allocate_array(BYTES, (size * MB) as u32).unwrap();
+                assert_eq!(array.element(size * MB - 1), 0);
+                array.set_element(size * MB - 1, 1);
+                array.context().get(&last).set_reference(0, overlap.then_some(array));
+                churn(&mut context, 1024);
+            }
+            heap.usage().full_collections.count
+        };
+        let while_learning = allocate(200);
+        assert!(while_learning <= 3, "{sizes:?}: {while_learning}");
+        assert_eq!(allocate(600), while_learning, "{sizes:?}");
+    }
+}
+
+#[test]
+fn eden_has_room_for_large_arrays_only_while_they_die_young() {
+    let heap = heap(sized(256, None));
+    let mut context = heap.enter();
+    let initial = heap.usage().eden.committed;
+    for _ in 0..20 {
+        let _kept = context.allocate_array(BYTES, 2 * MB as u32).unwrap().root();
+    }
+    assert!(heap.usage().full_collections.count > 0);
+    assert_eq!(heap.usage().eden.committed, initial);
+
+    let mut make = |count: usize, length: usize| {
+        (0..count).for_each(|_| _ = context.allocate_array(BYTES, length as u32).unwrap());
+        heap.usage().eden.committed
+    };
+    assert!(make(500, 3 * MB / 2) >= Bytes(3 * MB));
+    assert_eq!(make(15_000, 64 << 10), initial);
+}
+
+#[test]
 fn the_initial_size_stays_committed() {
     for (initial, young) in [(32, None), (64, None), (64, Some(8 * 1024))] {
         let heap = heap(Config { initial_size: Some(Bytes::megabytes(initial)), ..sized(64, young) });

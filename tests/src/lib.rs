@@ -1,5 +1,6 @@
-//! What the tests in this package share: the `vm` binary, the JDKs, and checks of a tracking report.
+//! What the workspace's tests share: the `vm` binary, the JDKs, and checks of a tracking report.
 
+mod jdk;
 mod process;
 mod report;
 
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+pub use jdk::Jdk;
 pub use process::{Finished, Running, finish};
 pub use report::check_report;
 
@@ -54,44 +56,4 @@ pub fn link(name: &str) -> Option<PathBuf> {
     let source = format!("tests/programs/{name}.java");
     finish(vm(["compile", &source, "-o"]).arg(&output).env("JAVA_HOME", jdk.home)).success();
     Some(output)
-}
-
-/// A JDK to link against and to compare with.
-#[derive(Clone, Debug)]
-pub struct Jdk {
-    /// Such as 21.
-    pub version: u32,
-    /// What `JAVA_HOME` would be.
-    pub home: PathBuf,
-}
-
-impl Jdk {
-    /// Those that `JDK17_HOME`, `JDK21_HOME` and `JDK25_HOME` name, oldest first; CI must have all three.
-    /// If none is named, the user's own, if there is one.
-    pub fn all() -> Vec<Jdk> {
-        let homes = [17, 21, 25].map(|version| env::var_os(format!("JDK{version}_HOME")).map(PathBuf::from));
-        let named: Vec<Jdk> = homes.into_iter().flatten().filter_map(Jdk::at).collect();
-        assert!(
-            named.len() == 3 || env::var_os("CI").is_none(),
-            "CI needs JDK17_HOME, JDK21_HOME and JDK25_HOME"
-        );
-        let on_path = || {
-            let javac = env::split_paths(&env::var_os("PATH")?)
-                .find_map(|it| it.join("javac").canonicalize().ok())?;
-            javac.ancestors().nth(2).map(Path::to_owned)
-        };
-        let own = || env::var_os("JAVA_HOME").map(PathBuf::from).or_else(on_path).and_then(Jdk::at);
-        if named.is_empty() { own().into_iter().collect() } else { named }
-    }
-
-    fn at(home: PathBuf) -> Option<Jdk> {
-        let release = std::fs::read_to_string(home.join("release")).ok()?;
-        let version = release.split_once("JAVA_VERSION=\"")?.1.split(['.', '"', '-']).next()?.parse().ok()?;
-        (version >= 17).then_some(Jdk { version, home })
-    }
-
-    /// One of its programs, such as `jcmd`.
-    pub fn tool(&self, name: &str) -> Command {
-        Command::new(self.home.join("bin").join(name))
-    }
 }

@@ -9,10 +9,10 @@ mod allocators;
 mod worker;
 
 use criterion::Criterion;
+use std::env;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
-use std::{env, path::Path};
 
 /// Each is a request that workers answer.
 const JOBS: [&str; 4] = ["pair 1", "pair 2", "scattered 1", "syn 1"];
@@ -66,9 +66,9 @@ fn contenders() -> Vec<Contender> {
     let mut all = vec![rust("System", "system", "off")];
     all.extend(levels.map(|level| rust(&format!("nmt {level}"), "nmt", level)));
     all.extend(["cap", "stats_alloc", "tracking-allocator", "dhat"].map(|peer| rust(peer, peer, "off")));
-    if let Some(jdk) = env::var_os("JDK25_HOME") {
+    if let Some(jdk) = tests::Jdk::of_version(25) {
         all.extend(levels.map(|level| {
-            let mut java = Command::new(Path::new(&jdk).join("bin/java"));
+            let mut java = jdk.tool("java");
             java.args(["--sun-misc-unsafe-memory-access=allow", "-XX:+UseSerialGC"])
                 .arg(format!("-XX:NativeMemoryTracking={level}"))
                 .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/tracker/Worker.java"));

@@ -5,16 +5,16 @@ use super::Case;
 use super::support::*;
 use nmt::Tag;
 use nmt::attach::{listen, register};
+use std::fs;
 use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command};
-use std::{env, fs};
 
 pub const CASES: &[Case] = cases![
-    DETAIL the_tools_of_jdk_17_work needs ["JDK17_HOME"],
-    DETAIL the_tools_of_jdk_25_work needs ["JDK25_HOME"],
+    DETAIL the_tools_of_jdk_17_work needs_jdk [17],
+    DETAIL the_tools_of_jdk_25_work needs_jdk [25],
     SUMMARY the_socket_is_private_and_goes_with_the_last_listener,
     SUMMARY the_socket_goes_on_exit,
     SUMMARY only_a_dead_socket_is_replaced,
@@ -50,11 +50,11 @@ fn jcmd(words: &str) -> String {
 }
 
 fn the_tools_of_jdk_17_work() {
-    use_the_tools_of(Path::new(&env::var("JDK17_HOME").unwrap()));
+    use_the_tools_of(&tests::Jdk::of_version(17).unwrap().home);
 }
 
 fn the_tools_of_jdk_25_work() {
-    use_the_tools_of(Path::new(&env::var("JDK25_HOME").unwrap()));
+    use_the_tools_of(&tests::Jdk::of_version(25).unwrap().home);
 }
 
 fn use_the_tools_of(jdk: &Path) {

@@ -54,7 +54,7 @@ pub struct Case {
     body: fn(),
     aborts: bool,
     stderr: &'static [&'static str],
-    needs: &'static [&'static str],
+    jdks: &'static [u32],
 }
 
 impl Case {
@@ -64,7 +64,7 @@ impl Case {
         levels: &'static [&'static str],
         body: fn(),
     ) -> Case {
-        Case { module, function, levels, body, aborts: false, stderr: &[], needs: &[] }
+        Case { module, function, levels, body, aborts: false, stderr: &[], jdks: &[] }
     }
 
     const fn warns(self, stderr: &'static [&'static str]) -> Case {
@@ -75,9 +75,9 @@ impl Case {
         Case { aborts: true, stderr, ..self }
     }
 
-    /// Outside CI, the case is skipped unless these variables are set.
-    const fn needs(self, needs: &'static [&'static str]) -> Case {
-        Case { needs, ..self }
+    /// The case is skipped without JDKs of these versions, which CI always has.
+    const fn needs_jdk(self, jdks: &'static [u32]) -> Case {
+        Case { jdks, ..self }
     }
 
     pub fn name(&self) -> String {
@@ -110,11 +110,11 @@ pub fn run(groups: &[&[Case]], prepare: fn()) {
         prepare();
         return (cases.find(|case| case.name() == name).expect("a known case").body)();
     }
-    let is_set = |variable: &&str| env::var_os(variable).is_some();
+    let has_jdk = |&version: &u32| tests::Jdk::of_version(version).is_some();
     let trials = cases.flat_map(|case| {
         case.levels.iter().map(move |level| {
             Trial::test(format!("{}/{level}", case.name()), move || case.check(level))
-                .with_ignored_flag(!is_set(&"CI") && !case.needs.iter().all(is_set))
+                .with_ignored_flag(!case.jdks.iter().all(has_jdk))
         })
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use regex_lite::Regex;
 
-use crate::targets::{fails_with, jdks, succeeds, text};
+use crate::targets::{fails_with, succeeds, text};
 use crate::{file_names, hoard};
 
 /// The log lines on standard output.
@@ -41,7 +41,7 @@ fn each_collection_is_one_numbered_line() {
 
 #[test]
 fn every_line_has_a_form_that_hotspot_prints() {
-    let Some(jdk) = jdks().pop().filter(|_| std::env::var_os("JDK25_HOME").is_some()) else { return };
+    let Some(jdk) = tests::Jdk::of_version(25).map(|jdk| jdk.home.join("bin")) else { return };
     const SELECTION: &str = "-Xlog:gc*,gc+tlab=trace,gc+age=trace";
     let folder = tempfile::tempdir().unwrap();
     let source = "class Hoard { public static void main(String[] arguments) {

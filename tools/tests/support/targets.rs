@@ -63,17 +63,9 @@ pub fn wait_until(mut condition: impl FnMut() -> bool) {
     }
 }
 
-/// The `bin` folders of JDK 17 and 25. A missing one is skipped, except under CI.
+/// The `bin` folders of the oldest and the newest JDK.
 pub fn jdks() -> Vec<PathBuf> {
-    let find = |variable| {
-        let home = env::var_os(variable);
-        if home.is_none() {
-            assert!(env::var_os("CI").is_none(), "{variable} is not set");
-            eprintln!("skipped: {variable} is not set");
-        }
-        Some(Path::new(&home?).join("bin"))
-    };
-    ["JDK17_HOME", "JDK25_HOME"].into_iter().filter_map(find).collect()
+    tests::Jdk::oldest_and_newest().into_iter().map(|jdk| jdk.home.join("bin")).collect()
 }
 
 /// A child process that is killed, and cleaned up after, on drop.

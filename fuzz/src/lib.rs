@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use clap::Parser;
-use gc::Bytes;
 use bytecode::assembly::{assemble, disassemble};
 use bytecode::{Instruction, Module};
+use clap::Parser;
+use gc::Bytes;
 use tools::{memory, trace};
 use vm::{Options, Program, Runtime};
 

@@ -214,7 +214,7 @@ impl Scavenger<'_> {
         }
     }
 
-    /// Updates the remembered fields, and returns their number. Slots and their targets lie all over the
+    /// Updates the remembered fields, and returns their number. Fields and their targets lie all over the
     /// heap, so they are fetched in batches, in which the cache misses overlap.
     ///
     /// # Safety

@@ -152,7 +152,8 @@ impl<'a> Object<'a> {
 
     #[inline(always)]
     fn layout(self) -> &'a Layout {
-        // SAFETY: `field` is a reference field of this object, which is current.
+        // SAFETY: the shape comes from the header of a current object, which is neither forwarded nor a
+        // filler.
         unsafe { self.context.mutator.heap.shared.objects().layout(self.shape()) }
     }
 
@@ -165,8 +166,8 @@ impl<'a> Object<'a> {
     /// `offset` is that of an aligned 4-byte field or element.
     #[inline(always)]
     unsafe fn atomic_at(self, offset: usize) -> &'a AtomicU32 {
-        // SAFETY: the shape comes from the header of a current object, which is neither forwarded nor a
-        // filler.
+        // SAFETY: the field is aligned and inside the object, which does not move while its context is
+        // borrowed.
         unsafe { AtomicU32::from_ptr(self.place(offset).cast()) }
     }
 
@@ -192,8 +193,7 @@ impl<'a> Object<'a> {
             inside && offset.is_multiple_of(Ref::SIZE as u32) && !is_reference,
             "no data field is at this offset"
         );
-        // SAFETY: the field is aligned and inside the object, which does not move while its context is
-        // borrowed.
+        // SAFETY: the assertion has shown that the offset is aligned and inside the instance.
         unsafe { self.atomic_at(offset as usize) }
     }
 
@@ -205,13 +205,13 @@ impl<'a> Object<'a> {
         } else {
             layout.references[index] as usize
         };
-        // SAFETY: the assertion has shown that the offset is aligned and inside the instance.
+        // SAFETY: the offset is that of an element in bounds, or of a reference field that the layout lists.
         ReferenceField(unsafe { self.atomic_at(offset) })
     }
 
     fn weak_field(self) -> ReferenceField<'a> {
         let weak = self.layout().weak.expect("the object has no weak field");
-        // SAFETY: the offset is that of an element in bounds, or of a reference field that the layout lists.
+        // SAFETY: a layout's weak field was checked to be aligned and inside the instance.
         ReferenceField(unsafe { self.atomic_at(weak.offset as usize) })
     }
 
@@ -226,7 +226,7 @@ impl<'a> Object<'a> {
         field
             .0
             .store(target.map_or(Ref::NULL, |target| target.reference_in(self.context)).to_bits(), Release);
-        // SAFETY: a layout's weak field was checked to be aligned and inside the instance.
+        // SAFETY: `field` is a reference field of this object, which is current.
         unsafe { self.context.mutator.write_barrier(self.reference, field.0.as_ptr()) };
     }
 }

@@ -116,6 +116,7 @@ impl Arena {
     fn count(&self, change: Amount) {
         if let Some(tag) = self.tag {
             arenas::add(tag, change);
+            limit::forget_headroom(Some(tag));
         }
     }
 }

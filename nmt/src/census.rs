@@ -3,6 +3,7 @@
 //! A [`Census`] holds the figures with sites as numbers, which is all that a baseline keeps.
 //! Symbols are looked up afterwards, so that doing so cannot change the figures.
 
+use crate::base::scope;
 use crate::ledger::regions::{Committed, REGIONS, Reservation};
 use crate::ledger::{arenas, blocks, threads};
 use crate::malloc::guard::WORD;
@@ -37,7 +38,10 @@ impl Snapshot {
     /// [`Snapshot::take_summary`].
     pub fn take() -> Snapshot {
         let census = Census::take(true);
-        scratch::run(|| census.resolve(&Census::symbols([&census])))
+        match census.summary.level {
+            Level::Detail => scratch::run(|| census.resolve(&Census::symbols([&census]))),
+            _ => census.summary,
+        }
     }
 
     /// The figures now, without regions and sites: what to call from a metrics endpoint.
@@ -61,7 +65,10 @@ impl Census {
             return Census { summary: Snapshot { level, ..Snapshot::default() }, ..Census::default() };
         }
         threads::current();
-        scratch::run(|| Census::read(level, with_detail && level == Level::Detail))
+        match level {
+            Level::Detail => scratch::run(|| Census::read(level, with_detail)),
+            _ => scope::as_tracker(|| Census::read(level, false)),
+        }
     }
 
     fn read(level: Level, with_detail: bool) -> Census {
@@ -167,7 +174,7 @@ impl Census {
             .collect();
         mapping_sites.sort_by_key(|site| Reverse(site.reserved));
 
-        Snapshot { regions, malloc_sites, mapping_sites, ..self.summary.clone() }
+        Snapshot { regions, malloc_sites, mapping_sites, modules: symbols.modules(), ..self.summary.clone() }
     }
 }
 

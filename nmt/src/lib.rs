@@ -4,31 +4,35 @@
 // The layers, from the top. A module imports only from the rows below its own.
 //
 //   attach                    the socket that `jcmd` talks to
-//   command                   `VM.native_memory`: picks the report
+//   alarm                     a report when RSS passes a threshold
+//   command, testing, spans   `VM.native_memory`; assertions for tests; tags from `tracing`
 //   resident, statistics      reports that need more than a snapshot
-//   census                    reads the ledgers into plain data
+//   census, sampling          read the ledgers into plain data
 //   malloc, arena, mapping    what the program gets its memory from; they write the ledgers
 //   virtual_memory            the same for memory that is mapped elsewhere
-//   ledger                    who holds what: per thread, per tag, per region; the limits
+//   ledger                    who holds what: per thread, per tag, per region, per sample; the limits
 //   stack                     captures call stacks and numbers them as sites
 //   symbols                   names for code addresses
 //   store                     counters, tables and memory that are usable inside the allocator
 //   report                    pure functions from plain data to text
-//   snapshot                  the plain data
+//   snapshot, profile         the plain data
 //   base                      tags, the level, locks, and what is in scope on a thread
 //   os, output                system calls
 
 #[cfg(feature = "attach")]
 pub mod attach;
+pub mod profile;
 #[doc(hidden)]
 pub mod resident;
 pub mod snapshot;
+pub mod testing;
 pub mod virtual_memory;
 
 #[cfg(feature = "output")]
 #[doc(hidden)]
 pub mod output;
 
+mod alarm;
 mod arena;
 mod base;
 mod census;
@@ -38,11 +42,15 @@ mod malloc;
 mod mapping;
 mod os;
 mod report;
+mod sampling;
+#[cfg(feature = "tracing")]
+mod spans;
 mod stack;
 mod statistics;
 mod store;
 mod symbols;
 
+pub use alarm::report_at;
 pub use arena::Arena;
 pub use base::error::Error;
 pub use base::guest::GuestFrame;
@@ -52,10 +60,17 @@ pub use base::tag::Tag;
 pub use census::set_class_counts;
 pub use command::command;
 pub use ledger::limit::{fallible, refuse_only_fallible, set_malloc_limit, without_malloc_limit};
+pub use ledger::samples::set_sample_interval;
 pub use ledger::threads::ThreadStack;
+#[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
+#[doc(hidden)]
+pub use malloc::interposer;
 pub use malloc::{Tracking, set_level};
 pub use mapping::Mapping;
 pub use os::page_size;
+pub use profile::Profile;
 pub use report::Scale;
 pub use snapshot::Snapshot;
+#[cfg(feature = "tracing")]
+pub use spans::SpanTags;
 pub use stack::set_stack_depth;

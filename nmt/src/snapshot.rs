@@ -14,6 +14,7 @@ macro_rules! plain_data {
         $item
     )*};
 }
+pub(crate) use plain_data;
 
 plain_data! {
     /// Everything that a summary or detail report shows.
@@ -39,6 +40,23 @@ plain_data! {
         pub malloc_sites: Vec<MallocSite>,
         /// Sites with live reservations, largest first.
         pub mapping_sites: Vec<MappingSite>,
+        /// The executable and the libraries that the frames lie in.
+        #[cfg_attr(feature = "json", serde(skip_serializing_if = "Vec::is_empty"))]
+        pub modules: Vec<Module>,
+    }
+
+    /// The code of the executable or of a shared library, with all that it takes to name its addresses later.
+    pub struct Module {
+        /// The file.
+        pub path: String,
+        /// The first address of the code.
+        pub start: u64,
+        /// The address after the last.
+        pub end: u64,
+        /// Where in the file `start` lies.
+        pub file_offset: u64,
+        /// The linker's id for this build, in hexadecimal; empty if it has none.
+        pub build_id: String,
     }
 
     /// One tag's three ledgers.
@@ -100,7 +118,8 @@ plain_data! {
         /// The demangled name.
         #[cfg_attr(feature = "json", serde(skip_serializing_if = "Option::is_none"))]
         pub function: Option<String>,
-        /// How far `address` lies into the machine code's function.
+        /// How far `address` lies into the machine code's function. Without a `function`, it is the
+        /// address as the module's file has it, which is what `addr2line` takes.
         pub offset: u64,
         /// The source file.
         #[cfg_attr(feature = "json", serde(skip_serializing_if = "Option::is_none"))]

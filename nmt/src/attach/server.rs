@@ -1,9 +1,10 @@
 //! The listener's loop. It serves every connection from one thread and never waits on any one of
 //! them, so a client that stalls holds up nobody. Commands run one at a time.
 
-use super::commands;
 use super::request::{MAX_REQUEST, Parsed, parse_request};
+use super::{commands, socket_file};
 use crate::os::{self, Credentials, Interest};
+use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -12,6 +13,10 @@ use std::time::{Duration, Instant};
 /// When another connection arrives, the one that has been idle longest is dropped.
 const MAX_CONNECTIONS: usize = 64;
 const IDLE_LIMIT: Duration = Duration::from_secs(60);
+/// How often the socket's file is looked for. `jcmd` takes longer than this to start.
+const ROUND: Duration = Duration::from_millis(100);
+/// Enough for a connection and the files that a report reads.
+const SPARE_DESCRIPTORS: usize = 4;
 
 struct Connection {
     stream: UnixStream,
@@ -24,32 +29,48 @@ enum State {
     Writing { reply: Vec<u8>, sent: usize },
 }
 
-pub(super) fn serve(listener: &UnixListener, stopped: &UnixStream) {
+/// Serves until `stopped` is closed, if there is one.
+pub(super) fn serve(mut listener: UnixListener, stopped: Option<&UnixStream>) {
     let mut connections: Vec<Connection> = Vec::new();
+    // Held while idle and given up for a client, so that a process that has run out can still answer.
+    let mut spare: Vec<File> = Vec::new();
+    let mut has_warned = false;
     loop {
-        let own = [stopped.as_fd(), listener.as_fd()].map(|socket| (socket, Interest::Read));
+        listener = socket_file::republish(|| spare.clear()).unwrap_or(listener);
+        if connections.is_empty() {
+            spare.extend((spare.len()..SPARE_DESCRIPTORS).map_while(|_| File::open("/dev/null").ok()));
+        }
         let clients = connections.iter().map(|connection| (connection.stream.as_fd(), connection.interest()));
-        let ready = os::poll(own.into_iter().chain(clients), (!connections.is_empty()).then_some(IDLE_LIMIT));
+        let own = [listener.as_fd()].into_iter().chain(stopped.map(AsFd::as_fd));
+        let ready = os::poll(clients.chain(own.map(|socket| (socket, Interest::Read))), ROUND);
+        let (clients_ready, own_ready) = ready.split_at(connections.len());
         let polled = Instant::now();
-        if ready[0] {
+        if own_ready.get(1) == Some(&true) {
             return;
         }
-        let mut clients_ready = ready[2..].iter();
+        let mut clients_ready = clients_ready.iter();
         connections.retain_mut(|connection| match clients_ready.next() {
             Some(true) => connection.advance(),
             _ => polled - connection.last_active < IDLE_LIMIT,
         });
-        if ready[1] {
-            accept(listener, &mut connections);
+        if own_ready[0] {
+            spare.clear();
+            match listener.accept() {
+                Ok((stream, _)) => admit(stream, &mut connections),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                Err(error) => {
+                    if !std::mem::replace(&mut has_warned, true) {
+                        os::log(format_args!("[warning][nmt] cannot accept a diagnostic command: {error}"));
+                    }
+                    // The socket stays readable, so polling at once would spin.
+                    std::thread::sleep(ROUND);
+                }
+            }
         }
     }
 }
 
-fn accept(listener: &UnixListener, connections: &mut Vec<Connection>) {
-    let Ok((stream, _)) = listener.accept() else {
-        // Out of descriptors, most likely. The socket stays readable, so polling at once would spin.
-        return std::thread::sleep(Duration::from_millis(50));
-    };
+fn admit(stream: UnixStream, connections: &mut Vec<Connection>) {
     let is_trusted =
         Credentials::of_peer(&stream).is_some_and(|peer| peer.user == 0 || peer == Credentials::own());
     if is_trusted && stream.set_nonblocking(true).is_ok() {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 /// A place in the program that an embedder is running, such as a script's function and line.
 ///
-/// At detail level, sites that are made in its [`scope`](GuestFrame::scope) show it above their native frames.
+/// Sites and samples that are made in its [`scope`](GuestFrame::scope) show it above their native frames.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GuestFrame(u32);
 

@@ -1,9 +1,9 @@
-//! The tracking level, which is set once for the process.
+//! The tracking level, which is set once for the process, and the settings that can change later.
 
 use super::error::Error;
 use std::fmt;
 use std::str::FromStr;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 
 /// How much is tracked. Levels are ordered, and parse from `off`, `summary` and `detail`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,26 +20,36 @@ pub enum Level {
     Detail,
 }
 
-/// The level and whether a MallocLimit is set, so that the allocator picks its path with one load.
+/// The level and the [`Caution`]s in force, so that the allocator picks its path with one load.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Mode(u8);
 
-static MODE: AtomicU8 = AtomicU8::new(Level::Unknown as u8);
+/// A reason why the allocator must look at more than the level before it makes a block.
+#[derive(Clone, Copy)]
+pub(crate) enum Caution {
+    MallocLimit = 4,
+    /// Some thread is allocating from the reports' working memory.
+    Scratch = 8,
+}
+
+/// Every allocation reads this, so it shares its cache line with nothing that is written often.
+#[repr(align(64))]
+struct Alone(AtomicU8);
+
+static MODE: Alone = Alone(AtomicU8::new(Level::Unknown as u8));
 
 impl Mode {
     pub const OFF: Mode = Mode(Level::Off as u8);
     pub const SUMMARY: Mode = Mode(Level::Summary as u8);
-    pub const DETAIL: Mode = Mode(Level::Detail as u8);
-    const LIMITED: u8 = 4;
 
     #[inline(always)]
     pub fn get() -> Mode {
-        Mode(MODE.load(Ordering::Acquire))
+        Mode(MODE.0.load(Ordering::Acquire))
     }
 
     #[inline(always)]
     pub fn level(self) -> Level {
-        match self.0 % Mode::LIMITED {
+        match self.0 % 4 {
             0 => Level::Unknown,
             1 => Level::Off,
             2 => Level::Summary,
@@ -48,20 +58,20 @@ impl Mode {
     }
 
     #[inline(always)]
-    pub fn is_limited(self) -> bool {
-        self.0 & Mode::LIMITED != 0
+    pub fn has(self, caution: Caution) -> bool {
+        self.0 & caution as u8 != 0
     }
 
     /// Called once, while the level is still unknown.
     pub fn set_level(level: Level) {
-        MODE.fetch_or(level as u8, Ordering::Release);
+        MODE.0.fetch_or(level as u8, Ordering::Release);
     }
 
-    pub fn set_limited(limited: bool) {
-        if limited {
-            MODE.fetch_or(Mode::LIMITED, Ordering::Release);
+    pub fn set(caution: Caution, is_on: bool) {
+        if is_on {
+            MODE.0.fetch_or(caution as u8, Ordering::Release);
         } else {
-            MODE.fetch_and(!Mode::LIMITED, Ordering::Release);
+            MODE.0.fetch_and(!(caution as u8), Ordering::Release);
         }
     }
 }
@@ -99,4 +109,16 @@ impl fmt::Display for Level {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.pad(["unknown", "off", "summary", "detail"][*self as usize])
     }
+}
+
+/// The mean number of bytes allocated between two samples, or zero if none are taken.
+static SAMPLE_INTERVAL: AtomicU64 = AtomicU64::new(0);
+
+#[inline]
+pub(crate) fn sample_interval() -> u64 {
+    SAMPLE_INTERVAL.load(Ordering::Relaxed)
+}
+
+pub(crate) fn store_sample_interval(bytes: u64) {
+    SAMPLE_INTERVAL.store(bytes, Ordering::Relaxed);
 }

@@ -14,13 +14,15 @@ use std::time::Duration;
 pub(crate) enum Rank {
     Commands,
     Socket,
+    SocketFile,
     Baseline,
     Scratch,
-    StackMeasuring,
     ArenaGrowth,
     Regions,
     GuestLabels,
     TagNames,
+    StackMeasuring,
+    Samples,
     // Any allocation may take the rest, so nothing allocates while it holds one of them.
     EarlyBlocks,
     FrameRules,

@@ -5,4 +5,5 @@ pub(crate) mod guest;
 pub(crate) mod level;
 pub(crate) mod lock;
 pub(crate) mod scope;
+pub(crate) mod size;
 pub(crate) mod tag;

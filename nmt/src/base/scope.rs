@@ -1,17 +1,19 @@
 //! What is in scope on a thread: the tag, the guest frame and the role that its allocations get.
 
 use super::guest::GuestFrame;
-use super::level::{Level, level};
+use super::level::{Level, level, sample_interval};
 use super::tag::Tag;
+use crate::os;
 use std::cell::Cell;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
 /// On whose behalf a thread allocates. Each role has the privileges of those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(i8)]
 pub(crate) enum Role {
     /// Making an allocation whose failure the program will handle.
-    Fallible,
+    Fallible = -1,
     Program,
     /// Free of MallocLimits.
     Unlimited,
@@ -21,17 +23,34 @@ pub(crate) enum Role {
     Scratch,
 }
 
-/// Has no destructor, so it is usable while other thread-locals are being destroyed.
 struct Local {
-    tag: Cell<Tag>,
+    tag: Cell<StoredTag>,
     guest: Cell<GuestFrame>,
     role: Cell<Role>,
+    /// Set while calls of C's `malloc` are the tracker's own, or make a block that it counts already.
+    #[cfg(feature = "malloc")]
+    is_beneath_tracker: Cell<bool>,
 }
 
-thread_local! {
-    static LOCAL: Local = const {
-        Local { tag: Cell::new(Tag::UNKNOWN), guest: Cell::new(GuestFrame::NONE), role: Cell::new(Role::Program) }
-    };
+os::zeroed_thread_local! {
+    // SAFETY: zero stands for the tag Unknown, no guest frame, the role `Program`, and false.
+    unsafe static LOCAL: Local = "scope";
+}
+
+/// A tag, in a form in which zero is the one that a thread starts with.
+#[derive(Clone, Copy)]
+struct StoredTag(u8);
+
+impl StoredTag {
+    #[inline(always)]
+    fn new(tag: Tag) -> StoredTag {
+        StoredTag((tag.index() ^ Tag::UNKNOWN.index()) as u8)
+    }
+
+    #[inline(always)]
+    fn tag(self) -> Tag {
+        Tag::from_index(self.0 ^ Tag::UNKNOWN.index() as u8)
+    }
 }
 
 /// Puts a value back in a field of [`Local`] when dropped, so that a panic ends a scope too.
@@ -69,9 +88,28 @@ pub(crate) fn as_tracker<R>(work: impl FnOnce() -> R) -> R {
     with_role(role().max(Role::Tracker), Tag::NMT, work)
 }
 
+/// Runs `work`, whose calls of C's `malloc` the interposer must pass on without counting them.
+#[inline(always)]
+pub(crate) fn beneath_tracker<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(feature = "malloc")]
+    let _restore = replace(|local| &local.is_beneath_tracker, true);
+    work()
+}
+
+#[cfg(feature = "malloc")]
+#[inline(always)]
+pub(crate) fn is_beneath_tracker() -> bool {
+    LOCAL.with(|local| local.is_beneath_tracker.get())
+}
+
+/// Puts `tag` in scope until further notice, and returns the tag that was.
+#[cfg(feature = "tracing")]
+pub(crate) fn swap_tag(tag: Tag) -> Tag {
+    LOCAL.with(|local| local.tag.replace(StoredTag::new(tag)).tag())
+}
+
 /// Runs the work of a diagnostic command. No MallocLimit applies: when one is reached is just when a
 /// report is wanted.
-#[cfg(feature = "attach")]
 pub(crate) fn as_service<R>(work: impl FnOnce() -> R) -> R {
     with_role(Role::Unlimited, Tag::SERVICEABILITY, work)
 }
@@ -89,13 +127,13 @@ impl Tag {
     /// The tag that this thread's allocations go to now.
     #[inline(always)]
     pub fn current() -> Tag {
-        LOCAL.with(|local| local.tag.get())
+        LOCAL.with(|local| local.tag.get().tag())
     }
 
     /// Runs `work`, charging what this thread allocates meanwhile to this tag. Scopes nest.
     #[inline(always)]
     pub fn scope<R>(self, work: impl FnOnce() -> R) -> R {
-        let _restore = replace(|local| &local.tag, self);
+        let _restore = replace(|local| &local.tag, StoredTag::new(self));
         work()
     }
 
@@ -113,10 +151,21 @@ impl Tag {
 }
 
 impl GuestFrame {
-    /// The frame with this label, such as `Leak.grow(leak.vasm:12)`. Each distinct label is kept
-    /// for the life of the process, except at levels off and summary, where this does nothing.
+    /// Whether call stacks are being recorded, for detail or for samples. An embedder need not work
+    /// out its frame otherwise.
+    #[inline]
+    pub fn is_wanted() -> bool {
+        match level() {
+            Level::Unknown | Level::Detail => true,
+            Level::Summary => sample_interval() > 0,
+            Level::Off => false,
+        }
+    }
+
+    /// The frame with this label, such as `Leak.grow(leak.vasm:12)`. Each distinct label is kept for
+    /// the life of the process. This does nothing unless a frame [is wanted](GuestFrame::is_wanted).
     pub fn register(label: &str) -> GuestFrame {
-        if matches!(level(), Level::Off | Level::Summary) {
+        if !GuestFrame::is_wanted() {
             return GuestFrame::NONE;
         }
         as_tracker(|| GuestFrame::intern(label))

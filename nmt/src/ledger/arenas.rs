@@ -14,6 +14,7 @@ pub(crate) fn read(tag: Tag) -> Counter {
     COUNTERS[tag.index()].read().finish()
 }
 
+#[inline]
 pub(crate) fn bytes_of(tag: Tag) -> i64 {
     COUNTERS[tag.index()].published().bytes
 }

@@ -1,14 +1,15 @@
 //! `-XX:MallocLimit`: a ceiling on all malloc'd bytes, or on those of some tags.
 
 use super::{arenas, blocks, threads};
-use crate::base::level::{Level, Mode};
+use crate::base::level::{Caution, Level, Mode};
 use crate::base::scope::{self, Role};
+use crate::base::size::take_size;
 use crate::store::accounts::Account;
 use crate::store::counters::BATCH;
 use crate::{Error, Tag, os};
 use std::fmt::{self, Display};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
 
 /// What a limit applies to: a tag, or everything.
 type Scope = Option<Tag>;
@@ -25,10 +26,28 @@ pub(crate) struct Limit {
 /// Each limit in one word, `bytes * 2 + fatal`, so that it changes at once. Zero means no limit.
 static LIMITS: [AtomicU64; Tag::LIMIT + 1] = [const { AtomicU64::new(0) }; Tag::LIMIT + 1];
 
+/// Near a limit, the bytes that were left when all threads' counters were last summed, less all that has
+/// been asked for since. It spares most allocations that sum. Frees are not credited, so it errs low.
+static HEADROOM: [AtomicI64; Tag::LIMIT + 1] = [const { AtomicI64::new(0) }; Tag::LIMIT + 1];
+
 static REFUSES_ONLY_FALLIBLE: AtomicBool = AtomicBool::new(false);
 
+#[inline(always)]
 fn cell(scope: Scope) -> &'static AtomicU64 {
     &LIMITS[scope.map_or(Tag::LIMIT, Tag::index)]
+}
+
+#[inline(always)]
+fn headroom(scope: Scope) -> &'static AtomicI64 {
+    &HEADROOM[scope.map_or(Tag::LIMIT, Tag::index)]
+}
+
+/// Called when the use of `scope` grows by an amount that its headroom is not charged with.
+#[inline(always)]
+pub(crate) fn forget_headroom(scope: Scope) {
+    if headroom(scope).load(Relaxed) != 0 {
+        headroom(scope).store(0, Relaxed);
+    }
 }
 
 fn scopes() -> impl Iterator<Item = Scope> {
@@ -63,8 +82,9 @@ pub fn set_malloc_limit(text: &str) -> Result<(), Error> {
     for scope in scopes() {
         let limit = limits.iter().rfind(|limit| limit.scope == scope).filter(|limit| limit.bytes > 0);
         cell(scope).store(limit.map_or(0, |limit| limit.bytes * 2 + u64::from(limit.fatal)), Relaxed);
+        forget_headroom(scope);
     }
-    Mode::set_limited(all().next().is_some() && crate::level() != Level::Off);
+    Mode::set(Caution::MallocLimit, all().next().is_some() && crate::level() != Level::Off);
     Ok(())
 }
 
@@ -92,29 +112,37 @@ pub(crate) fn all() -> impl Iterator<Item = Limit> {
 
 /// The limit that this thread must keep to in `scope`.
 pub(crate) fn binding(scope: Scope) -> Option<Limit> {
-    let binds = |limit: &Limit| match scope::role() {
-        Role::Fallible => true,
-        Role::Program => limit.fatal || !REFUSES_ONLY_FALLIBLE.load(Relaxed),
-        _ => false,
-    };
-    Limit::of(scope).filter(binds).filter(|_| Mode::get().level() > Level::Off)
+    Limit::of(scope).filter(|limit| limit.binds() && Mode::get().level() > Level::Off)
 }
 
 /// Whether `request` more bytes may be allocated under `tag`.
+#[inline(always)]
 pub(crate) fn admits(tag: Tag, request: usize) -> bool {
-    [None, Some(tag)].into_iter().filter_map(binding).all(|limit| limit.admits(request))
+    let admits = |scope| Limit::of(scope).is_none_or(|limit| limit.admits(request));
+    admits(None) && admits(Some(tag))
 }
 
 impl Limit {
+    #[inline(always)]
     fn of(scope: Scope) -> Option<Limit> {
         let bits = cell(scope).load(Relaxed);
         (bits != 0).then_some(Limit { scope, bytes: bits / 2, fatal: bits % 2 == 1 })
     }
 
+    fn binds(self) -> bool {
+        match scope::role() {
+            Role::Fallible => true,
+            Role::Program => self.fatal || !REFUSES_ONLY_FALLIBLE.load(Relaxed),
+            _ => false,
+        }
+    }
+
+    #[inline(always)]
     fn account(self) -> Account {
         self.scope.map_or(Account::TOTAL, Account::of)
     }
 
+    #[inline(always)]
     fn with_arenas(self, malloc: i64) -> u64 {
         (malloc + self.scope.map_or(0, arenas::bytes_of)).max(0) as u64
     }
@@ -123,15 +151,31 @@ impl Limit {
         self.with_arenas(blocks::bytes(self.account()))
     }
 
+    #[inline(always)]
     fn admits(self, request: usize) -> bool {
-        let fits = |used: u64| used.saturating_add(request as u64) <= self.bytes;
-        // Far below the limit, there is no need to look at what other threads have pending.
+        // Far below the limit, there is no need to look at what threads have pending.
         let at_most = self.account().shared().published().bytes + (threads::count() * BATCH) as i64;
-        if fits(self.with_arenas(at_most)) || fits(self.used()) {
+        if self.with_arenas(at_most).saturating_add(request as u64) <= self.bytes {
+            forget_headroom(self.scope);
             return true;
         }
-        self.trip(request);
-        false
+        self.admits_when_near(request)
+    }
+
+    #[inline(never)]
+    fn admits_when_near(self, request: usize) -> bool {
+        let (headroom, wanted) = (headroom(self.scope), request.min(1 << 48) as i64);
+        let charged = headroom.fetch_sub(wanted, Relaxed).wrapping_sub(wanted);
+        if charged >= 0 {
+            return true;
+        }
+        let left = self.bytes.checked_sub(self.used().saturating_add(request as u64));
+        // If another thread has allocated meanwhile, the sum is out of date and grants nothing.
+        _ = headroom.compare_exchange(charged, left.unwrap_or(0) as i64, Relaxed, Relaxed);
+        left.is_some() || !self.binds() || {
+            self.trip(request);
+            false
+        }
     }
 
     /// Says that `request` was refused, and aborts if this limit is fatal.
@@ -202,17 +246,6 @@ fn parse(text: &str) -> Result<Vec<Limit>, &'static str> {
             return Ok(limits);
         }
     }
-}
-
-fn take_size(text: &str) -> Option<(u64, &str)> {
-    let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
-    let unit = rest
-        .bytes()
-        .next()
-        .and_then(|letter| b"kmgt".iter().position(|unit| unit.eq_ignore_ascii_case(&letter)));
-    let (shift, rest) = unit.map_or((0, rest), |unit| (10 * (unit + 1), &rest[1..]));
-    let bytes = digits.parse::<u64>().ok()?.checked_mul(1 << shift)?;
-    Some((bytes.min(i64::MAX as u64), rest))
 }
 
 /// Whether the mode at the start of `text` is fatal, and what follows it.

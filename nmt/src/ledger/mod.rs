@@ -5,4 +5,6 @@ pub(crate) mod blocks;
 pub(crate) mod limit;
 pub(crate) mod pending;
 pub(crate) mod regions;
+pub(crate) mod sampler;
+pub(crate) mod samples;
 pub(crate) mod threads;

@@ -3,10 +3,11 @@
 use crate::Tag;
 use crate::stack::sites::SiteId;
 use crate::store::accounts::Account;
+use crate::store::cache::Cache;
 use crate::store::counters::{Amount, Pending};
-use crate::store::own::{self, Zeroable};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU32};
+use crate::store::own::Zeroable;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// What a block is charged to. There is a site exactly at detail level.
 #[derive(Clone, Copy)]
@@ -16,10 +17,11 @@ pub(crate) struct Owner {
 }
 
 /// One thread's pending changes. Only that thread may call the methods that change it.
+#[repr(C)]
 pub(crate) struct ThreadLedger {
     accounts: [Pending; Account::COUNT],
-    /// Null below detail level.
-    sites: AtomicPtr<[PendingSite; SITE_LINES]>,
+    /// Has no lines below detail level.
+    sites: Cache<PendingSite, 1024>,
 }
 
 /// A line of a direct-mapped cache, so that a thread's memory does not grow with the number of sites.
@@ -28,21 +30,10 @@ struct PendingSite {
     pending: Pending,
 }
 
-const SITE_LINES: usize = 1024;
-
 // SAFETY: every field is made of atomic integers, for which zero is valid.
 unsafe impl Zeroable for PendingSite {}
 
 impl ThreadLedger {
-    /// Gives this ledger its cache of sites. Without one, it publishes every change to a site at once.
-    pub fn prepare_for_detail(&self) {
-        if self.lines().is_none()
-            && let Some(lines) = own::zeroed::<PendingSite>(SITE_LINES)
-        {
-            self.sites.store(lines.as_mut_ptr().cast(), Release);
-        }
-    }
-
     #[inline(always)]
     pub fn add(&self, owner: Owner, size: usize) {
         self.add_to(Account::of(owner.tag), size);
@@ -101,17 +92,19 @@ impl ThreadLedger {
     }
 
     #[inline(always)]
-    fn lines(&self) -> Option<&[PendingSite; SITE_LINES]> {
-        // SAFETY: the pointer is null or to lines that are never freed.
-        unsafe { self.sites.load(Acquire).as_ref() }
+    fn pending_for(&self, site: SiteId) -> Option<&Pending> {
+        match self.sites.line(site.index()) {
+            Some(line) if line.site() == site => Some(&line.pending),
+            _ => self.make_room_for(site),
+        }
     }
 
-    #[inline(always)]
-    fn pending_for(&self, site: SiteId) -> Option<&Pending> {
-        let line = &self.lines()?[site.index() % SITE_LINES];
-        if line.site() != site {
-            line.hand_over(site);
-        }
+    #[cold]
+    fn make_room_for(&self, site: SiteId) -> Option<&Pending> {
+        self.sites.miss(|lines| lines.iter().for_each(PendingSite::publish));
+        let line = self.sites.line(site.index())?;
+        line.publish();
+        line.site.store(site.bits(), Relaxed);
         Some(&line.pending)
     }
 
@@ -121,13 +114,14 @@ impl ThreadLedger {
 
     /// The sites with changes pending here.
     pub fn pending_sites(&self) -> impl Iterator<Item = (SiteId, &Pending)> {
-        let busy = self.lines().into_iter().flatten().filter(|line| !line.pending.is_idle());
+        let busy = self.sites.lines().iter().filter(|line| !line.pending.is_idle());
         busy.map(|line| (line.site(), &line.pending))
     }
 
     pub fn publish_all(&self) {
         Account::all().for_each(|account| self.pending(account).publish(account.shared()));
-        self.pending_sites().for_each(|(site, pending)| pending.publish(site.shared()));
+        self.sites.lines().iter().for_each(PendingSite::publish);
+        self.sites.forget_misses();
     }
 }
 
@@ -137,9 +131,7 @@ impl PendingSite {
         SiteId::from_bits(self.site.load(Relaxed))
     }
 
-    #[cold]
-    fn hand_over(&self, to: SiteId) {
+    fn publish(&self) {
         self.pending.publish(self.site().shared());
-        self.site.store(to.bits(), Relaxed);
     }
 }

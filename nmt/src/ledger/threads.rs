@@ -5,6 +5,7 @@
 //! a reader needs no lock and their number is that of the most threads alive at once.
 
 use super::pending::ThreadLedger;
+use super::sampler::Sampler;
 use crate::base::level::{Level, Mode};
 use crate::base::lock::{Lock, Rank};
 use crate::stack::sites::{self, SiteId};
@@ -19,21 +20,27 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 use std::{iter, ptr};
 
-/// Has no destructor, so it is usable while other thread-locals are being destroyed.
 struct Local {
     record: Cell<Option<&'static ThreadRecord>>,
     /// Set by the first attempt to claim a record. A thread that has returned its record gets no other.
     has_claimed: Cell<bool>,
+    #[cfg(feature = "malloc")]
+    frees_without_record: Cell<u8>,
 }
 
-thread_local! {
-    static LOCAL: Local = const { Local { record: Cell::new(None), has_claimed: Cell::new(false) } };
+os::zeroed_thread_local! {
+    // SAFETY: Rust guarantees that zero is `None` for an optional reference; the rest are plain numbers and flags.
+    unsafe static LOCAL: Local = "thread";
 }
 
-/// One thread's counters and stack.
+/// One thread's counters and stack. It shares no cache line with blocks that other threads may free, and
+/// what every allocation writes lies in its first.
+#[repr(C, align(64))]
 pub(crate) struct ThreadRecord {
+    pub sampler: Sampler,
     pub ledger: ThreadLedger,
     pub unwinder: Unwinder,
+    pub is_audited: AtomicBool,
     next: AtomicPtr<ThreadRecord>,
     in_use: AtomicBool,
     /// Where the thread registered itself; `SiteId::TABLES` if it did not.
@@ -61,6 +68,18 @@ pub(crate) fn current() -> Option<&'static ThreadRecord> {
     claimed().or_else(thread_start)
 }
 
+/// As [`current`], for C's `free`. The C library frees a few blocks after a thread's exit hooks have
+/// run, and a record that was claimed then would never be returned. So it takes many frees to claim one.
+#[cfg(feature = "malloc")]
+pub(crate) fn current_for_free() -> Option<&'static ThreadRecord> {
+    claimed().or_else(|| {
+        let frees = LOCAL.with(|local| {
+            local.frees_without_record.replace(local.frees_without_record.get().wrapping_add(1))
+        });
+        if frees == u8::MAX { thread_start() } else { None }
+    })
+}
+
 /// Claims a record. Reports show this function as the site of a stack that was not registered by hand.
 #[cold]
 #[inline(never)]
@@ -81,7 +100,6 @@ fn thread_start() -> Option<&'static ThreadRecord> {
     let record = all().find(is_free).or_else(ThreadRecord::create)?;
     let (thread, detail) = (os::Thread::current(), Mode::get().level() == Level::Detail);
     if detail {
-        record.ledger.prepare_for_detail();
         record.unwinder.prepare();
     }
     if detail || !os::is_main_thread() || MAIN_THREAD.set((record, thread)).is_err() {
@@ -99,12 +117,12 @@ pub(crate) fn all() -> impl Iterator<Item = &'static ThreadRecord> {
     iter::successors(follow(&FIRST_RECORD), move |record| follow(&record.next))
 }
 
+#[inline]
 pub(crate) fn count() -> usize {
     RECORD_COUNT.load(Relaxed)
 }
 
-/// Each live thread's stack, which is empty if unknown, and at detail level its site.
-pub(crate) fn stacks() -> impl Iterator<Item = (Range<usize>, Option<SiteId>)> {
+pub(crate) fn measure_main_stack() {
     if let Some((record, thread)) = MAIN_THREAD.get()
         && record.in_use.load(Relaxed)
         && record.unwinder.bounds.get().is_empty()
@@ -113,6 +131,11 @@ pub(crate) fn stacks() -> impl Iterator<Item = (Range<usize>, Option<SiteId>)> {
         // SAFETY: the main thread's descriptor is never freed.
         record.unwinder.bounds.set(unsafe { thread.stack() });
     }
+}
+
+/// Each live thread's stack, which is empty if unknown, and at detail level its site.
+pub(crate) fn stacks() -> impl Iterator<Item = (Range<usize>, Option<SiteId>)> {
+    measure_main_stack();
     all().filter(|record| record.in_use.load(Relaxed)).map(|record| {
         let site = (Mode::get().level() == Level::Detail).then(|| {
             match SiteId::from_bits(record.registered_at.load(Relaxed)) {
@@ -126,6 +149,7 @@ pub(crate) fn stacks() -> impl Iterator<Item = (Range<usize>, Option<SiteId>)> {
 
 /// In the child of a `fork`, returns the records of the threads that were left behind.
 extern "C" fn forget_other_threads() {
+    claimed().into_iter().for_each(|record| record.sampler.reset());
     all()
         .filter(|record| !claimed().is_some_and(|own| ptr::eq(own, *record)))
         .for_each(ThreadRecord::release);
@@ -145,6 +169,8 @@ impl ThreadRecord {
 
     fn release(&self) {
         self.ledger.publish_all();
+        self.sampler.reset();
+        self.is_audited.store(false, Relaxed);
         self.unwinder.bounds.set(0..0);
         self.registered_at.store(SiteId::TABLES.bits(), Relaxed);
         self.in_use.store(false, Release);

@@ -22,6 +22,8 @@ use std::fmt;
 pub(crate) const WORD: usize = 8;
 
 const LIVE_HEADER: u16 = 0xE99E;
+/// Stands in for `LIVE_HEADER` in a block that has a sample, which must go when the block does.
+const SAMPLED_HEADER: u16 = 0xA55A;
 const LIVE_FOOTER: u16 = 0xE88E;
 const FREED_HEADER: u16 = 0xD99D;
 const FREED_FOOTER: u16 = 0xD88D;
@@ -61,7 +63,7 @@ impl Shape {
 
 /// The contents of a header or footer.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Seal(u64);
+pub(super) struct Seal(pub u64);
 
 impl Seal {
     #[inline(always)]
@@ -74,12 +76,33 @@ impl Seal {
         Seal::new(LIVE_HEADER, owner.tag, owner.site.map_or(shape.size as u32, SiteId::bits))
     }
 
-    /// This live header with another canary.
+    /// This live header with another canary. Doing it twice changes it back.
     #[inline(always)]
     fn with(self, canary: u16) -> Seal {
         Seal(self.0 ^ u64::from(LIVE_HEADER ^ canary) << 48)
     }
 
+    /// This seal as it would be without a sample, and whether there is one.
+    #[inline(always)]
+    pub fn without_sample(self) -> (Seal, bool) {
+        let is_sampled = self.canary() == SAMPLED_HEADER;
+        (if is_sampled { self.with(SAMPLED_HEADER) } else { self }, is_sampled)
+    }
+
+    /// The seal of a live block.
+    #[inline(always)]
+    pub fn live(tag: Tag, payload: u32, is_sampled: bool) -> Seal {
+        Seal::new(if is_sampled { SAMPLED_HEADER } else { LIVE_HEADER }, tag, payload)
+    }
+
+    /// The tag and payload, if this is the seal of a live block without a sample.
+    #[inline(always)]
+    pub fn open(self) -> Option<(Tag, u32)> {
+        let (tag, payload) = (self.owner(false).tag, self.0 as u32);
+        (self == Seal::new(LIVE_HEADER, tag, payload)).then_some((tag, payload))
+    }
+
+    #[inline(always)]
     fn canary(self) -> u16 {
         (self.0 >> 48) as u16
     }
@@ -96,7 +119,7 @@ impl Seal {
     fn surviving_owner(self, shape: Shape) -> Option<Owner> {
         let owner = self.owner(shape.detail);
         let [.., tag, tag_again, low, high] = self.0.to_le_bytes();
-        let has_canary_byte = [LIVE_HEADER, LIVE_FOOTER, FREED_HEADER, FREED_FOOTER]
+        let has_canary_byte = [LIVE_HEADER, SAMPLED_HEADER, LIVE_FOOTER, FREED_HEADER, FREED_FOOTER]
             .iter()
             .any(|canary| canary.to_le_bytes()[0] == low || canary.to_le_bytes()[1] == high);
         let named = tag == tag_again
@@ -116,39 +139,52 @@ pub(crate) struct Guarded {
 impl Guarded {
     /// # Safety
     /// `block` must lie `shape.offset` into a live allocation of `shape.allocation()` for as long as
-    /// the value is used. [`Guarded::check`] catches many cases where that is not so.
+    /// the value is used. [`Guarded::unseal`] catches many cases where that is not so.
     #[inline(always)]
     pub unsafe fn new(block: *mut u8, shape: Shape) -> Guarded {
         Guarded { block, shape }
     }
 
     #[inline(always)]
-    pub fn seal(self, owner: Owner) {
+    pub fn seal(self, owner: Owner, is_sampled: bool) {
         let header = Seal::header(owner, self.shape);
-        self.write(header, header.with(LIVE_FOOTER));
+        self.write(if is_sampled { header.with(SAMPLED_HEADER) } else { header }, header.with(LIVE_FOOTER));
     }
 
-    /// Marks the block as freed, and returns its owner. Damage is fatal.
+    /// Marks the block as freed, and returns its owner and whether it has a sample. Damage is fatal.
     #[inline(always)]
-    pub fn unseal(self) -> Owner {
-        let (header, owner) = self.check();
-        self.write(header.with(FREED_HEADER), header.with(FREED_FOOTER));
-        owner
-    }
-
-    #[inline(always)]
-    fn check(self) -> (Seal, Owner) {
-        if self.block.addr() < LOWEST_ADDRESS || !self.block.addr().is_multiple_of(WORD) {
+    pub fn unseal(self) -> (Owner, bool) {
+        if !self.is_plausible() {
             report_bad_pointer(self.block);
         }
-        let header = self.header();
+        let (header, is_sampled) = self.header().without_sample();
+        let Some(owner) = self.unseal_with(header) else {
+            report_damage(self.block, self.shape.size, self.shape.detail)
+        };
+        (owner, is_sampled)
+    }
+
+    /// As [`Guarded::unseal`] for an intact block without a sample. It leaves any other untouched.
+    #[inline(always)]
+    pub fn unseal_plain(self) -> Option<Owner> {
+        if self.is_plausible() { self.unseal_with(self.header()) } else { None }
+    }
+
+    #[inline(always)]
+    fn is_plausible(self) -> bool {
+        self.block.addr() >= LOWEST_ADDRESS && self.block.addr().is_multiple_of(WORD)
+    }
+
+    #[inline(always)]
+    fn unseal_with(self, header: Seal) -> Option<Owner> {
         let owner = header.owner(self.shape.detail);
         if header != Seal::header(owner, self.shape)
             || (self.shape.detail && self.footer() != header.with(LIVE_FOOTER))
         {
-            report_damage(self.block, self.shape.size, self.shape.detail);
+            return None;
         }
-        (header, owner)
+        self.write(header.with(FREED_HEADER), header.with(FREED_FOOTER));
+        Some(owner)
     }
 
     #[inline(always)]
@@ -186,9 +222,7 @@ struct Unaligned(u64);
 
 /// The tag in a header, or `None` if `word` is not the header of a live block.
 pub(crate) fn tag_in_header(word: [u8; WORD]) -> Option<Tag> {
-    let seal = Seal(u64::from_le_bytes(word));
-    let tag = seal.owner(false).tag;
-    (seal == Seal::new(LIVE_HEADER, tag, seal.0 as u32)).then_some(tag)
+    Seal(u64::from_le_bytes(word)).without_sample().0.open().map(|(tag, _)| tag)
 }
 
 #[cold]
@@ -204,13 +238,13 @@ fn report_bad_pointer(block: *mut u8) -> ! {
 #[inline(never)]
 fn report_damage(block: *mut u8, size: usize, detail: bool) -> ! {
     let guarded = Guarded { block, shape: Shape { size, offset: WORD, detail } };
-    let (address, header) = (block.addr(), guarded.header());
+    let (address, header) = (block.addr(), guarded.header().without_sample().0);
     let describe = |at: usize, bytes: [u8; WORD], cause: fmt::Arguments<'_>| {
         os::log(format_args!("NMT Block at {address:#018x}, corruption at: {at:#018x}: "));
         os::log(format_args!("{at:#018x}:   {bytes:02x?}"));
         os::log(format_args!("NMT has detected a memory corruption bug. Block at {address:#018x}: {cause}"));
     };
-    let in_header = |cause| describe(address - WORD, header.0.to_le_bytes(), cause);
+    let in_header = |cause| describe(address - WORD, guarded.header().0.to_le_bytes(), cause);
     if header.canary() != LIVE_HEADER {
         in_header(format_args!("header canary broken"));
     } else if !detail || header.surviving_owner(guarded.shape).is_none() {

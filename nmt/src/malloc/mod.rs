@@ -1,9 +1,14 @@
-//! The allocator wrapper, and the guards that it puts around each block.
+//! The allocator wrapper, the interposer of C's `malloc`, and the guards that they put around blocks.
 
 pub(crate) mod guard;
+#[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
+pub mod interposer;
 pub(crate) mod preinit;
 mod start;
 mod tracking;
+#[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
+pub(crate) mod trailer;
 
+pub(crate) use start::parse_interval;
 pub use start::set_level;
 pub use tracking::Tracking;

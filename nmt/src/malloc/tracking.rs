@@ -1,15 +1,16 @@
 //! The allocator wrapper.
 //!
-//! An ordinary block at summary level has a path of its own, which is inlined and leaves all that
-//! is rare to tail calls, so that it saves almost no registers. `allocate` and `free` do the rest,
-//! in one copy for an ordinary block at detail level and one for everything else.
+//! An ordinary block at summary level has a path of its own, which is inlined and leaves all that is
+//! rare to tail calls, so that it saves almost no registers. Behind it stand a path for ordinary blocks
+//! at detail level or under a MallocLimit, and one that takes any block.
 
 use super::guard::{Guarded, Shape, WORD};
 use super::{preinit, start};
-use crate::base::level::{Level, Mode};
+use crate::base::level::{Caution, Level, Mode};
+use crate::base::scope::beneath_tracker;
 use crate::ledger::pending::Owner;
 use crate::ledger::threads::{self, ThreadRecord};
-use crate::ledger::{blocks, limit};
+use crate::ledger::{blocks, limit, samples};
 use crate::store::counters::BATCH;
 use crate::store::scratch;
 use crate::{Tag, stack};
@@ -69,10 +70,10 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for Tracking<A> {
         // SAFETY: the caller gives up a live block of this layout. The level has not changed since the block
         // was made, or else `preinit` knows it, so each path finds the header that it expects, or none.
         unsafe {
-            let mode = Mode::get();
-            if mode == Mode::SUMMARY {
+            let level = Mode::get().level();
+            if level == Level::Summary {
                 self.free_summary(block, layout);
-            } else if mode == Mode::OFF {
+            } else if level == Level::Off {
                 self.inner.dealloc(block, layout);
             } else {
                 self.free_detail(block, layout);
@@ -107,19 +108,21 @@ impl<A: GlobalAlloc> Tracking<A> {
         } else if mode == Mode::OFF {
             self.allocate_inner(layout, ZEROED)
         } else {
-            self.allocate_detail::<ZEROED>(layout)
+            self.allocate_carefully::<ZEROED>(layout)
         }
     }
 
     #[inline(always)]
     fn allocate_inner(&self, layout: Layout, zeroed: bool) -> *mut u8 {
         // SAFETY: the size is not zero: `GlobalAlloc` demands that of our caller, and guards only add to it.
-        unsafe { if zeroed { self.inner.alloc_zeroed(layout) } else { self.inner.alloc(layout) } }
+        beneath_tracker(|| unsafe {
+            if zeroed { self.inner.alloc_zeroed(layout) } else { self.inner.alloc(layout) }
+        })
     }
 
     #[inline(always)]
     fn allocate_summary<const ZEROED: bool>(&self, layout: Layout) -> *mut u8 {
-        let Some(thread) = ordinary(layout) else {
+        let Some(thread) = ordinary(layout).filter(|thread| thread.sampler.skips(layout.size())) else {
             cold_path();
             return self.allocate_any(layout, ZEROED, Tag::current());
         };
@@ -132,28 +135,39 @@ impl<A: GlobalAlloc> Tracking<A> {
                 return allocation;
             }
             let (block, tag) = (allocation.add(WORD), Tag::current());
-            Guarded::new(block, shape).seal(Owner { tag, site: None });
+            Guarded::new(block, shape).seal(Owner { tag, site: None }, false);
             if thread.ledger.add_small(tag, shape.size) { settle(block, thread, tag) } else { block }
         }
     }
 
     #[inline(never)]
-    fn allocate_detail<const ZEROED: bool>(&self, layout: Layout) -> *mut u8 {
-        match ordinary(layout) {
-            Some(thread) if Mode::get() == Mode::DETAIL && !scratch::is_active() => {
-                let shape = Shape { size: layout.size(), offset: WORD, detail: true };
-                self.allocate(shape, ZEROED, Tag::current(), Some(thread))
-            }
-            _ => self.allocate_any(layout, ZEROED, Tag::current()),
+    fn allocate_carefully<const ZEROED: bool>(&self, layout: Layout) -> *mut u8 {
+        let (mode, tag) = (Mode::get(), Tag::current());
+        let Some(thread) = ordinary(layout).filter(|_| !scratch::is_active()) else {
+            return self.allocate_any(layout, ZEROED, tag);
+        };
+        if mode.has(Caution::MallocLimit) && !limit::admits(tag, layout.size()) {
+            return ptr::null_mut();
+        }
+        // A thread has a record only at these two levels.
+        let shape = |detail| Shape { size: layout.size(), offset: WORD, detail };
+        match mode.level() {
+            Level::Detail => self.allocate(shape(true), ZEROED, tag, Some(thread)),
+            _ => self.allocate(shape(false), ZEROED, tag, Some(thread)),
         }
     }
 
     #[inline(never)]
     fn allocate_any(&self, layout: Layout, zeroed: bool, tag: Tag) -> *mut u8 {
+        if let Some(block) = scratch::allocate(layout) {
+            return block;
+        }
         if Mode::get().level() == Level::Unknown {
             if !self.deferred {
                 start::set_from_environment();
-            } else if let Some(block) = preinit::allocate(&self.inner, layout, zeroed, tag) {
+            } else if let Some(block) =
+                beneath_tracker(|| preinit::allocate(&self.inner, layout, zeroed, tag))
+            {
                 return block;
             }
         }
@@ -161,11 +175,8 @@ impl<A: GlobalAlloc> Tracking<A> {
         if mode.level() == Level::Off {
             return self.allocate_inner(layout, zeroed);
         }
-        if let Some(block) = scratch::allocate(layout) {
-            return block;
-        }
         let shape = Shape::new(layout, mode.level() == Level::Detail);
-        if mode.is_limited() && !limit::admits(tag, shape.size) {
+        if mode.has(Caution::MallocLimit) && !limit::admits(tag, shape.size) {
             return ptr::null_mut();
         }
         self.allocate(shape, zeroed, tag, threads::current())
@@ -192,7 +203,8 @@ impl<A: GlobalAlloc> Tracking<A> {
 
     #[inline(always)]
     unsafe fn free_summary(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the caller gives up a block that was made with this shape.
+        // SAFETY: the caller gives up a live block of this layout. Unless it is from before the level was
+        // set, the word before it can be read; if that is its intact header, it was made with this shape.
         unsafe {
             let Some(thread) = ordinary(layout).filter(|_| !(self.deferred && preinit::may_contain(block)))
             else {
@@ -200,7 +212,10 @@ impl<A: GlobalAlloc> Tracking<A> {
                 return self.free_any(block, layout);
             };
             let shape = Shape { size: layout.size(), offset: WORD, detail: false };
-            let tag = Guarded::new(block, shape).unseal().tag;
+            let Some(Owner { tag, .. }) = Guarded::new(block, shape).unseal_plain() else {
+                cold_path();
+                return self.free_any(block, layout);
+            };
             let (allocation, layout) = (block.sub(WORD), shape.allocation().unwrap_unchecked());
             if thread.ledger.subtract_small(tag, shape.size) {
                 return self.settle_and_free(allocation, layout, thread, tag);
@@ -224,7 +239,7 @@ impl<A: GlobalAlloc> Tracking<A> {
         // have the guards of detail level; `free_any` takes any kind.
         unsafe {
             match ordinary(layout) {
-                Some(thread) if Mode::get() == Mode::DETAIL && !unguarded() => {
+                Some(thread) if Mode::get().level() == Level::Detail && !unguarded() => {
                     self.free(block, Shape { size: layout.size(), offset: WORD, detail: true }, Some(thread));
                 }
                 _ => self.free_any(block, layout),
@@ -254,7 +269,11 @@ impl<A: GlobalAlloc> Tracking<A> {
     unsafe fn free(&self, block: *mut u8, shape: Shape, thread: Option<&ThreadRecord>) {
         // SAFETY: the caller gives up a block that `allocate` made with this shape.
         unsafe {
-            blocks::subtract(Guarded::new(block, shape).unseal(), shape.size, shape.padding(), thread);
+            let (owner, is_sampled) = Guarded::new(block, shape).unseal();
+            if is_sampled {
+                samples::remove(block);
+            }
+            blocks::subtract(owner, shape.size, shape.padding(), thread);
             self.inner.dealloc(block.sub(shape.offset), shape.allocation().unwrap_unchecked());
         }
     }
@@ -278,20 +297,24 @@ impl<A: GlobalAlloc> Tracking<A> {
         // resized, it is sealed again as it was.
         unsafe {
             let guarded = Guarded::new(block, shape);
-            let owner = guarded.unseal();
-            let admitted = !mode.is_limited()
+            let (owner, is_sampled) = guarded.unseal();
+            let sample = if is_sampled { samples::remove(block) } else { None };
+            let admitted = !mode.has(Caution::MallocLimit)
                 || new_size <= shape.size
                 || limit::admits(owner.tag, new_size - shape.size);
             let allocation = match new_shape.allocation() {
-                Some(wanted) if admitted => self.inner.realloc(
-                    block.sub(shape.offset),
-                    shape.allocation().unwrap_unchecked(),
-                    wanted.size(),
-                ),
+                Some(wanted) if admitted => beneath_tracker(|| {
+                    self.inner.realloc(
+                        block.sub(shape.offset),
+                        shape.allocation().unwrap_unchecked(),
+                        wanted.size(),
+                    )
+                }),
                 _ => ptr::null_mut(),
             };
             if allocation.is_null() {
-                guarded.seal(owner);
+                guarded.seal(owner, is_sampled);
+                sample.into_iter().for_each(|sample| samples::restore(block, sample));
                 return allocation;
             }
             let thread = threads::current();
@@ -326,7 +349,7 @@ fn settle(block: *mut u8, thread: &ThreadRecord, tag: Tag) -> *mut u8 {
     block
 }
 
-/// Seals and counts a new allocation, and returns the block in it.
+/// Seals, counts and perhaps samples a new allocation, and returns the block in it.
 ///
 /// # Safety
 /// `allocation` must be live and have the layout `shape.allocation()`.
@@ -335,7 +358,7 @@ unsafe fn adopt(allocation: *mut u8, shape: Shape, owner: Owner, thread: Option<
     // SAFETY: the allocation has this shape, so the block and its guards all lie within it.
     let block = unsafe {
         let block = allocation.add(shape.offset);
-        Guarded::new(block, shape).seal(owner);
+        Guarded::new(block, shape).seal(owner, samples::offer(block, shape.size, owner.tag, thread));
         block
     };
     blocks::add(owner, shape.size, shape.padding(), thread);

@@ -37,10 +37,15 @@ pub(crate) fn in_forked_child(callback: extern "C" fn()) {
     unsafe { libc::pthread_atfork(None, None, Some(callback)) };
 }
 
-#[cfg(feature = "attach")]
 pub(crate) fn at_exit(callback: extern "C" fn()) {
     // SAFETY: the C library only keeps the function to call later, and it is safe to call.
     unsafe { libc::atexit(callback) };
+}
+
+/// A number that differs from call to call and from process to process. It is no secret.
+pub(crate) fn random_seed() -> u64 {
+    let time = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    time.as_nanos() as u64 ^ (Thread::current().id() as u64).rotate_left(24) ^ u64::from(std::process::id())
 }
 
 /// A function that runs when a thread ends.

@@ -3,7 +3,6 @@
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
-use std::{io, mem, ptr};
 
 /// A user and a group.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +52,7 @@ pub(crate) enum Interest {
 /// Waits until one of `sockets` is ready or closed, and says which are.
 pub(crate) fn poll<'a>(
     sockets: impl Iterator<Item = (BorrowedFd<'a>, Interest)>,
-    timeout: Option<Duration>,
+    timeout: Duration,
 ) -> Vec<bool> {
     let entry = |(socket, interest): (BorrowedFd<'_>, Interest)| libc::pollfd {
         fd: socket.as_raw_fd(),
@@ -62,25 +61,6 @@ pub(crate) fn poll<'a>(
     };
     let mut entries: Vec<_> = sockets.map(entry).collect();
     // SAFETY: the pointer and the count are those of one vector, which `poll` may write to.
-    unsafe {
-        libc::poll(entries.as_mut_ptr(), entries.len() as _, timeout.map_or(-1, |it| it.as_millis() as _))
-    };
+    unsafe { libc::poll(entries.as_mut_ptr(), entries.len() as _, timeout.as_millis() as _) };
     entries.iter().map(|entry| entry.revents != 0).collect()
-}
-
-/// Runs `spawn` with signals blocked, so that a thread that it starts never takes one that is meant
-/// for the program. Faults stay unblocked, as they go to the thread that caused them.
-pub(crate) fn with_signals_blocked<R>(spawn: impl FnOnce() -> io::Result<R>) -> io::Result<R> {
-    // SAFETY: zeroes are a valid signal set, and only this thread's mask changes, until it is restored.
-    unsafe {
-        let (mut blocked, mut before) = (mem::zeroed(), mem::zeroed());
-        libc::sigfillset(&mut blocked);
-        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE] {
-            libc::sigdelset(&mut blocked, fault);
-        }
-        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
-        let result = spawn();
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
-        result
-    }
 }

@@ -87,6 +87,10 @@ impl Display for Frame {
         if let (Some(file), Some(line)) = (&self.file, self.line) {
             write!(out, " at {file}:{line}")?;
         }
-        self.library.iter().try_for_each(|library| write!(out, " in {library}"))
+        match &self.library {
+            Some(library) if self.function.is_none() => write!(out, " in {library}+{:#x}", self.offset),
+            Some(library) => write!(out, " in {library}"),
+            None => Ok(()),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Folded stacks, the input of flame graph tools.
 
-use crate::snapshot::{CallStack, Frame, Snapshot};
+use crate::profile::Profile;
+use crate::snapshot::{Frame, Snapshot};
 use std::collections::BTreeMap;
 
 impl Snapshot {
@@ -9,26 +10,43 @@ impl Snapshot {
     pub fn to_folded(&self) -> String {
         let mallocs = self.malloc_sites.iter().map(|site| (&site.tag, &site.stack, site.malloc.bytes));
         let mappings = self.mapping_sites.iter().map(|site| (&site.tag, &site.stack, site.committed));
-        let mut lines = BTreeMap::<String, u64>::new();
-        for (tag, stack, bytes) in mallocs.chain(mappings).filter(|(.., bytes)| *bytes > 0) {
-            let total = lines.entry(path(tag, stack)).or_default();
-            *total = total.saturating_add(bytes);
-        }
-        lines.iter().map(|(path, bytes)| format!("{path} {bytes}\n")).collect()
+        let stacks = mallocs.chain(mappings);
+        lines(stacks.map(|(tag, stack, bytes)| (path(tag, stack.frames.iter(), &stack.guest), bytes)))
     }
 }
 
-fn path(tag: &str, stack: &CallStack) -> String {
-    let native = stack.frames.iter().rev().map(name);
-    let names = [tag.to_owned()].into_iter().chain(native).chain(stack.guest.clone());
+impl Profile {
+    /// A line `tag;outermost;…;innermost BYTES` for each stack, with its estimated bytes. The format has
+    /// no negative amounts, so a change lists only the stacks that grew.
+    pub fn to_folded(&self) -> String {
+        lines(self.stacks.iter().map(|stack| {
+            (path(&stack.tag, self.frames_of(stack), &stack.guest), stack.estimated_bytes.max(0) as u64)
+        }))
+    }
+}
+
+fn lines(stacks: impl Iterator<Item = (String, u64)>) -> String {
+    let mut lines = BTreeMap::<String, u64>::new();
+    for (path, bytes) in stacks.filter(|(_, bytes)| *bytes > 0) {
+        let total = lines.entry(path).or_default();
+        *total = total.saturating_add(bytes);
+    }
+    lines.iter().map(|(path, bytes)| format!("{path} {bytes}\n")).collect()
+}
+
+fn path<'a>(tag: &str, frames: impl DoubleEndedIterator<Item = &'a Frame>, guest: &Option<String>) -> String {
+    let names = [tag.to_owned()].into_iter().chain(frames.rev().map(name)).chain(guest.clone());
     // The format has no escapes, and Rust's array types contain its separator.
     names.map(|name| name.replace(';', ",").replace(['\n', '\r'], " ")).collect::<Vec<_>>().join(";")
 }
 
-fn name(frame: &Frame) -> String {
+pub(super) fn name(frame: &Frame) -> String {
     match (&frame.function, &frame.file, frame.line) {
         (Some(function), Some(file), Some(line)) => format!("{function} ({file}:{line})"),
         (Some(function), ..) => function.clone(),
-        (None, ..) => format!("{:#x}", frame.address),
+        (None, ..) => match &frame.library {
+            Some(library) => format!("{library}+{:#x}", frame.offset),
+            None => format!("{:#x}", frame.address),
+        },
     }
 }

@@ -1,14 +1,18 @@
 //! The versioned JSON documents. Every amount is in exact bytes.
 
 use super::changes::{Change, Changes, SiteChange, blocks};
+use crate::profile::Profile;
 use crate::snapshot::{Footprint, Snapshot, TagUsage};
 use crate::{Error, Tag};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
+use std::collections::HashMap;
 
 /// Raised only when a field changes its meaning or goes away.
 const VERSION: u32 = 1;
 const SNAPSHOT: &str = "nmt-snapshot";
+const PROFILE: &str = "nmt-profile";
 
 #[derive(Serialize)]
 struct Document<T> {
@@ -61,31 +65,9 @@ impl Snapshot {
 
     /// Reads what [`Snapshot::to_json`] of this or an earlier release wrote.
     pub fn from_json(text: &str) -> Result<Snapshot, Error> {
-        #[derive(Deserialize)]
-        struct Heading {
-            format: String,
-            version: u32,
-            #[serde(rename = "tags")]
-            rows: Option<serde::de::IgnoredAny>,
-        }
-        let damaged = |error| Error::new(format!("not a native memory snapshot: {error}"));
-        let text = text.trim_start_matches('\u{feff}');
-        let Heading { format, version, rows } = serde_json::from_str(text).map_err(damaged)?;
-        if format != SNAPSHOT {
-            Err(Error::new(format!(
-                "not a native memory snapshot: its format is {format:?}, not {SNAPSHOT:?}"
-            )))
-        } else if version > VERSION {
-            Err(Error::new(format!(
-                "the snapshot has version {version}, and this release reads up to {VERSION}"
-            )))
-        } else if rows.is_none() {
-            Err(Error::new("not a native memory snapshot: missing field `tags`"))
-        } else {
-            let mut snapshot: Snapshot = serde_json::from_str(text).map_err(damaged)?;
-            snapshot.tags.retain(TagUsage::is_used);
-            Ok(snapshot)
-        }
+        let mut snapshot: Snapshot = read(text, SNAPSHOT, "tags")?;
+        snapshot.tags.retain(TagUsage::is_used);
+        Ok(snapshot)
     }
 
     /// What changed since `baseline`, as one line of versioned JSON.
@@ -117,6 +99,51 @@ impl Snapshot {
             "mapping_sites": sites(&changes.mapping_sites, ["reserved", "committed"]),
         });
         document("nmt-diff", body)
+    }
+}
+
+impl Profile {
+    /// This profile as one line of versioned JSON, with its newline.
+    pub fn to_json(&self) -> String {
+        document(PROFILE, self)
+    }
+
+    /// Reads what [`Profile::to_json`] of this or an earlier release wrote.
+    pub fn from_json(text: &str) -> Result<Profile, Error> {
+        let profile: Profile = read(text, PROFILE, "stacks")?;
+        let mut positions = profile.stacks.iter().flat_map(|stack| stack.frames.iter().chain(&stack.site));
+        match positions.find(|position| **position >= profile.frames.len()) {
+            Some(position) => {
+                Err(Error::new(format!("not a native memory profile: it has no frame {position}")))
+            }
+            None => Ok(profile),
+        }
+    }
+}
+
+/// Reads a document of the `expected` format, which must have the `required` field.
+fn read<T: DeserializeOwned>(text: &str, expected: &str, required: &str) -> Result<T, Error> {
+    #[derive(Deserialize)]
+    struct Heading {
+        format: String,
+        version: u32,
+    }
+    let noun = expected.trim_start_matches("nmt-");
+    let refuse = |cause: String| Error::new(format!("not a native memory {noun}: {cause}"));
+    let damaged = |error: serde_json::Error| refuse(error.to_string());
+    let text = text.trim_start_matches('\u{feff}');
+    let Heading { format, version } = serde_json::from_str(text).map_err(damaged)?;
+    if format != expected {
+        Err(refuse(format!("its format is {format:?}, not {expected:?}")))
+    } else if version > VERSION {
+        Err(Error::new(format!("the {noun} has version {version}, and this release reads up to {VERSION}")))
+    } else if !serde_json::from_str::<HashMap<String, IgnoredAny>>(text)
+        .map_err(damaged)?
+        .contains_key(required)
+    {
+        Err(refuse(format!("missing field `{required}`")))
+    } else {
+        serde_json::from_str(text).map_err(damaged)
     }
 }
 

@@ -1,13 +1,15 @@
-//! Reports: pure functions from snapshots to text, JSON and profiles.
+//! Reports: pure functions from snapshots and profiles to text, JSON and the formats of other tools.
 
 mod changes;
 mod detail;
 mod diff;
+mod flame_graph;
 mod folded;
 #[cfg(feature = "json")]
 pub(crate) mod json;
 #[cfg(feature = "pprof")]
-pub(crate) mod pprof;
+mod pprof;
+mod profile;
 #[cfg(feature = "prometheus")]
 mod prometheus;
 mod scale;

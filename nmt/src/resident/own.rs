@@ -117,6 +117,27 @@ impl Resident {
     }
 }
 
+#[cfg(feature = "prometheus")]
+impl Resident {
+    /// Gauges for the parts, which add up to the resident set.
+    pub fn to_prometheus(&self) -> String {
+        let Pool { tracked, held_free, c_code_or_overhead, .. } = self.malloc;
+        let parts = [
+            ("tracked_mappings", self.mappings.bytes),
+            ("thread_stacks", self.stacks),
+            ("malloc_tracked", tracked),
+            ("malloc_held_free", held_free),
+            ("malloc_c_code_or_overhead", c_code_or_overhead),
+            ("files", self.files.bytes),
+            ("untracked_mappings", self.untracked.bytes),
+        ];
+        let lines = parts.map(|(part, bytes)| format!("nmt_resident_bytes{{part=\"{part}\"}} {bytes}\n"));
+        let help =
+            "The resident set, by part. The three parts of malloc are derived from their measured sum.";
+        format!("# HELP nmt_resident_bytes {help}\n# TYPE nmt_resident_bytes gauge\n{}", lines.concat())
+    }
+}
+
 fn own_areas() -> io::Result<Vec<Area>> {
     read_areas(BufReader::new(File::open("/proc/self/smaps")?))
 }
@@ -178,6 +199,10 @@ fn is_tracked(chunk: &Range<usize>) -> bool {
     let payload = chunk.start + chunks::HEADER;
     let alignments = (WORD.ilog2()..chunk.len().ilog2()).map(|shift| 1usize << shift);
     let mut headers = alignments.map(|alignment| payload.next_multiple_of(alignment) + alignment - WORD);
+    #[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
+    if crate::malloc::trailer::ends_mapped_chunk(payload, chunk.end) {
+        return true;
+    }
     headers.any(|header| {
         let mut word = [0; WORD];
         header + WORD <= chunk.end

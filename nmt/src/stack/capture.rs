@@ -58,3 +58,29 @@ fn site_by_system_unwinder(context: Context) -> SiteId {
 fn site_by_system_unwinder(context: Context) -> SiteId {
     sites::intern(context, &[])
 }
+
+/// The return addresses of all the caller's frames, innermost first. `unwinder` must be this thread's.
+#[inline(never)]
+#[allow(unused, reason = "how much of this is used depends on the platform and the features")]
+pub(crate) fn whole_stack(unwinder: &Unwinder) -> Box<[usize]> {
+    /// A deeper stack loses its outermost frames.
+    const MAX_FRAMES: usize = 256;
+    let (mut frames, mut len) = ([0; MAX_FRAMES], 0);
+    let mut keep = |address| {
+        frames[len] = address;
+        len += 1;
+        len < MAX_FRAMES
+    };
+    #[cfg(all(feature = "detail", target_os = "linux", target_arch = "x86_64"))]
+    {
+        let (registers, stack) = (super::unwind::Registers::here(), unwinder.bounds.get());
+        if stack.contains(&registers.rsp) {
+            // SAFETY: the stack pointer was just found to lie within the bounds of this thread's stack.
+            unsafe { super::unwind::walk(registers, stack.end, |caller| keep(caller.address)) };
+            return frames[..len].into();
+        }
+    }
+    #[cfg(feature = "detail")]
+    crate::os::backtrace(&mut keep);
+    frames[..len].into()
+}

@@ -5,10 +5,10 @@ use super::depth::depth;
 use super::selection::{Frames, Selection};
 use super::sites::{self, Context, SiteId};
 use super::unwind::{Caller, Registers, read, walk};
+use crate::store::cache::Cache;
 use crate::store::own;
-use std::ptr;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicPtr, AtomicU64};
 
 /// A thread's recent stacks, which spare a loop from unwinding.
 ///
@@ -19,12 +19,11 @@ use std::sync::atomic::{AtomicPtr, AtomicU64};
 /// The exception is a frame that uses `alloca`, whose size varies. If the words of an earlier stack
 /// happen to survive in all the checked places, its block is charged to that earlier site.
 pub(super) struct Memo {
-    sets: AtomicPtr<[Set; SETS]>,
+    sets: Cache<Set, 64>,
     /// Picks the entry of a set to replace.
     turn: AtomicU64,
 }
 
-const SETS: usize = 64;
 const CHECKS: usize = 13;
 type Set = [Recent; 2];
 
@@ -58,21 +57,17 @@ impl Memo {
     pub fn site_here(&self, context: Context, bounds: &Bounds) -> Option<SiteId> {
         let registers = Registers::here();
         let key = Key::new(context, registers);
-        let set = self.set_for(registers.rsp)?;
+        let set = self.set_for(registers.rsp).map_or(&[][..], |set| set);
         // Passing a reference keeps this frame alive during the walk: it rules out a tail call.
         set.iter()
             .find_map(|stack| stack.recall(key, registers.rsp))
-            .or_else(|| self.walk_and_remember(&registers, context, bounds, set))
+            .or_else(|| self.walk_and_remember(&registers, context, bounds))
     }
 
     #[inline(never)]
-    fn walk_and_remember(
-        &self,
-        registers: &Registers,
-        context: Context,
-        bounds: &Bounds,
-        set: &Set,
-    ) -> Option<SiteId> {
+    fn walk_and_remember(&self, registers: &Registers, context: Context, bounds: &Bounds) -> Option<SiteId> {
+        self.sets.miss(|_| {});
+        let set = self.set_for(registers.rsp)?;
         let (mut hash, mut trail) = (context.hash(), Trail::new(self, set));
         walk_site(registers, bounds, |caller, is_kept| {
             trail.push(caller.place - registers.rsp, caller.address);
@@ -87,24 +82,13 @@ impl Memo {
 
     /// Readies the memo for a new thread, whose stack may end sooner than the last one's.
     pub fn prepare(&self) {
-        match self.sets() {
-            Some(sets) => sets.iter().flatten().for_each(|recent| recent.key[0].store(0, Relaxed)),
-            None => self.sets.store(
-                own::zeroed::<Set>(SETS).map_or(ptr::null_mut(), |sets| sets.as_mut_ptr().cast()),
-                Relaxed,
-            ),
-        }
-    }
-
-    #[inline(always)]
-    fn sets(&self) -> Option<&[Set; SETS]> {
-        // SAFETY: the pointer is null or to sets that are never freed.
-        unsafe { self.sets.load(Relaxed).as_ref() }
+        self.sets.lines().iter().flatten().for_each(|recent| recent.key[0].store(0, Relaxed));
+        self.sets.forget_misses();
     }
 
     #[inline(always)]
     fn set_for(&self, rsp: usize) -> Option<&Set> {
-        Some(&self.sets()?[rsp / 16 % SETS])
+        self.sets.line(rsp / 16)
     }
 }
 

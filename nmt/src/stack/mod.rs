@@ -18,6 +18,6 @@ mod step;
 #[cfg(all(feature = "detail", target_os = "linux", target_arch = "x86_64"))]
 mod unwind;
 
-pub(crate) use capture::{Unwinder, site_here};
-pub(crate) use depth::depth;
+pub(crate) use capture::{Unwinder, site_here, whole_stack};
 pub use depth::set_stack_depth;
+pub(crate) use depth::{depth, set_default_depth};

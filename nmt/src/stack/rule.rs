@@ -45,7 +45,8 @@ impl Rule {
         match self.0 % 4 {
             0 => CodeKind::Program,
             1 => CodeKind::Host,
-            _ => CodeKind::Plumbing,
+            2 => CodeKind::Plumbing,
+            _ => CodeKind::Nameless,
         }
     }
 }

@@ -21,7 +21,12 @@ impl Selection {
 
     #[inline(always)]
     pub fn keeps(&mut self, kind: CodeKind) -> bool {
-        if self.started || kind == CodeKind::Program {
+        // Without symbols, library frames cannot be told from the program's, so keep enough of them.
+        if kind == CodeKind::Nameless && !self.started && self.hosts < MAX_HOSTS {
+            self.hosts += 1;
+            return true;
+        }
+        if self.started || matches!(kind, CodeKind::Program | CodeKind::Nameless) {
             self.started = true;
             self.wanted -= 1;
             return true;

@@ -44,6 +44,7 @@ impl Shared {
         }
     }
 
+    #[inline]
     pub fn published(&self) -> Amount {
         Amount { bytes: self.bytes.load(Relaxed), count: self.count.load(Relaxed) }
     }
@@ -131,6 +132,7 @@ impl Pending {
         let change = self.change.load(Relaxed) + pack(size);
         self.change.store(change, Relaxed);
         change > self.high.load(Relaxed) && {
+            std::hint::cold_path();
             self.high.store(change, Relaxed);
             change > FULL
         }

@@ -4,6 +4,7 @@
 use super::accounts;
 use super::counters::{Amount, Shared};
 use crate::Tag;
+use crate::base::scope;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::NonNull;
 
@@ -41,7 +42,7 @@ pub(crate) fn tracker_tables(layout: Layout) -> Option<NonNull<u8>> {
         return Some(layout.dangling_ptr());
     }
     // SAFETY: the allocator asks only that the size is not zero, which was just checked.
-    let memory = NonNull::new(unsafe { System.alloc_zeroed(layout) })?;
+    let memory = NonNull::new(scope::beneath_tracker(|| unsafe { System.alloc_zeroed(layout) }))?;
     accounts::publish_bare(Tag::NMT, Amount::block(layout.size()));
     ALLOCATED.add(Amount::block(layout.size()));
     Some(memory)

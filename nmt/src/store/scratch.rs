@@ -1,10 +1,10 @@
-//! Working memory for detail reports.
+//! Working memory for reports that show call stacks.
 //!
 //! Resolving and printing stacks takes megabytes for a moment. From the program's allocator,
 //! that would raise the peaks being reported and stay in its pool afterwards. So the reporting
 //! thread allocates from a private mapping, which is not counted and is unmapped when it is done.
 
-use crate::base::level::{Level, Mode};
+use crate::base::level::{Caution, Level, Mode};
 use crate::base::lock::{Lock, Rank};
 use crate::base::scope::{self, Role};
 use crate::{Tag, os};
@@ -19,6 +19,9 @@ const UNMAPPED: usize = CAPACITY.wrapping_neg();
 /// From this size on, a freed block's pages are given back at once.
 const LARGE: usize = 64 << 10;
 
+/// Zeroes before each block. Freeing looks there for a header first, and must find none.
+const GAP: usize = 8;
+
 /// Held by the one thread whose role is `Scratch`.
 static IN_USE: Lock<()> = Lock::new(Rank::Scratch, ());
 static BASE: AtomicUsize = AtomicUsize::new(UNMAPPED);
@@ -31,7 +34,7 @@ pub(crate) fn run<T: Clone>(work: impl FnOnce() -> T) -> T {
         return work();
     }
     scope::as_tracker(|| {
-        if Mode::get().level() != Level::Detail {
+        if Mode::get().level() == Level::Off {
             return work();
         }
         let _in_use = IN_USE.lock();
@@ -40,7 +43,9 @@ pub(crate) fn run<T: Clone>(work: impl FnOnce() -> T) -> T {
         {
             BASE.store(base, Release);
         }
+        Mode::set(Caution::Scratch, true);
         let result = T::clone(&scope::with_role(Role::Scratch, Tag::NMT, work));
+        Mode::set(Caution::Scratch, false);
         // A block that outlives the work, such as a lazily made global, keeps the mapping alive.
         if LIVE_BLOCKS.load(Acquire) == 0 && BASE.load(Relaxed) != UNMAPPED {
             let base = BASE.swap(UNMAPPED, AcqRel);
@@ -57,6 +62,11 @@ pub(crate) fn is_active() -> bool {
     scope::role() == Role::Scratch
 }
 
+/// Whether this thread's allocations really come from the mapping, which could not be made otherwise.
+pub(crate) fn is_serving() -> bool {
+    is_active() && BASE.load(Relaxed) != UNMAPPED
+}
+
 #[inline(always)]
 pub(crate) fn contains(block: *mut u8) -> bool {
     block.addr().wrapping_sub(BASE.load(Acquire)) < CAPACITY
@@ -65,8 +75,8 @@ pub(crate) fn contains(block: *mut u8) -> bool {
 /// A zeroed block, if this thread is working on a report and there is room.
 #[inline]
 pub(crate) fn allocate(layout: Layout) -> Option<*mut u8> {
-    let base = Some(BASE.load(Relaxed)).filter(|base| is_active() && *base != UNMAPPED)?;
-    let start = (base + USED.load(Relaxed)).checked_next_multiple_of(layout.align())?;
+    let base = is_serving().then(|| BASE.load(Relaxed))?;
+    let start = (base + USED.load(Relaxed) + GAP).checked_next_multiple_of(layout.align().max(GAP))?;
     let used = (start - base).checked_add(layout.size().max(1)).filter(|used| *used <= CAPACITY)?;
     USED.store(used, Relaxed);
     LIVE_BLOCKS.fetch_add(1, Relaxed);

@@ -3,9 +3,11 @@
 //! A general symbolizer indexes whatever it reads, which takes a hundred megabytes in a large
 //! program. A report is wanted most when memory is short, so this keeps nothing but its answers.
 
-use gimli::{AttributeValue, DebugInfoOffset, DebuggingInformationEntry, Result, constants as dw};
+use super::elf::Elf;
+use gimli::{AttributeValue, DebugInfoOffset, DebuggingInformationEntry, Result, SectionId, constants as dw};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::PathBuf;
 
 type Reader<'a> = gimli::EndianSlice<'a, gimli::NativeEndian>;
 type Unit<'a> = gimli::Unit<Reader<'a>>;
@@ -31,67 +33,116 @@ struct Probe<'a> {
     inlined_calls: Vec<Entry<'a>>,
 }
 
-pub(super) struct DebugInfo<'a> {
-    dwarf: gimli::Dwarf<Reader<'a>>,
-    /// The units that have code, ascending.
-    units: Vec<DebugInfoOffset>,
-    /// The last unit that a reference led to.
-    foreign: Option<Unit<'a>>,
-    wants_names_in: fn(&str) -> bool,
+/// The places of addresses, innermost first.
+type Places = BTreeMap<u64, Vec<Place>>;
+
+/// What to look up, and where.
+pub(super) struct Search<'a> {
+    pub file: &'a Elf,
+    /// The `.dwp` file that holds the split units, if the program has one.
+    pub package: Option<&'a Elf>,
+    pub wants_names_in: fn(&str) -> bool,
 }
 
-impl<'a> DebugInfo<'a> {
-    pub fn new(section: impl Fn(&str) -> &'a [u8], wants_names_in: fn(&str) -> bool) -> Result<Self> {
-        let load = |id: gimli::SectionId| Result::Ok(Reader::new(section(id.name()), Default::default()));
-        Ok(DebugInfo { dwarf: gimli::Dwarf::load(load)?, units: Vec::new(), foreign: None, wants_names_in })
+/// The sections of one file. Those that only describe variables and types are not worth unpacking.
+fn sections<'a>(file: &'a Elf, is_split: bool) -> impl Fn(SectionId) -> Result<Cow<'a, [u8]>> {
+    use SectionId::*;
+    move |id| {
+        // A package checks each of its sections against its index.
+        let is_needed =
+            is_split || !matches!(id, DebugLoc | DebugLocLists | DebugTypes | DebugMacinfo | DebugMacro);
+        let name = if is_split { id.dwo_name() } else { Some(id.name()) };
+        Ok(name.filter(|_| is_needed).map(|name| file.section(name)).unwrap_or_default())
     }
+}
 
-    /// The places of each of the ascending `addresses`, innermost first. `pause` is called whenever
-    /// what has been read is no longer needed. A unit that cannot be read gives no places.
-    pub fn places(&mut self, addresses: &[u64], pause: impl Fn()) -> BTreeMap<u64, Vec<Place>> {
-        let mut places = BTreeMap::new();
-        for (unit, mut probes) in self.by_unit(addresses).unwrap_or_default() {
-            probes.sort_by_key(|probe| probe.address);
-            _ = self.search(unit, &mut probes, &mut places, &pause);
+fn reader<'a>(section: &'a Cow<'_, [u8]>) -> Reader<'a> {
+    Reader::new(section, Default::default())
+}
+
+impl Search<'_> {
+    /// The places of each of the ascending `addresses`. A unit that cannot be read gives none.
+    pub fn places(&self, addresses: &[u64]) -> Result<Places> {
+        let own = gimli::DwarfSections::load(sections(self.file, false))?;
+        let dwarf = own.borrow(reader);
+        let packaged =
+            self.package.map(|file| gimli::DwarfPackageSections::load(sections(file, true))).transpose()?;
+        let package = packaged.as_ref().and_then(|it| it.borrow(reader, reader(&Cow::Borrowed(&[]))).ok());
+        let (units, by_unit) = group_by_unit(&dwarf, addresses)?;
+        let (mut places, mut names) = (Places::new(), Names { dwarf: &dwarf, units, foreign: None });
+        for (offset, mut addresses) in by_unit {
+            addresses.sort_unstable();
+            let Ok(unit) = dwarf.debug_info.header_from_offset(offset).and_then(|it| dwarf.unit(it)) else {
+                continue;
+            };
+            let home = unit.unit_ref(&dwarf);
+            let found = self.in_split_unit(home, package.as_ref(), &addresses);
+            places.extend(
+                found.or_else(|| self.in_unit(home, &mut names, &unit, &addresses).ok()).unwrap_or_default(),
+            );
+            self.package.into_iter().chain([self.file]).for_each(Elf::evict);
         }
-        places
+        Ok(places)
     }
 
-    fn by_unit(&mut self, addresses: &[u64]) -> Result<BTreeMap<DebugInfoOffset, Vec<Probe<'a>>>> {
-        let mut by_unit = BTreeMap::<_, Vec<_>>::new();
-        let mut headers = self.dwarf.debug_aranges.headers();
-        while let Some(header) = headers.next()? {
-            self.units.push(header.debug_info_offset());
-            let mut entries = header.entries();
-            while let Ok(Some(entry)) = entries.next() {
-                for &address in &addresses[covered(addresses, |address| *address, entry.range())] {
-                    let probe = Probe { address, ..Probe::default() };
-                    by_unit.entry(header.debug_info_offset()).or_default().push(probe);
-                }
+    /// With split debug information, the program has only the lines of a unit. Its functions are in the
+    /// package or in a `.dwo` file of its own.
+    fn in_split_unit<'a>(
+        &self,
+        home: UnitRef<'_, 'a>,
+        package: Option<&gimli::DwarfPackage<Reader<'a>>>,
+        addresses: &[u64],
+    ) -> Option<Places> {
+        let search = |split: gimli::Dwarf<Reader<'_>>| {
+            let mut unit =
+                split.unit(split.units().next().ok()??).ok().filter(|it| it.dwo_id == home.dwo_id)?;
+            (unit.low_pc, unit.addr_base) = (home.low_pc, home.addr_base);
+            if unit.header.version() < 5 {
+                unit.rnglists_base = home.rnglists_base;
             }
+            self.in_unit(
+                home,
+                &mut Names { dwarf: &split, units: Vec::new(), foreign: None },
+                &unit,
+                addresses,
+            )
+            .ok()
+        };
+        let id = home.dwo_id?;
+        if let Some(split) = package.and_then(|package| package.find_cu(id, home.dwarf).ok()?) {
+            return search(split);
         }
-        self.units.sort_unstable();
-        Ok(by_unit)
+        let file = Elf::open(&joined([home.comp_dir, home.attr_string(home.dwo_name().ok()??).ok()]))?;
+        let loaded = gimli::DwarfSections::load(sections(&file, true)).ok()?;
+        let mut split = loaded.borrow(reader);
+        split.file_type = gimli::DwarfFileType::Dwo;
+        split.debug_addr = home.dwarf.debug_addr;
+        split.ranges.set_debug_ranges(*home.dwarf.ranges.debug_ranges());
+        search(split)
     }
 
-    fn search(
-        &mut self,
-        unit: DebugInfoOffset,
-        probes: &mut [Probe<'a>],
-        places: &mut BTreeMap<u64, Vec<Place>>,
-        pause: impl Fn(),
-    ) -> Result<()> {
-        let unit = self.dwarf.unit(self.dwarf.debug_info.header_from_offset(unit)?)?;
-        find_inlined_calls(unit.unit_ref(&self.dwarf), probes)?;
-        pause();
-        find_rows(&unit, probes)?;
-        for probe in probes.iter() {
+    /// Takes lines and files from `home`, and inlined calls from `unit`. The two differ only if the unit is split.
+    fn in_unit<'a>(
+        &self,
+        home: UnitRef<'_, '_>,
+        names: &mut Names<'_, 'a>,
+        unit: &Unit<'a>,
+        addresses: &[u64],
+    ) -> Result<Places> {
+        let mut probes: Vec<_> =
+            addresses.iter().map(|&address| Probe { address, ..Probe::default() }).collect();
+        // Lines are worth having even if the inlined calls cannot be read.
+        _ = find_inlined_calls(unit.unit_ref(names.dwarf), &mut probes);
+        self.file.evict();
+        find_rows(&home, &mut probes)?;
+        let mut places = Places::new();
+        for probe in &probes {
             let (mut position, mut chain) = (probe.row, Vec::new());
             // The function that holds the address comes last. Line tables alone may have no entry for it.
             for call in probe.inlined_calls.iter().rev().map(Some).chain([None]) {
-                let file = position.0.and_then(|file| file_name(unit.unit_ref(&self.dwarf), file));
+                let file = position.0.and_then(|file| file_name(home, file));
                 let named = call.filter(|_| file.as_deref().is_none_or(self.wants_names_in));
-                let function = named.and_then(|call| self.function_name(&unit, call));
+                let function = named.and_then(|call| names.function_name(unit, call));
                 let line = position.1.and_then(|line| line.try_into().ok()).filter(|line| *line != 0);
                 chain.push(Place { function, file, line });
                 let number = |name| call?.attr(name)?.udata_value();
@@ -99,10 +150,57 @@ impl<'a> DebugInfo<'a> {
             }
             places.insert(probe.address, chain);
         }
-        pause();
-        Ok(())
+        Ok(places)
     }
+}
 
+type ByUnit = BTreeMap<DebugInfoOffset, Vec<u64>>;
+
+/// The units that the index of addresses lists, ascending, and the addresses that each unit covers.
+fn group_by_unit(
+    dwarf: &gimli::Dwarf<Reader<'_>>,
+    addresses: &[u64],
+) -> Result<(Vec<DebugInfoOffset>, ByUnit)> {
+    let (mut listed, mut by_unit) = (Vec::new(), ByUnit::new());
+    let mut add = |unit, range| {
+        for &address in &addresses[covered(addresses, |address| *address, range)] {
+            by_unit.entry(unit).or_default().push(address);
+        }
+    };
+    let mut headers = dwarf.debug_aranges.headers();
+    while let Some(header) = headers.next()? {
+        listed.push(header.debug_info_offset());
+        let mut entries = header.entries();
+        while let Ok(Some(entry)) = entries.next() {
+            add(header.debug_info_offset(), entry.range());
+        }
+    }
+    listed.sort_unstable();
+    // Not every compiler writes the index. Its other units have to be asked one by one.
+    let mut headers = dwarf.units();
+    while let Ok(Some(header)) = headers.next() {
+        if let Some(offset) =
+            header.debug_info_offset().filter(|offset| listed.binary_search(offset).is_err())
+            && let Ok(mut ranges) = dwarf.unit(header).and_then(|unit| dwarf.unit_ranges(&unit))
+        {
+            while let Ok(Some(range)) = ranges.next() {
+                add(offset, range);
+            }
+        }
+    }
+    Ok((listed, by_unit))
+}
+
+/// Finds the names of inlined functions, which may be declared in other units.
+struct Names<'d, 'a> {
+    dwarf: &'d gimli::Dwarf<Reader<'a>>,
+    /// Some of the units, ascending, from which to search for the others.
+    units: Vec<DebugInfoOffset>,
+    /// The last unit that a reference led to.
+    foreign: Option<Unit<'a>>,
+}
+
+impl<'a> Names<'_, 'a> {
     /// Follows an inlined call to its function, and on to that function's declaration.
     fn function_name(&mut self, home: &Unit<'a>, call: &Entry<'a>) -> Option<String> {
         const MAX_REFERENCES: usize = 4;
@@ -203,7 +301,9 @@ fn file_name(unit: UnitRef<'_, '_>, number: u64) -> Option<String> {
     let file = header.file(number)?;
     let text = |value| unit.attr_string(value).ok();
     let directory = file.directory(header).filter(|_| file.directory_index() != 0).and_then(text);
-    let parts = [unit.comp_dir, directory, text(file.path_name())].into_iter().flatten();
-    let path = parts.fold(Path::new("").to_owned(), |path, part| path.join(&*part.to_string_lossy()));
-    path.into_os_string().into_string().ok()
+    joined([unit.comp_dir, directory, text(file.path_name())]).into_os_string().into_string().ok()
+}
+
+fn joined<'a>(parts: impl IntoIterator<Item = Option<Reader<'a>>>) -> PathBuf {
+    parts.into_iter().flatten().fold(PathBuf::new(), |path, part| path.join(&*part.to_string_lossy()))
 }

@@ -1,116 +1,148 @@
-//! The symbols and sections of the ELF files that the process runs.
+//! The symbols and sections of an ELF file, and the separate file that may hold its debug information.
 
-use super::dwarf::{DebugInfo, Place};
+use super::names::hexadecimal;
 use crate::os;
-use crate::store::own;
 use memmap2::Mmap;
-use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
+use object::read::elf::{CompressionHeader, FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{NativeEndian, elf};
-use std::collections::BTreeMap;
-use std::ffi::CStr;
+use std::borrow::Cow;
+use std::ffi::{CStr, OsStr};
 use std::fs::File;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::OnceLock;
 
 #[cfg(target_pointer_width = "64")]
 type Header = elf::FileHeader64<NativeEndian>;
 #[cfg(target_pointer_width = "32")]
 type Header = elf::FileHeader32<NativeEndian>;
 
-fn sections(file: &[u8]) -> Option<SectionTable<'_, Header>> {
-    Header::parse(file).ok()?.sections(NativeEndian, file).ok()
+/// Where distributions install debug information.
+const DEBUG_FOLDER: &str = "/usr/lib/debug";
+/// A section that would unpack to more is taken to be missing.
+const LARGEST_UNPACKED: u64 = 512 << 20;
+
+pub(super) struct Elf {
+    pub file: File,
+    bytes: Mmap,
 }
 
-/// Each function's addresses, and the offset of its name in the string table.
-fn functions(symbols: &SymbolTable<'_, Header>) -> impl Iterator<Item = (Range<u64>, u32)> {
-    let is_function = |symbol: &&<Header as FileHeader>::Sym| symbol.st_type() == elf::STT_FUNC;
-    symbols.iter().filter(is_function).map(|symbol| {
-        let [start, size] = [symbol.st_value(NativeEndian), symbol.st_size(NativeEndian)].map(|it| it as _);
-        (start..u64::saturating_add(start, size), symbol.st_name(NativeEndian))
-    })
+/// The functions of a symbol table.
+pub(super) struct Functions<'a> {
+    table: SymbolTable<'a, Header>,
+    /// Where in the file the table's names start.
+    pub names_offset: u64,
 }
 
-/// What a file says about one address.
-#[derive(Default)]
-pub(super) struct Description {
-    /// The name and first address of the function that holds it.
-    pub symbol: Option<(String, u64)>,
-    /// Innermost first.
-    pub places: Vec<Place>,
-}
-
-/// Describes the ascending `addresses`, which are as the file has them.
-pub(super) fn describe(
-    path: &Path,
-    addresses: &[u64],
-    is_program_file: fn(&str) -> bool,
-) -> Option<BTreeMap<u64, Description>> {
-    let file: Mmap = os::map_code(&File::open(path).ok()?)?;
-    let sections = sections(&file)?;
-    let contents = |name: &str| {
-        let (_, section) = sections.section_by_name(NativeEndian, name.as_bytes())?;
-        let is_compressed = section.compression(NativeEndian, &file[..]).ok()?.is_some();
-        section.data(NativeEndian, &file[..]).ok().filter(|_| !is_compressed)
-    };
-    let mut debug_info = DebugInfo::new(|name| contents(name).unwrap_or_default(), is_program_file).ok()?;
-    let places = debug_info.places(addresses, || os::evict(&file));
-    let mut descriptions: BTreeMap<_, _> =
-        places.into_iter().map(|(address, places)| (address, Description { symbol: None, places })).collect();
-
-    let symbols = sections.symbols(NativeEndian, &file[..], elf::SHT_SYMTAB).ok()?;
-    for (range, name) in functions(&symbols) {
-        let from_start = &addresses[addresses.partition_point(|address| *address < range.start)..];
-        for address in from_start.iter().take_while(|address| range.contains(address)) {
-            let name = String::from_utf8_lossy(symbols.strings().get(name).unwrap_or_default());
-            descriptions.entry(*address).or_default().symbol = Some((name.into_owned(), range.start));
-        }
+impl Functions<'_> {
+    /// Each function's addresses, and the offset of its name.
+    pub fn iter(&self) -> impl Iterator<Item = (Range<u64>, u32)> {
+        let is_function = |symbol: &&<Header as FileHeader>::Sym| symbol.st_type() == elf::STT_FUNC;
+        self.table.iter().filter(is_function).map(|symbol| {
+            let [start, size] =
+                [symbol.st_value(NativeEndian), symbol.st_size(NativeEndian)].map(|it| it as _);
+            (start..u64::saturating_add(start, size), symbol.st_name(NativeEndian))
+        })
     }
-    Some(descriptions)
+
+    pub fn name(&self, offset: u32) -> String {
+        String::from_utf8_lossy(self.table.strings().get(offset).unwrap_or_default()).into_owned()
+    }
 }
 
-/// The functions of the executable or shared library that this crate is linked into, for use inside
-/// the allocator. Names are read from the file when asked for: mapped, they would stay in the RSS.
-struct OwnFunctions {
-    file: File,
-    names_offset: u64,
-    /// What the loader added to the addresses in the file.
-    bias: usize,
-    /// Sorted. Each word has a function's address in its high half, and the offset of its name in the low.
-    index: &'static [u64],
-    /// Where the last function ends.
-    end: u64,
+impl Elf {
+    /// Does not allocate if the path is short.
+    pub fn open(path: &Path) -> Option<Elf> {
+        let file = File::open(path).ok()?;
+        Some(Elf { bytes: os::map_code(&file)?, file })
+    }
+
+    fn sections(&self) -> Option<SectionTable<'_, Header>> {
+        Header::parse(&self.bytes[..]).ok()?.sections(NativeEndian, &self.bytes[..]).ok()
+    }
+
+    fn header_of(&self, name: &str) -> Option<&<Header as FileHeader>::SectionHeader> {
+        Some(self.sections()?.section_by_name(NativeEndian, name.as_bytes())?.1)
+    }
+
+    /// A section as it lies in the file; empty if there is none.
+    pub fn raw_section(&self, name: &str) -> &[u8] {
+        self.header_of(name).and_then(|it| it.data(NativeEndian, &self.bytes[..]).ok()).unwrap_or_default()
+    }
+
+    /// A section's contents, unpacked if need be; empty if there are none that can be read.
+    pub fn section(&self, name: &str) -> Cow<'_, [u8]> {
+        let packing =
+            self.header_of(name).and_then(|it| it.compression(NativeEndian, &self.bytes[..]).ok()?);
+        let older_form = self.raw_section(&name.replacen(".debug", ".zdebug", 1)).strip_prefix(b"ZLIB");
+        let unpacked = if let Some((header, ..)) = packing {
+            let is_zstd = header.ch_type(NativeEndian) == elf::ELFCOMPRESS_ZSTD;
+            unpack(&self.raw_section(name)[size_of_val(header)..], header.ch_size(NativeEndian) as _, is_zstd)
+        } else if let Some((size, packed)) = older_form.and_then(<[u8]>::split_first_chunk) {
+            unpack(packed, u64::from_be_bytes(*size), false)
+        } else {
+            return self.raw_section(name).into();
+        };
+        unpacked.unwrap_or_default().into()
+    }
+
+    /// All the functions, unless the file is stripped.
+    pub fn functions(&self) -> Option<Functions<'_>> {
+        self.functions_in(true)
+    }
+
+    /// The functions that other modules can call, which even a stripped file names.
+    pub fn exported_functions(&self) -> Option<Functions<'_>> {
+        self.functions_in(false)
+    }
+
+    fn functions_in(&self, is_whole_table: bool) -> Option<Functions<'_>> {
+        let (sections, kind) =
+            (self.sections()?, if is_whole_table { elf::SHT_SYMTAB } else { elf::SHT_DYNSYM });
+        let table = sections.symbols(NativeEndian, &self.bytes[..], kind).ok().filter(|it| !it.is_empty())?;
+        let (names_offset, _) = sections.section(table.string_section()).ok()?.file_range(NativeEndian)?;
+        Some(Functions { table, names_offset })
+    }
+
+    pub fn build_id(&self) -> &[u8] {
+        os::build_id(self.raw_section(".note.gnu.build-id")).unwrap_or_default()
+    }
+
+    /// The file that this one's debug information was moved to, looked for where `gdb` looks. `path` is
+    /// where this one is.
+    pub fn debug_file(&self, path: &Path) -> Option<Elf> {
+        let id = hexadecimal(self.build_id());
+        let by_id = id
+            .split_at_checked(2)
+            .map(|(head, tail)| format!("{DEBUG_FOLDER}/.build-id/{head}/{tail}.debug").into());
+        let link = CStr::from_bytes_until_nul(self.raw_section(".gnu_debuglink")).ok();
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let by_link = link.zip(path.parent()).into_iter().flat_map(|(name, folder)| {
+            let mirror = Path::new(DEBUG_FOLDER).join(folder.strip_prefix("/").unwrap_or(folder));
+            [folder.to_owned(), folder.join(".debug"), mirror]
+                .map(|it| it.join(OsStr::from_bytes(name.to_bytes())))
+        });
+        let candidates = by_id.into_iter().chain(by_link).filter(|candidate| *candidate != path);
+        candidates.filter_map(|it| Elf::open(&it)).find(|it| it.build_id() == self.build_id())
+    }
+
+    /// Takes the file out of the resident set, until it is read again.
+    pub fn evict(&self) {
+        os::evict(&self.bytes);
+    }
 }
 
-static OWN_FUNCTIONS: OnceLock<Option<OwnFunctions>> = OnceLock::new();
-
-/// Indexes the functions, without allocating.
-pub(super) fn prepare() {
-    OWN_FUNCTIONS.get_or_init(|| {
-        let open = |module: os::Module<'_>| Some((File::open(module.path).ok()?, module.bias));
-        let (file, bias) = os::with_module(prepare as *const () as usize, open)??;
-        let bytes = os::map_code(&file)?;
-        let sections = sections(&bytes)?;
-        let symbols = sections.symbols(NativeEndian, &bytes[..], elf::SHT_SYMTAB).ok()?;
-        let (names_offset, _) = sections.section(symbols.string_section()).ok()?.file_range(NativeEndian)?;
-        let functions = || functions(&symbols).filter(|(range, _)| !range.is_empty() && range.end >> 32 == 0);
-        let index = own::zeroed(functions().count())?;
-        let mut end = 0;
-        for (entry, (range, name)) in index.iter_mut().zip(functions()) {
-            (*entry, end) = (range.start << 32 | u64::from(name), end.max(range.end));
-        }
-        index.sort_unstable();
-        Some(OwnFunctions { file, names_offset, bias, index, end })
-    });
-}
-
-/// Passes the mangled name of the function at `address` to `judge`, without allocating.
-pub(super) fn with_name<R>(address: usize, judge: impl FnOnce(&str) -> R) -> Option<R> {
-    let OwnFunctions { file, names_offset, bias, index, end } = OWN_FUNCTIONS.get()?.as_ref()?;
-    let offset = Some(address.checked_sub(*bias)? as u64).filter(|offset| offset < end)?;
-    let entry = *index[..index.partition_point(|entry| entry >> 32 <= offset)].last()?;
-    let mut name = [0; 4096];
-    file.read_at(&mut name, names_offset + u64::from(entry as u32)).ok()?;
-    Some(judge(CStr::from_bytes_until_nul(&name).ok()?.to_str().ok()?))
+fn unpack(packed: &[u8], size: u64, is_zstd: bool) -> Option<Vec<u8>> {
+    let mut contents = vec![0; Some(size).filter(|size| *size <= LARGEST_UNPACKED)? as usize];
+    let written = match is_zstd {
+        true => ruzstd::decoding::FrameDecoder::new().decode_all(packed, &mut contents).ok()?,
+        false => miniz_oxide::inflate::decompress_slice_iter_to_slice(
+            &mut contents,
+            [packed].into_iter(),
+            true,
+            true,
+        )
+        .ok()?,
+    };
+    (written == contents.len()).then_some(contents)
 }

@@ -3,7 +3,7 @@
 //! [`of`] runs inside the allocator, so nothing here allocates.
 
 #[cfg(target_os = "linux")]
-use super::elf::with_name;
+use super::own_functions::{is_stripped, with_name};
 use std::io::{Cursor, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub(crate) enum CodeKind {
     Host = 1,
     /// Library code that only passes an allocation on.
     Plumbing = 2,
+    /// Could be any of these: the module that holds the tracker has no symbols.
+    Nameless = 3,
 }
 
 const LIBRARY_CRATES: &[&str] = &["alloc", "core", "std", "hashbrown", "bumpalo", "nmt", "__rustc"];
@@ -36,11 +38,21 @@ const PLUMBING: &[&str] = &[
     "nmt::os::",
     "nmt::stack::",
     "nmt::ledger::threads::ThreadStack",
+    "nmt::ledger::samples::",
     "nmt::virtual_memory::",
 ];
 
-/// The kind of the function that holds `address`. It is the program's if there is no symbol.
+/// Whether the interposer defines this function.
+pub(super) fn is_interposed(name: &str) -> bool {
+    ["malloc", "calloc", "realloc", "posix_memalign", "aligned_alloc", "memalign"].contains(&name)
+}
+
+/// The kind of the function that holds `address`. Other modules' code is all the program's.
 pub(crate) fn of(address: usize) -> CodeKind {
+    #[cfg(target_os = "linux")]
+    if is_stripped(address) {
+        return CodeKind::Nameless;
+    }
     with_name(address, |mangled| {
         // A name that overflows the buffer is judged by its beginning.
         let mut buffer = Cursor::new([0; 1024]);
@@ -53,17 +65,30 @@ pub(crate) fn of(address: usize) -> CodeKind {
 
 /// The kind of a function, by its demangled name.
 pub(super) fn of_name(name: &str) -> CodeKind {
-    let is_library = |path: &str| crate_of(path).is_none_or(|name| LIBRARY_CRATES.contains(&name));
-    let library = match name.strip_prefix('<') {
-        Some(qualified) => is_library(qualified) && trait_of(qualified).is_none_or(is_library),
-        None => name.starts_with("__rust") || (crate_of(name).is_some() && is_library(name)),
+    let library = match name.starts_with('<') {
+        true => crates_of(name).all(is_library_crate),
+        false => name.starts_with("__rust") || crate_of(name).is_some_and(is_library_crate),
     };
     let unqualified = name.trim_start_matches('<');
     match library {
+        _ if is_interposed(name) => CodeKind::Plumbing,
         false => CodeKind::Program,
         true if PLUMBING.iter().any(|prefix| unqualified.starts_with(prefix)) => CodeKind::Plumbing,
         true => CodeKind::Host,
     }
+}
+
+pub(super) fn is_c_runtime(library: &str) -> bool {
+    ["libc.", "libpthread.", "libstdc++.", "libsystem_", "ld-"].iter().any(|name| library.starts_with(name))
+}
+
+pub(super) fn is_library_crate(name: &str) -> bool {
+    LIBRARY_CRATES.contains(&name)
+}
+
+/// The crate of a function, or for `<Type as Trait>::method`, those of the type and the trait.
+pub(super) fn crates_of(name: &str) -> impl Iterator<Item = &str> {
+    [Some(name), name.strip_prefix('<').and_then(trait_of)].into_iter().flatten().filter_map(crate_of)
 }
 
 /// The crate that a path or type starts with. A primitive or a type parameter has none.

@@ -21,6 +21,8 @@ pub const CASES: &[Case] = cases![
     SUMMARY the_listener_takes_no_signal,
     SUMMARY stalled_and_vanished_clients_block_nobody,
     SUMMARY bad_requests_get_errors,
+    SUMMARY a_deleted_socket_comes_back,
+    SUMMARY a_process_without_descriptors_still_answers,
     SUMMARY commands_come_and_go,
     TRACKING a_full_process_still_answers,
 ];
@@ -181,4 +183,31 @@ fn a_full_process_still_answers() {
         assert_has(&jcmd("VM.native_memory statistics"), "MallocLimit: total limit: 1B (fatal)");
         nmt::set_malloc_limit("0").unwrap();
     });
+}
+
+fn a_deleted_socket_comes_back() {
+    let listener = listen().unwrap();
+    for _ in 0..3 {
+        fs::remove_file(socket()).unwrap();
+        wait_until(|| socket().exists());
+        assert_has(&jcmd("VM.native_memory"), "Total: ");
+    }
+    drop(listener);
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    assert!(!socket().exists());
+}
+
+fn a_process_without_descriptors_still_answers() {
+    let _listener = listen().unwrap();
+    let spares = || {
+        let targets = fs::read_dir("/proc/self/fd").unwrap().flat_map(|entry| fs::read_link(entry?.path()));
+        targets.filter(|target| target == Path::new("/dev/null")).count()
+    };
+    wait_until(|| spares() >= 4);
+    // SAFETY: the limit is read from a local.
+    unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: 40, rlim_max: 40 }) };
+    let mut files: Vec<_> = std::iter::from_fn(|| fs::File::open("/").ok()).collect();
+    // The client's end takes this one.
+    files.pop();
+    assert_has(&jcmd("VM.native_memory resident"), "Thread stacks");
 }

@@ -37,6 +37,9 @@ fn refusals_are_hotspots() {
         ("detail", "Detail tracking is not enabled"),
         ("detail.diff", "Detail tracking is not enabled"),
         ("summary.diff", "No baseline for comparison"),
+        ("profile.diff", "No baseline for comparison"),
+        ("profile", "Sampling is off. Start it with sample=512k, or with NMT_SAMPLE=512k"),
+        ("profile sample=1m", "sample= is a command of its own"),
         ("summary=false baseline=true", "Baseline taken"),
     ]);
 }
@@ -46,8 +49,9 @@ fn bad_words_are_errors() {
         ("shutdown", "Unknown argument 'shutdown' in diagnostic command."),
         ("summary=maybe", "Boolean parsing error in command argument 'summary'. Could not parse: maybe. "),
         ("scale=KB scale=MB", "Duplicates in diagnostic command arguments"),
-        ("format=xml", "Unknown format 'xml'. Expected text, json, prometheus, folded or pprof."),
-        ("summary format=folded", "format=folded goes only with detail"),
+        ("format=xml", "Unknown format 'xml'. Expected text, json, prometheus, folded, flamegraph or pprof."),
+        ("summary format=folded", "format=folded goes only with detail, profile and profile.diff"),
+        ("sample=lots", "Incorrect sample value 'lots'. Expected a size such as 512k, or off."),
         ("filename=x", "filename= goes only with format=pprof"),
     ] {
         assert_eq!(nmt::command(words).unwrap_err().to_string(), message);

@@ -75,6 +75,8 @@ fn prometheus_labels_are_escaped() {
     let text = report("format=prometheus");
     assert_has(&text, "# TYPE nmt_malloc_bytes gauge\n");
     assert_has(&text, concat!(r#"nmt_malloc_bytes{tag="a \"b\" \\c"} 777"#, "\n"));
+    let parts = text.lines().filter(|line| line.starts_with("nmt_resident_bytes{"));
+    assert!(parts.map(|line| number_after(line, "} ")).sum::<u64>().abs_diff(rss()) < 1 << 20, "{text}");
 }
 
 fn folded_stacks_add_up() {

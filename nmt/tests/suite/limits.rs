@@ -14,6 +14,7 @@ pub const CASES: &[Case] = cases![
     TRACKING the_total_limit_is_fatal_by_default aborts ["reached global limit (triggering allocation size: 16384K"],
     TRACKING growth_and_arenas_count_but_mappings_do_not,
     TRACKING other_threads_blocks_count,
+    TRACKING small_blocks_stop_exactly_at_the_limit,
     OFF limits_are_ignored_when_off,
     SUMMARY syntax_errors_say_what_was_expected,
     SUMMARY statistics_list_the_limits,
@@ -68,6 +69,21 @@ fn other_threads_blocks_count() {
     let _block = malloc(Tag::TEST, 9 * KB);
     let fits = |size| std::thread::spawn(move || try_malloc(Tag::TEST, size).is_some()).join().unwrap();
     assert!(fits(KB) && !fits(KB + 1));
+}
+
+/// Among many threads the limit is near from the start, and each takes up where the last left off.
+fn small_blocks_stop_exactly_at_the_limit() {
+    set_malloc_limit("test:100k:oom").unwrap();
+    let (blocks, all_done) = (std::sync::Mutex::new(Vec::new()), std::sync::Barrier::new(20));
+    std::thread::scope(|scope| {
+        for _ in 0..20 {
+            scope.spawn(|| {
+                blocks.lock().unwrap().extend((0..100).map_while(|_| try_malloc(Tag::TEST, 64)));
+                all_done.wait();
+            });
+        }
+    });
+    assert_eq!(live(Tag::TEST), (100 << 10, 1600));
 }
 
 fn limits_are_ignored_when_off() {

@@ -12,17 +12,21 @@ macro_rules! cases {
     };
 }
 
+mod alarm;
+mod assertions;
 mod attach;
 mod commands;
 mod formats;
 mod guards;
-mod hazards;
+pub mod hazards;
 mod limits;
 mod malloc;
 mod mappings;
+mod profile;
 mod region_model;
 mod resident;
 mod sites;
+mod spans;
 pub mod support;
 
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -30,10 +34,25 @@ use std::env;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
-pub const ANY_ALLOCATOR: &[&[Case]] =
-    &[malloc::CASES, mappings::CASES, guards::CASES, limits::CASES, hazards::CASES, sites::CASES];
-pub const SYSTEM_ALLOCATOR: &[&[Case]] =
-    &[commands::CASES, formats::CASES, region_model::CASES, resident::CASES, attach::CASES];
+pub const ANY_ALLOCATOR: &[&[Case]] = &[
+    malloc::CASES,
+    mappings::CASES,
+    guards::CASES,
+    limits::CASES,
+    hazards::CASES,
+    sites::CASES,
+    profile::CASES,
+    assertions::CASES,
+];
+pub const SYSTEM_ALLOCATOR: &[&[Case]] = &[
+    commands::CASES,
+    formats::CASES,
+    region_model::CASES,
+    resident::CASES,
+    attach::CASES,
+    alarm::CASES,
+    spans::CASES,
+];
 
 pub const OFF: &[&str] = &["off"];
 pub const SUMMARY: &[&str] = &["summary"];

@@ -16,6 +16,7 @@ pub const CASES: &[Case] = cases![
     DETAIL a_guest_frame_is_part_of_its_site,
     DETAIL a_diff_lists_the_largest_growth_first,
     DETAIL the_site_table_accounts_for_itself,
+    TRACKING a_thread_costs_little,
     DETAIL a_report_leaves_the_peaks_alone,
 ];
 
@@ -173,4 +174,19 @@ fn a_report_leaves_the_peaks_alone() {
     assert_has(&report("detail"), "Virtual memory map:");
     assert!(peak_rss() < kilobytes_before + (24 << 10), "{kilobytes_before} KB became {}", peak_rss());
     assert!(Snapshot::take_summary().malloc_peak.bytes < before + (256 << 10));
+}
+
+fn a_thread_costs_little() {
+    const THREADS: u64 = 100;
+    let (before, all_started) = (live(Tag::NMT).0, std::sync::Barrier::new(THREADS as usize));
+    std::thread::scope(|scope| {
+        for _ in 0..THREADS {
+            scope.spawn(|| {
+                (0..1000).for_each(|_| drop(malloc(Tag::TEST, 64)));
+                all_started.wait();
+            });
+        }
+    });
+    let each = (live(Tag::NMT).0 - before) / THREADS;
+    assert!(each < 8 << 10, "{each} bytes");
 }

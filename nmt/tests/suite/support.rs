@@ -100,3 +100,10 @@ pub fn assert_consistent(snapshot: &Snapshot) {
         }
     }
 }
+
+/// The suite's deadline ends a wait that is in vain.
+pub fn wait_until(is_done: impl Fn() -> bool) {
+    while !is_done() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+}

@@ -1,0 +1,102 @@
+//! The record at the end of a block that C code allocated.
+//!
+//! ```text
+//! | the bytes asked for | slack | site, 8 bytes, at detail level | seal, 8 bytes |
+//! ```
+//!
+//! C's `free` is not told a size, and may be given a block that the interposer never saw. So the pointer
+//! stays the allocator's own, and the record lies where the allocator says that the block ends. The seal is
+//! mixed with the block's address, so that other bytes pass for one less than once in 2^24 times, and
+//! then must still name a size that fits.
+
+use super::guard::{Seal, WORD};
+use crate::ledger::pending::Owner;
+use crate::os;
+use crate::stack::sites::SiteId;
+
+/// What a trailer says.
+#[derive(Clone, Copy)]
+pub(super) struct Record {
+    pub owner: Owner,
+    pub size: usize,
+    pub is_sampled: bool,
+}
+
+/// The end of a block, which may or may not hold a record.
+#[derive(Clone, Copy)]
+pub(super) struct Trailer {
+    block: *mut u8,
+    usable: usize,
+    detail: bool,
+}
+
+#[inline(always)]
+pub(super) const fn size(detail: bool) -> usize {
+    if detail { 2 * WORD } else { WORD }
+}
+
+#[inline(always)]
+fn mask(block: usize) -> u64 {
+    (block as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+impl Trailer {
+    /// # Safety
+    /// `block` must have `usable` bytes that no other thread writes, for as long as the value is used.
+    #[inline(always)]
+    pub unsafe fn new(block: *mut u8, usable: usize, detail: bool) -> Trailer {
+        Trailer { block, usable, detail }
+    }
+
+    /// The word that starts `back` bytes before the end, if the block is that large.
+    #[inline(always)]
+    fn word(self, back: usize) -> Option<*mut Word> {
+        Some(self.block.wrapping_add(self.usable.checked_sub(back)?).cast())
+    }
+
+    #[inline(always)]
+    fn load(self, back: usize) -> Option<u64> {
+        // SAFETY: the word lies within the block. In a block without a record it may never have been written;
+        // the read is volatile, so that the compiler takes it as whatever bits are there.
+        Some(unsafe { self.word(back)?.read_volatile() }.0)
+    }
+
+    #[inline(always)]
+    fn store(self, back: usize, bits: u64) {
+        // SAFETY: the word lies within the block. The write is volatile, since `free` may follow it.
+        self.word(back).into_iter().for_each(|word| unsafe { word.write_volatile(Word(bits)) });
+    }
+
+    #[inline(always)]
+    pub fn write(self, Record { owner, size, is_sampled }: Record) {
+        self.store(WORD, Seal::live(owner.tag, size as u32, is_sampled).0 ^ mask(self.block.addr()));
+        owner.site.into_iter().for_each(|site| self.store(2 * WORD, site.bits().into()));
+    }
+
+    #[inline(always)]
+    pub fn read(self) -> Option<Record> {
+        let (seal, is_sampled) = Seal(self.load(WORD)? ^ mask(self.block.addr())).without_sample();
+        let (tag, low_size) = seal.open()?;
+        // The seal has only the low half of the size, which is enough as the slack is less than 4 GB.
+        let room = self.usable.checked_sub(size(self.detail))?;
+        let size = room.checked_sub((room as u32).wrapping_sub(low_size) as usize)?;
+        let site = if self.detail { Some(SiteId::from_bits(self.load(2 * WORD)? as u32)) } else { None };
+        Some(Record { owner: Owner { tag, site }, size, is_sampled })
+    }
+
+    /// Wipes the record, so that it is not taken for that of a later block.
+    #[inline(always)]
+    pub fn erase(self) {
+        self.store(WORD, 0);
+    }
+}
+
+#[repr(C, packed)]
+struct Word(u64);
+
+/// Whether the block that glibc has mapped alone, from `block` to `end`, has a record. It may be gone by now.
+pub(crate) fn ends_mapped_chunk(block: usize, end: usize) -> bool {
+    let mut word = [0; WORD];
+    os::read_own_memory(end - WORD, &mut word).is_some()
+        && Seal(u64::from_ne_bytes(word) ^ mask(block)).without_sample().0.open().is_some()
+}

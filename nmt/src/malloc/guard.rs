@@ -67,13 +67,13 @@ pub(super) struct Seal(pub u64);
 
 impl Seal {
     #[inline(always)]
-    fn new(canary: u16, tag: Tag, payload: u32) -> Seal {
-        Seal(u64::from(canary) << 48 | (tag.index() as u64 * 0x0101) << 32 | u64::from(payload))
+    pub fn live(tag: Tag, payload: u32) -> Seal {
+        Seal(u64::from(LIVE_HEADER) << 48 | (tag.index() as u64 * 0x0101) << 32 | u64::from(payload))
     }
 
     #[inline(always)]
     fn header(owner: Owner, shape: Shape) -> Seal {
-        Seal::new(LIVE_HEADER, owner.tag, owner.site.map_or(shape.size as u32, SiteId::bits))
+        Seal::live(owner.tag, owner.site.map_or(shape.size as u32, SiteId::bits))
     }
 
     /// This live header with another canary. Doing it twice changes it back.
@@ -86,20 +86,20 @@ impl Seal {
     #[inline(always)]
     pub fn without_sample(self) -> (Seal, bool) {
         let is_sampled = self.canary() == SAMPLED_HEADER;
-        (if is_sampled { self.with(SAMPLED_HEADER) } else { self }, is_sampled)
+        (self.with_sample(is_sampled), is_sampled)
     }
 
-    /// The seal of a live block.
+    /// This live seal, marked if the block has a sample.
     #[inline(always)]
-    pub fn live(tag: Tag, payload: u32, is_sampled: bool) -> Seal {
-        Seal::new(if is_sampled { SAMPLED_HEADER } else { LIVE_HEADER }, tag, payload)
+    pub fn with_sample(self, is_sampled: bool) -> Seal {
+        if is_sampled { self.with(SAMPLED_HEADER) } else { self }
     }
 
     /// The tag and payload, if this is the seal of a live block without a sample.
     #[inline(always)]
     pub fn open(self) -> Option<(Tag, u32)> {
         let (tag, payload) = (self.owner(false).tag, self.0 as u32);
-        (self == Seal::new(LIVE_HEADER, tag, payload)).then_some((tag, payload))
+        (self == Seal::live(tag, payload)).then_some((tag, payload))
     }
 
     #[inline(always)]
@@ -148,7 +148,7 @@ impl Guarded {
     #[inline(always)]
     pub fn seal(self, owner: Owner, is_sampled: bool) {
         let header = Seal::header(owner, self.shape);
-        self.write(if is_sampled { header.with(SAMPLED_HEADER) } else { header }, header.with(LIVE_FOOTER));
+        self.write(header.with_sample(is_sampled), header.with(LIVE_FOOTER));
     }
 
     /// Marks the block as freed, and returns its owner and whether it has a sample. Damage is fatal.

@@ -293,8 +293,7 @@ pub unsafe fn malloc_usable_size(block: *mut u8) -> usize {
 /// The C library allocates here while it holds the thread's lock. Counting that block could be the thread's
 /// first, which measures its stack by calling this again, and would wait for ever.
 pub unsafe fn pthread_getattr_np(thread: usize, attributes: *mut c_void) -> c_int {
+    let Some(next) = NextMalloc::get() else { return libc::ENOMEM };
     // SAFETY: the caller names a live thread and gives room for its attributes, as the C library asks.
-    NextMalloc::get().map_or(libc::ENOMEM, |next| {
-        beneath_tracker(|| unsafe { (next.pthread_getattr_np)(thread, attributes) })
-    })
+    beneath_tracker(|| unsafe { (next.pthread_getattr_np)(thread, attributes) })
 }

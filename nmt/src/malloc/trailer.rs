@@ -69,7 +69,10 @@ impl Trailer {
 
     #[inline(always)]
     pub fn write(self, Record { owner, size, is_sampled }: Record) {
-        self.store(WORD, Seal::live(owner.tag, size as u32, is_sampled).0 ^ mask(self.block.addr()));
+        self.store(
+            WORD,
+            Seal::live(owner.tag, size as u32).with_sample(is_sampled).0 ^ mask(self.block.addr()),
+        );
         owner.site.into_iter().for_each(|site| self.store(2 * WORD, site.bits().into()));
     }
 

@@ -56,8 +56,8 @@ fn sections<'a>(file: &'a Elf, is_split: bool) -> impl Fn(SectionId) -> Result<C
     }
 }
 
-fn reader<'a>(section: &'a Cow<'_, [u8]>) -> Reader<'a> {
-    Reader::new(section, Default::default())
+fn reader(section: &impl AsRef<[u8]>) -> Reader<'_> {
+    Reader::new(section.as_ref(), Default::default())
 }
 
 impl Search<'_> {
@@ -67,7 +67,7 @@ impl Search<'_> {
         let dwarf = own.borrow(reader);
         let packaged =
             self.package.map(|file| gimli::DwarfPackageSections::load(sections(file, true))).transpose()?;
-        let package = packaged.as_ref().and_then(|it| it.borrow(reader, reader(&Cow::Borrowed(&[]))).ok());
+        let package = packaged.as_ref().and_then(|it| it.borrow(reader, reader(b"")).ok());
         let (units, by_unit) = group_by_unit(&dwarf, addresses)?;
         let (mut places, mut names) = (Places::new(), Names { dwarf: &dwarf, units, foreign: None });
         for (offset, mut addresses) in by_unit {

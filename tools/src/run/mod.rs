@@ -82,6 +82,9 @@ fn start_tracking(settings: &Settings) -> Result<()> {
         (_, Some(limit)) => nmt::set_malloc_limit(limit)?,
         (_, None) => {}
     }
+    if settings.level == Level::Off && std::env::var_os("NMT_SAMPLE").is_some_and(|size| !size.is_empty()) {
+        warn("NMT_SAMPLE will be ignored since NMT is disabled; add -XX:NativeMemoryTracking=summary.");
+    }
     if settings.level == Level::Off && settings.print_statistics == Some(true) {
         warn("PrintNMTStatistics is disabled, because native memory tracking is not enabled");
     }

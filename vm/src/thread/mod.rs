@@ -9,7 +9,7 @@ mod signal;
 use std::sync::Arc;
 
 use gc::raw::Mutator;
-use nmt::{GuestFrame, Level};
+use nmt::GuestFrame;
 
 use crate::exception::Throw;
 use crate::interpreter::{Frame, Position};
@@ -104,9 +104,9 @@ impl<'s> Thread<'s> {
         if self.state().threads.is_halted() { Err(Throw::Halt) } else { Ok(()) }
     }
 
-    /// The line of the user's own code that this thread is at, for the sites of a detail report.
+    /// The line of the user's own code that this thread is at, for sites and samples.
     pub(crate) fn guest_frame(&self) -> GuestFrame {
-        if nmt::level() != Level::Detail {
+        if !GuestFrame::is_wanted() {
             return GuestFrame::register("");
         }
         let State { program, code, .. } = self.state();

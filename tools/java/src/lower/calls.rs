@@ -19,13 +19,10 @@ impl<'a> Lowerer<'_, 'a> {
             None if member.class.starts_with('[') && member.name == names::CLONE.name => {
                 return self.native(Builtin::Clone, names::CLONE.descriptor);
             }
-            None => {
-                member.descriptor == "()V"
-                    && calls::REGISTRATIONS.contains(&member.name)
-                    && self.is_native(member)?
-            }
+            None => false,
         };
-        if is_done {
+        let is_registration = member.descriptor == "()V" && calls::REGISTRATIONS.contains(&member.name);
+        if is_done || is_registration && self.is_native(member)? {
             return Ok(());
         }
         let class = if member.class.starts_with('[') { descriptor::OBJECT_CLASS } else { member.class };

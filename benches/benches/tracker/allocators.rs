@@ -112,19 +112,19 @@ static ALLOCATOR: Chosen = Chosen;
 unsafe impl GlobalAlloc for Chosen {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are passed on.
+        // SAFETY: the caller promises a size that is not zero, which is all that any of them asks.
         unsafe { with_chosen!(allocator => allocator.alloc(layout)) }
     }
 
     #[inline(always)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promises are passed on.
+        // SAFETY: the caller gives up a block of this layout, which the same allocator made.
         unsafe { with_chosen!(allocator => allocator.dealloc(block, layout)) }
     }
 
     #[inline(always)]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: the caller's promises are passed on.
+        // SAFETY: the caller owns a block of this layout, which the same allocator made.
         unsafe { with_chosen!(allocator => allocator.realloc(block, layout, size)) }
     }
 }

@@ -8,15 +8,22 @@ use std::alloc::{GlobalAlloc, Layout};
 use std::hint::black_box;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{env, fs, io, thread};
+
+const BATCH: usize = 1000;
 
 pub fn serve() {
-    let source = one_file(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../nmt/src"));
+    let source = one_file(env::var("TRACKER_SOURCES").expect("a folder for syn").as_ref());
     allocators::start_counting();
     for request in io::stdin().lines().map_while(Result::ok) {
         let [job, threads, iterations] = request.split(' ').collect::<Vec<_>>()[..] else { return };
         let (threads, iterations) = (threads.parse().expect("a count"), iterations.parse().expect("a count"));
+        if job == "handoff" {
+            println!("{}", handoff(threads, iterations).as_nanos());
+            continue;
+        }
         let time = on_threads(threads, || match job {
             "pair" => with_chosen!(allocator => pairs(allocator, iterations)),
             "scattered" => with_chosen!(allocator => scattered_pairs(allocator, iterations)),
@@ -49,6 +56,33 @@ fn on_threads(count: usize, work: impl Fn() + Sync) -> Duration {
     });
     let whole = spans.into_iter().reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)));
     whole.map_or(Duration::ZERO, |(start, end)| end - start)
+}
+
+/// Threads in a ring, each freeing the blocks that the one before it makes. The result is the mean CPU
+/// time of a thread, as there may be far more threads than cores. An iteration is [`BATCH`] blocks.
+fn handoff(count: usize, iterations: u64) -> Duration {
+    let (mut senders, receivers): (Vec<_>, Vec<_>) = (0..count).map(|_| mpsc::sync_channel(2)).unzip();
+    senders.rotate_left(1);
+    let work = |next: mpsc::SyncSender<Vec<Vec<u8>>>, previous: mpsc::Receiver<_>| {
+        let mut time = Duration::ZERO;
+        for _ in 0..iterations {
+            let clock = ThreadTime::now();
+            let blocks = (0..BATCH).map(|_| black_box(vec![1; 64])).collect();
+            time += clock.elapsed();
+            next.send(blocks).expect("a neighbour");
+            let blocks: Vec<Vec<u8>> = previous.recv().expect("a neighbour");
+            let clock = ThreadTime::now();
+            drop(blocks);
+            time += clock.elapsed();
+        }
+        time
+    };
+    thread::scope(|scope| {
+        let ends = senders.into_iter().zip(receivers);
+        let threads: Vec<_> =
+            ends.map(|(next, previous)| scope.spawn(move || work(next, previous))).collect();
+        threads.into_iter().map(|thread| thread.join().expect("a time")).sum::<Duration>() / count as u32
+    })
 }
 
 /// The layout is opaque, as it is behind `__rust_alloc`.

@@ -1,7 +1,7 @@
 //! All that a module's files say about some of its addresses.
 
 use super::dwarf::{Place, Search};
-use super::elf::Elf;
+use super::elf::{Elf, Functions};
 use super::{kind, names};
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -41,24 +41,21 @@ pub(super) fn describe(
         let from_start = &addresses[addresses.partition_point(|address| *address < range.start)..];
         for address in from_start.iter().take_while(|address| range.contains(address)) {
             descriptions.entry(*address).or_insert_with(|| Description {
-                symbol: functions.name(name),
+                symbol: functions.name(name).into_owned(),
                 start: range.start,
                 places: places.remove(address).unwrap_or_default(),
             });
         }
     }
     let lacks_files = descriptions.values().any(|it| it.places.is_empty() && names::demangle(&it.symbol).1);
-    Some((
-        descriptions,
-        if lacks_files { fetched_crates(module.raw_section(".rodata")) } else { HashSet::new() },
-    ))
+    Some((descriptions, if lacks_files { fetched_crates(&module, &functions) } else { HashSet::new() }))
 }
 
 /// The crates that Cargo fetched. Even without debug information, their paths are among the program's
 /// constants, for the messages of panics: `…/registry/src/INDEX/tokio-1.0.0/src/lib.rs`.
-fn fetched_crates(constants: &[u8]) -> HashSet<String> {
+fn fetched_crates(module: &Elf, functions: &Functions<'_>) -> HashSet<String> {
     let (mut crates, mut recent) = (HashSet::new(), [&[][..]; 3]);
-    for part in constants.split(|byte| *byte == b'/') {
+    for part in module.raw_section(".rodata").split(|byte| *byte == b'/') {
         let folder = match recent {
             [b"registry", b"src", _] => Some(part),
             // A checkout's folder ends in a hash.
@@ -67,6 +64,15 @@ fn fetched_crates(constants: &[u8]) -> HashSet<String> {
         };
         crates.extend(folder.and_then(|folder| str::from_utf8(folder).ok()).map(names::crate_in));
         recent = [recent[1], recent[2], part];
+    }
+    // A crate that never panics leaves no path. But if a fetched crate implements one of its traits, as in
+    // `serde_json::de::<impl serde_core::Deserialize for …>`, it is a dependency too.
+    for (_, name) in functions.iter().filter(|(_, name)| functions.name(*name).contains("impl")) {
+        if let Some((place, implemented)) = names::demangle(&functions.name(name)).0.split_once("::<impl ")
+            && kind::crates_of(place).next().is_some_and(|it| crates.contains(it))
+        {
+            crates.extend(kind::crates_of(implemented).map(str::to_owned));
+        }
     }
     crates
 }

@@ -45,8 +45,8 @@ impl Functions<'_> {
         })
     }
 
-    pub fn name(&self, offset: u32) -> String {
-        String::from_utf8_lossy(self.table.strings().get(offset).unwrap_or_default()).into_owned()
+    pub fn name(&self, offset: u32) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.table.strings().get(offset).unwrap_or_default())
     }
 }
 

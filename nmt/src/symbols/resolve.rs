@@ -163,9 +163,12 @@ impl Loaded {
             Some(file) => ["/registry/src/", "/git/checkouts/", "/vendor/", "/usr/include/"]
                 .iter()
                 .any(|it| file.contains(it)),
+            // A method of a dependency's type is most likely the dependency's, whoever's trait it implements.
             None => {
                 is_rust
-                    && kind::crates_of(function).all(|it| fetched.contains(it) || kind::is_library_crate(it))
+                    && kind::crates_of(function)
+                        .find(|it| !kind::is_library_crate(it))
+                        .is_none_or(|it| fetched.contains(it))
             }
         };
         if !is_rust && wraps_malloc(function) {

@@ -33,28 +33,32 @@ unsafe extern "C" {
 }
 
 fn every_function_is_counted_exactly() {
-    for (interval, size) in [("off", 1), ("off", 100), ("1", 100), ("off", 40 * KB), ("1", 3 * MB)] {
+    let cases = [("off", 1), ("off", 100), ("1", 100), ("off", 20 * KB), ("off", 40 * KB), ("1", 3 * MB)];
+    let tags = [(Tag::TEST, Tag::TEST), (Tag::UNKNOWN, Tag::named("C Malloc"))];
+    for ((scope, tag), (interval, size)) in tags.into_iter().flat_map(|tags| cases.map(|case| (tags, case))) {
+        let before = live(tag);
+        let gained = || (live(tag).0 - before.0, live(tag).1 - before.1);
         report(&format!("sample={interval}"));
         // SAFETY: each block is written within its usable size, and freed once.
         unsafe {
-            let blocks = Tag::TEST.scope(|| {
+            let blocks = scope.scope(|| {
                 let mut aligned = std::ptr::null_mut();
                 assert_eq!(libc::posix_memalign(&mut aligned, 4096, size), 0);
                 black_box([aligned, libc::malloc(size), libc::calloc(size, 1), libc::memalign(64, size)])
             });
             assert!(blocks[0].addr().is_multiple_of(4096) && blocks[3].addr().is_multiple_of(64));
-            assert_eq!(live(Tag::TEST), (4 * size as u64, 4));
+            assert_eq!(gained(), (4 * size as u64, 4));
             let grown = blocks.map(|block| {
                 assert!(libc::malloc_usable_size(block) >= size);
                 block.write_bytes(0xFF, libc::malloc_usable_size(block));
                 black_box(libc::realloc(block, 2 * size))
             });
-            assert_eq!(live(Tag::TEST), (8 * size as u64, 4));
+            assert_eq!(gained(), (8 * size as u64, 4));
             assert!(libc::realloc(grown[0], 0).is_null());
             grown[1..].iter().for_each(|block| libc::free(*block));
         }
-        assert_eq!(live(Tag::TEST), (0, 0));
-        assert!(Profile::take().stacks.iter().all(|stack| stack.tag != "Test"));
+        assert_eq!(gained(), (0, 0));
+        assert!(Profile::take().stacks.iter().all(|stack| stack.tag != tag.name()));
     }
 }
 

@@ -102,6 +102,13 @@ pub(crate) fn is_beneath_tracker() -> bool {
     LOCAL.with(|local| local.is_beneath_tracker.get())
 }
 
+/// Whether no tag is in scope, and the thread is not beneath the tracker.
+#[cfg(feature = "malloc")]
+#[inline(always)]
+pub(crate) fn is_plain() -> bool {
+    LOCAL.with(|local| local.tag.get().0 | u8::from(local.is_beneath_tracker.get()) == 0)
+}
+
 /// Puts `tag` in scope until further notice, and returns the tag that was.
 #[cfg(feature = "tracing")]
 pub(crate) fn swap_tag(tag: Tag) -> Tag {

@@ -5,16 +5,16 @@
 //! the level was set, one that bypassed these functions, or one that [`Tracking`](crate::Tracking) counts.
 #![allow(missing_docs, clippy::missing_safety_doc, reason = "the C standard documents these")]
 
-use super::trailer::{self, Record, Trailer};
+use super::lane::Lane;
+use super::trailer::{Record, Trailer};
+use super::{lane, trailer};
 use crate::base::level::{Caution, Level, Mode};
 use crate::base::scope::{beneath_tracker, is_beneath_tracker};
 use crate::ledger::pending::Owner;
 use crate::ledger::{blocks, limit, samples, threads};
 use crate::os::{self, NextMalloc};
-use crate::store::counters::BATCH;
 use crate::{Tag, stack};
 use std::ffi::{c_int, c_void};
-use std::hint::cold_path;
 use std::ptr;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
@@ -80,7 +80,9 @@ pub extern "C" fn start() {
         if crate::level() != Level::Off {
             // Measuring it opens a file, which is not safe inside a `malloc` that stdio has called.
             threads::measure_main_stack();
-            UNSCOPED.store(Tag::named("C Malloc").index() as u8, Relaxed);
+            let tag = Tag::named("C Malloc");
+            UNSCOPED.store(tag.index() as u8, Relaxed);
+            NextMalloc::get().into_iter().for_each(|next| lane::open(next, tag));
         }
     });
 }
@@ -95,12 +97,12 @@ fn tag_to_charge(next: &NextMalloc) -> Option<Tag> {
 
 #[inline(always)]
 pub fn malloc(size: usize) -> *mut u8 {
-    allocate(size, |next, size| (next.malloc)(size))
+    allocate(size, move |next, size| (next.malloc)(size))
 }
 
 #[inline(always)]
 pub fn calloc(count: usize, size: usize) -> *mut u8 {
-    allocate(count.saturating_mul(size), |next, size| (next.calloc)(1, size))
+    allocate(count.saturating_mul(size), move |next, size| (next.calloc)(1, size))
 }
 
 #[inline(always)]
@@ -108,7 +110,7 @@ pub fn memalign(alignment: usize, size: usize) -> *mut u8 {
     let Some(alignment) = alignment.max(size_of::<usize>()).checked_next_power_of_two() else {
         return refuse(libc::EINVAL);
     };
-    allocate(size, |next, size| {
+    allocate(size, move |next, size| {
         let mut block = ptr::null_mut();
         match (next.posix_memalign)(&mut block, alignment, size) {
             0 => block,
@@ -140,27 +142,22 @@ fn refuse(error: c_int) -> *mut u8 {
 /// Counts the block that `make` returns, which must be null or have the bytes that it is asked for.
 #[inline(always)]
 fn allocate(size: usize, make: impl Fn(&NextMalloc, usize) -> *mut u8) -> *mut u8 {
+    match Lane::get().filter(|lane| lane.admits(size)) {
+        // SAFETY: the size was just admitted, and the block is made here with room for a trailer.
+        Some(lane) => unsafe { lane.adopt(make(lane.next(), size + trailer::size(false)), size) },
+        None => allocate_in_scope(size, make),
+    }
+}
+
+#[inline(never)]
+fn allocate_in_scope(size: usize, make: impl Fn(&NextMalloc, usize) -> *mut u8) -> *mut u8 {
     let Some(next) = NextMalloc::get() else { return ptr::null_mut() };
     let Some(tag) = tag_to_charge(next) else { return make(next, size) };
-    let is_ordinary = Mode::get() == Mode::SUMMARY && (1..BATCH).contains(&size);
-    let Some(thread) = threads::claimed().filter(|thread| is_ordinary && thread.sampler.skips(size)) else {
-        cold_path();
-        return allocate_any(size, size, tag, |size| make(next, size), next);
-    };
-    let block = make(next, size + trailer::size(false));
-    if !block.is_null() {
-        // SAFETY: the block is new, so it is live and nobody else has it.
-        let trailer = unsafe { Trailer::new(block, next.usable_size(block), false) };
-        trailer.write(Record { owner: Owner { tag, site: None }, size, is_sampled: false });
-        if thread.ledger.add_small(tag, size) {
-            thread.ledger.settle(tag);
-        }
-    }
-    block
+    allocate_any(size, size, tag, |size| make(next, size), next)
 }
 
 /// As [`allocate`], at any level and size. `growth` is how much of the size is new to a MallocLimit.
-#[inline(never)]
+#[inline(always)]
 fn allocate_any(
     size: usize,
     growth: usize,
@@ -176,7 +173,7 @@ fn allocate_any(
         return refuse(libc::ENOMEM);
     }
     let (size, detail) = (size.max(1), mode.level() == Level::Detail);
-    let block = make(size.saturating_add(trailer::size(detail)));
+    let block = make(size.saturating_add(trailer::size(detail) + 7) & !7);
     if !block.is_null() {
         // SAFETY: the block is new, so it is live and nobody else has it.
         let trailer = unsafe { Trailer::new(block, next.usable_size(block), detail) };
@@ -209,28 +206,18 @@ unsafe fn recorded(next: &NextMalloc, block: *mut u8, level: Level) -> Option<(T
 
 #[inline(always)]
 pub unsafe fn free(block: *mut u8) {
-    let Some(next) = NextMalloc::get() else { return };
-    // SAFETY: the caller gives up a block that is null or live, and every block came from `next`.
+    // SAFETY: the caller gives up a block that is null or live, and every block came from the next allocator.
     unsafe {
-        let Some(thread) = threads::claimed().filter(|_| Mode::get().level() == Level::Summary) else {
-            return free_any(block, next);
-        };
-        if let Some((trailer, Record { owner, size, is_sampled })) = recorded(next, block, Level::Summary) {
-            if is_sampled || size >= BATCH {
-                return free_any(block, next);
-            }
-            trailer.erase();
-            if thread.ledger.subtract_small(owner.tag, size) {
-                thread.ledger.settle(owner.tag);
-            }
+        match Lane::get().and_then(|lane| Some((lane, lane.recognise(block)?))) {
+            Some((lane, plain)) => lane.free(block, plain),
+            None => free_any(block),
         }
-        (next.free)(block);
     }
 }
 
-#[cold]
 #[inline(never)]
-unsafe fn free_any(block: *mut u8, next: &NextMalloc) {
+unsafe fn free_any(block: *mut u8) {
+    let Some(next) = NextMalloc::get() else { return };
     // SAFETY: the caller gives up a block that is null or live, and every block came from `next`.
     unsafe {
         if let Some((trailer, record)) = recorded(next, block, Mode::get().level()) {
@@ -246,15 +233,29 @@ unsafe fn free_any(block: *mut u8, next: &NextMalloc) {
     }
 }
 
-#[inline(never)]
+#[inline(always)]
 pub unsafe fn realloc(block: *mut u8, size: usize) -> *mut u8 {
+    if block.is_null() {
+        return malloc(size);
+    }
+    // SAFETY: the caller owns a live block, and every block came from the next allocator.
+    unsafe {
+        match Lane::get().and_then(|lane| Some((lane, lane.recognise(block)?))) {
+            Some((lane, plain)) if lane.admits(size) => lane.resize(block, plain, size),
+            _ => resize_any(block, size),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn resize_any(block: *mut u8, size: usize) -> *mut u8 {
     let Some(next) = NextMalloc::get() else { return ptr::null_mut() };
     // SAFETY: the caller owns a block that is null or live, and every block came from `next`.
     let old = unsafe { recorded(next, block, Mode::get().level()) };
     // SAFETY: the caller gives the block up unless this fails, and it is called at most once.
     let resize = |size| unsafe { (next.realloc)(block, size) };
     // What a size of zero means is for the allocator to say. Most free the block.
-    let tag = tag_to_charge(next).filter(|_| size > 0 || block.is_null());
+    let tag = tag_to_charge(next).filter(|_| size > 0);
     let Some((trailer, record)) = old else {
         return tag.map_or_else(|| resize(size), |tag| allocate_any(size, size, tag, resize, next));
     };
@@ -285,8 +286,8 @@ pub unsafe fn malloc_usable_size(block: *mut u8) -> usize {
     let (Some(next), level) = (NextMalloc::get(), Mode::get().level()) else { return 0 };
     // SAFETY: the caller owns a block that is null or live, and every block came from `next`.
     unsafe {
-        let reserved = recorded(next, block, level).map_or(0, |_| trailer::size(level == Level::Detail));
-        (next.malloc_usable_size)(block) - reserved
+        let usable = (next.malloc_usable_size)(block);
+        recorded(next, block, level).map_or(usable, |_| (usable & !7) - trailer::size(level == Level::Detail))
     }
 }
 

@@ -3,6 +3,8 @@
 pub(crate) mod guard;
 #[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
 pub mod interposer;
+#[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
+mod lane;
 pub(crate) mod preinit;
 mod start;
 mod tracking;

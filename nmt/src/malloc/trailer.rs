@@ -37,12 +37,13 @@ pub(super) const fn size(detail: bool) -> usize {
 
 #[inline(always)]
 fn mask(block: usize) -> u64 {
-    (block as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+    (block as u64).rotate_left(16)
 }
 
 impl Trailer {
     /// # Safety
-    /// `block` must have `usable` bytes that no other thread writes, for as long as the value is used.
+    /// `block` must have `usable` bytes that no other thread writes, for as long as the value is used. Both
+    /// must be multiples of 8, as they are with any `malloc` for 64 bits.
     #[inline(always)]
     pub unsafe fn new(block: *mut u8, usable: usize, detail: bool) -> Trailer {
         Trailer { block, usable, detail }
@@ -50,35 +51,44 @@ impl Trailer {
 
     /// The word that starts `back` bytes before the end, if the block is that large.
     #[inline(always)]
-    fn word(self, back: usize) -> Option<*mut Word> {
+    fn word(self, back: usize) -> Option<*mut u64> {
         Some(self.block.wrapping_add(self.usable.checked_sub(back)?).cast())
     }
 
     #[inline(always)]
     fn load(self, back: usize) -> Option<u64> {
-        // SAFETY: the word lies within the block. In a block without a record it may never have been written;
-        // the read is volatile, so that the compiler takes it as whatever bits are there.
-        Some(unsafe { self.word(back)?.read_volatile() }.0)
+        // SAFETY: the word lies within the block, and is aligned as the block is. In a block without a record it
+        // may never have been written; the read is volatile, so the compiler takes whatever bits are there.
+        Some(unsafe { self.word(back)?.read_volatile() })
     }
 
     #[inline(always)]
     fn store(self, back: usize, bits: u64) {
-        // SAFETY: the word lies within the block. The write is volatile, since `free` may follow it.
-        self.word(back).into_iter().for_each(|word| unsafe { word.write_volatile(Word(bits)) });
+        // SAFETY: the word lies within the block, and is aligned as the block is. The write is volatile,
+        // since the compiler may drop one that `free` follows.
+        self.word(back).into_iter().for_each(|word| unsafe { word.write_volatile(bits) });
+    }
+
+    #[inline(always)]
+    pub fn write_seal(self, seal: Seal) {
+        self.store(WORD, seal.0 ^ mask(self.block.addr()));
+    }
+
+    /// What would be the seal, if there is a record.
+    #[inline(always)]
+    pub fn seal(self) -> Option<Seal> {
+        Some(Seal(self.load(WORD)? ^ mask(self.block.addr())))
     }
 
     #[inline(always)]
     pub fn write(self, Record { owner, size, is_sampled }: Record) {
-        self.store(
-            WORD,
-            Seal::live(owner.tag, size as u32).with_sample(is_sampled).0 ^ mask(self.block.addr()),
-        );
+        self.write_seal(Seal::live(owner.tag, size as u32).with_sample(is_sampled));
         owner.site.into_iter().for_each(|site| self.store(2 * WORD, site.bits().into()));
     }
 
     #[inline(always)]
     pub fn read(self) -> Option<Record> {
-        let (seal, is_sampled) = Seal(self.load(WORD)? ^ mask(self.block.addr())).without_sample();
+        let (seal, is_sampled) = self.seal()?.without_sample();
         let (tag, low_size) = seal.open()?;
         // The seal has only the low half of the size, which is enough as the slack is less than 4 GB.
         let room = self.usable.checked_sub(size(self.detail))?;
@@ -93,9 +103,6 @@ impl Trailer {
         self.store(WORD, 0);
     }
 }
-
-#[repr(C, packed)]
-struct Word(u64);
 
 /// Whether the block that glibc has mapped alone, from `block` to `end`, has a record. It may be gone by now.
 pub(crate) fn ends_mapped_chunk(block: usize, end: usize) -> bool {

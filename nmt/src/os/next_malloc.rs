@@ -4,10 +4,11 @@ use super::loader::look_up;
 use std::ffi::{CStr, c_int, c_void};
 use std::mem;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 /// Its functions, each with the contract that C gives it.
+#[derive(Clone, Copy)]
 pub(crate) struct NextMalloc {
     pub malloc: extern "C" fn(usize) -> *mut u8,
     pub calloc: extern "C" fn(usize, usize) -> *mut u8,
@@ -16,7 +17,7 @@ pub(crate) struct NextMalloc {
     pub posix_memalign: extern "C" fn(&mut *mut u8, usize, usize) -> c_int,
     pub malloc_usable_size: unsafe extern "C" fn(*mut u8) -> usize,
     pub pthread_getattr_np: unsafe extern "C" fn(usize, *mut c_void) -> c_int,
-    is_glibc: bool,
+    pub is_glibc: bool,
     /// False for an allocator that has no `malloc_usable_size` of its own.
     pub can_measure: bool,
 }
@@ -62,26 +63,37 @@ impl NextMalloc {
         Some(NEXT.get_or_init(|| next))
     }
 
-    /// The bytes that can be used at `block`, which may be more than were asked for.
+    /// The bytes that can be used at `block`, in whole words. That may be more than were asked for.
     ///
     /// # Safety
     /// `block` must be a live block of this allocator, and `can_measure` must be true.
     #[inline(always)]
     pub unsafe fn usable_size(&self, block: *mut u8) -> usize {
-        const WORD: usize = size_of::<usize>();
-        const FLAGS: usize = 7;
-        const IS_MAPPED: usize = 2;
-        // SAFETY: the block is live. glibc keeps the size of its chunk in the word before it; the block has
-        // all of that but one word, or two if it is mapped alone. Reading it here saves a call.
+        // SAFETY: the block is live, and each way of measuring is used only with the allocator that it suits.
         unsafe {
-            if self.is_glibc {
-                let word = block.cast::<usize>().sub(1).read_volatile();
-                (word & !FLAGS) - WORD - (word & IS_MAPPED) * (WORD / IS_MAPPED)
-            } else {
-                (self.malloc_usable_size)(block)
-            }
+            if self.is_glibc { glibc_usable_size(block) } else { (self.malloc_usable_size)(block) & !7 }
         }
     }
+}
+
+/// glibc's `malloc_usable_size`, without the call. The word before a block is the size of its chunk, with
+/// flags in the low bits. The block has all of that but one word, or two if it is mapped alone.
+///
+/// # Safety
+/// `block` must be a live block of glibc's.
+#[inline(always)]
+pub(crate) unsafe fn glibc_usable_size(block: *mut u8) -> usize {
+    const WORD: usize = size_of::<usize>();
+    const FLAGS: usize = 7;
+    const IS_MAPPED: usize = 2;
+    // SAFETY: glibc puts that aligned word before every block. Another thread may change one of its flags
+    // meanwhile, though never the size, so it is read atomically.
+    let word = unsafe { AtomicUsize::from_ptr(block.cast::<usize>().sub(1)) }.load(Relaxed);
+    if word & IS_MAPPED != 0 {
+        std::hint::cold_path();
+        return (word & !FLAGS) - 2 * WORD;
+    }
+    (word & !FLAGS) - WORD
 }
 
 pub(crate) fn set_errno(code: c_int) {

@@ -48,7 +48,7 @@ plain_data! {
         pub estimated_bytes: i64,
         /// The blocks that the samples stand for.
         pub estimated_blocks: i64,
-        /// How many samples there are. For small blocks, the relative error is about one over its square root.
+        /// How many samples there are. The relative standard error is at most about one over its square root.
         pub samples: i64,
     }
 }

@@ -38,7 +38,8 @@ static BASELINE: Lock<Option<Arc<Baseline>>> = Lock::new(Rank::Baseline, None);
 /// | `statistics` | figures about the tracker |
 /// | `resident` | what the process's RSS is made of (Linux) |
 /// | `scale=1\|KB\|MB\|GB` | amounts in that unit |
-/// | `format=json\|prometheus\|folded\|flamegraph\|pprof` | that format; `pprof` goes to `filename=` |
+/// | `format=json\|prometheus\|folded\|flamegraph\|pprof` | that format; `pprof` needs `filename=` |
+/// | `filename=FILE` | writes a profile there |
 ///
 /// As in HotSpot, a request that is well formed but cannot be met gets an `Ok` reply that says why.
 ///
@@ -62,8 +63,8 @@ pub fn command(words: &str) -> Result<String, Error> {
 
 fn perform(action: Action, scale: Scale, options: &Options<'_>) -> Result<String, Error> {
     let (format, filename) = (options.format().to_ascii_lowercase(), options.filename());
-    if filename.is_some() && format != "pprof" {
-        return Err(Error::new("filename= goes only with format=pprof"));
+    if filename.is_some() && format != "pprof" && !matches!(action, Action::Profile | Action::ProfileDiff) {
+        return Err(Error::new("filename= goes only with format=pprof, profile and profile.diff"));
     }
     let detail = matches!(action, Action::Detail | Action::DetailDiff);
     Ok(match (action, format.as_str()) {
@@ -174,22 +175,23 @@ fn profile(action: Action, format: &str, scale: Scale, options: &Options<'_>) ->
         }
         _ => profile.to_text(scale),
     };
-    Ok(match format {
+    let reply = match format {
         "text" => scratch::run(|| text(take())),
         "folded" => scratch::run(|| take().to_folded()),
         "flamegraph" => scratch::run(|| take().to_flame_graph()),
         #[cfg(feature = "json")]
         "json" => scratch::run(|| take().to_json()),
         #[cfg(feature = "pprof")]
-        "pprof" => save(options.filename(), || scratch::run(|| take().to_pprof()))?,
+        "pprof" => return save(options.filename(), || scratch::run(|| take().to_pprof())),
         _ => return Err(unavailable(action, format)),
-    })
+    };
+    // `jcmd` puts a line of its own before a reply, which would spoil a picture.
+    if options.filename().is_some() { save(options.filename(), || reply.into_bytes()) } else { Ok(reply) }
 }
 
-#[cfg(feature = "pprof")]
 fn save(filename: Option<&str>, profile: impl FnOnce() -> Vec<u8>) -> Result<String, Error> {
     let filename = filename.filter(|name| !name.is_empty());
-    let filename = filename.ok_or_else(|| Error::new("format=pprof is binary, and needs filename=FILE"))?;
+    let filename = filename.ok_or_else(|| Error::new("this report needs filename=FILE"))?;
     let write = |path: std::path::PathBuf| {
         crate::os::replace_file(&path, &profile())
             .map(|()| format!("Profile written to {}\n", path.display()))

@@ -40,7 +40,7 @@ const SETTINGS: [(&str, &str, &str); 5] = [
         "text or json; prometheus for summary; folded or pprof for detail and profile; flamegraph for profile.",
         "text",
     ),
-    ("filename", "the file that format=pprof writes.", "no default value"),
+    ("filename", "the file to write a profile to; format=pprof needs one.", "no default value"),
     ("sample", "sample one block in every so many bytes, such as 512k; or off.", "no default value"),
     ("own", "texts that mark a profile's frame as the program's own, or with - as not.", "no default value"),
 ];

@@ -1,9 +1,10 @@
 //! Choosing the blocks to sample.
 //!
-//! Picture all the bytes that a thread allocates laid end to end, with marks scattered over them at
-//! random, one in every `interval` bytes on average. A block is sampled if it holds a mark, which has
-//! the chance `1 - exp(-size / interval)` whatever came before it. Counting each sample as one over
-//! its chance therefore gives estimates without bias, for any sizes in any order.
+//! A block of at least `interval` bytes is always sampled, and stands for itself. Picture a thread's smaller
+//! blocks laid end to end and cut into stretches of `interval` bytes, with one byte of each stretch marked
+//! at random. A block that holds a mark is sampled, and stands for `interval` bytes. Every byte has the
+//! same chance, so estimates have no bias for any sizes in any order. They also scatter less than with
+//! marks at independent distances, since no stretch gets more or fewer than its share.
 
 use crate::base::level::sample_interval;
 use crate::os;
@@ -12,6 +13,8 @@ use std::sync::atomic::{AtomicI64, AtomicU64};
 
 /// While sampling is off, a thread allocates this much between looks at whether it still is.
 const IDLE_STRIDE: i64 = 32 << 10;
+/// The same while it is on, for a new interval.
+const LONGEST_STRIDE: i64 = 512 << 10;
 
 /// One thread's place among the marks. Only that thread uses it; all zeroes is a new one.
 #[repr(C)]
@@ -20,8 +23,10 @@ pub(crate) struct Sampler {
     countdown: AtomicI64,
     /// How far the next mark lies beyond the end of the countdown.
     beyond: AtomicI64,
+    /// How far the next mark lies into its stretch.
+    offset: AtomicI64,
     /// The interval that the next mark was placed with.
-    interval: AtomicU64,
+    interval: AtomicI64,
     random: AtomicU64,
 }
 
@@ -38,19 +43,30 @@ impl Sampler {
 
     /// Steps over a block. If it is sampled, returns how many blocks it stands for.
     pub fn draw(&self, size: usize) -> Option<f64> {
-        let interval = sample_interval();
-        let to_mark = match self.interval.swap(interval, Relaxed) {
-            _ if interval == 0 => i64::MAX,
-            same if same == interval => self.countdown.load(Relaxed) + self.beyond.load(Relaxed),
-            _ => self.gap(interval),
+        let (interval, size) = (sample_interval().min(1 << 48) as i64, size as i64);
+        let is_new = self.interval.swap(interval, Relaxed) != interval;
+        if interval == 0 {
+            self.countdown.store(IDLE_STRIDE, Relaxed);
+            return None;
+        }
+        let mut to_mark = if is_new {
+            self.place_mark(interval)
+        } else {
+            self.countdown.load(Relaxed) + self.beyond.load(Relaxed)
         };
-        let is_sampled = to_mark < size as i64;
-        let to_mark = if is_sampled { self.gap(interval) } else { to_mark - size as i64 };
-        // However far off the mark is, a new interval is noticed soon.
-        let countdown = to_mark.min(if interval == 0 { IDLE_STRIDE } else { 16 * IDLE_STRIDE });
+        let mut marks = 0;
+        if size < interval {
+            // A block that spans two stretches may hold both their marks.
+            while to_mark < size {
+                to_mark += interval - self.offset.load(Relaxed) + self.place_mark(interval);
+                marks += 1;
+            }
+            to_mark -= size;
+        }
+        let countdown = to_mark.min(interval - 1).min(LONGEST_STRIDE);
         self.countdown.store(countdown, Relaxed);
         self.beyond.store(to_mark - countdown, Relaxed);
-        is_sampled.then(|| -1.0 / (-(size as f64) / interval as f64).exp_m1())
+        if size < interval { (marks > 0).then(|| (marks * interval) as f64 / size as f64) } else { Some(1.0) }
     }
 
     /// Makes the very next block go to [`Sampler::draw`].
@@ -65,8 +81,8 @@ impl Sampler {
         self.random.store(0, Relaxed);
     }
 
-    /// The distance from one mark to the next, which is distributed exponentially.
-    fn gap(&self, interval: u64) -> i64 {
+    /// Chooses the mark of a new stretch, and returns its offset.
+    fn place_mark(&self, interval: i64) -> i64 {
         // SplitMix64, written out because a library's generator would need a thread-local of its own.
         let state =
             Some(self.random.load(Relaxed)).filter(|state| *state != 0).unwrap_or_else(os::random_seed);
@@ -74,8 +90,9 @@ impl Sampler {
         self.random.store(state, Relaxed);
         let mixed = (state ^ state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        let uniform = (((mixed ^ mixed >> 31) >> 11) + 1) as f64 / (1u64 << 53) as f64;
-        (-uniform.ln() * interval as f64) as i64
+        let offset = ((mixed ^ mixed >> 31) % interval as u64) as i64;
+        self.offset.store(offset, Relaxed);
+        offset
     }
 }
 
@@ -88,10 +105,10 @@ mod tests {
     #[test]
     fn estimates_have_no_bias_at_any_size() {
         const ROUNDS: usize = 400_000;
-        const SIZES: [usize; 5] = [1024, 3072, 60 << 10, 448 << 10, 4 << 20];
+        const SIZES: [usize; 6] = [3072, 5120, 60 << 10, 60 << 10, 64 << 10, 4 << 20];
         store_sample_interval(64 << 10);
-        let [countdown, beyond] = [0, 0].map(AtomicI64::new);
-        let sampler = Sampler { countdown, beyond, interval: AtomicU64::new(0), random: AtomicU64::new(7) };
+        let [countdown, beyond, offset, interval] = [0; 4].map(AtomicI64::new);
+        let sampler = Sampler { countdown, beyond, offset, interval, random: AtomicU64::new(7) };
         let mut blocks = [0.0; SIZES.len()];
         for (index, size) in (0..ROUNDS).flat_map(|_| SIZES.into_iter().enumerate()) {
             if !sampler.skips(size) {

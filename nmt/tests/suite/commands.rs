@@ -52,7 +52,7 @@ fn bad_words_are_errors() {
         ("format=xml", "Unknown format 'xml'. Expected text, json, prometheus, folded, flamegraph or pprof."),
         ("summary format=folded", "format=folded goes only with detail, profile and profile.diff"),
         ("sample=lots", "Incorrect sample value 'lots'. Expected a size such as 512k, or off."),
-        ("filename=x", "filename= goes only with format=pprof"),
+        ("filename=x", "filename= goes only with format=pprof, profile and profile.diff"),
     ] {
         assert_eq!(nmt::command(words).unwrap_err().to_string(), message);
     }

@@ -103,7 +103,9 @@ fn every_format_has_the_guest_frame_as_text() {
     assert_has(&report("profile"), "are estimates from samples. One is taken in every 16KB allocated.");
     assert_has(&report("profile"), "\n    [guest]List<T>.add(a&b;c)\n");
     assert_has(&report("profile format=folded"), ";List<T>.add(a&b,c) 2097152\n");
-    assert_has(&report("profile format=flamegraph"), "<title>List&lt;T&gt;.add(a&amp;b,c): ~2048KB (");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    report(&format!("profile format=flamegraph filename={}", file.path().display()));
+    assert_has(&std::fs::read_to_string(&file).unwrap(), "<title>List&lt;T&gt;.add(a&amp;b,c): ~2048KB (");
     let profile = Profile::take();
     assert_eq!(Profile::from_json(&profile.to_json()).unwrap(), profile);
 }

@@ -17,6 +17,8 @@ pub const CASES: &[Case] = cases![
     DETAIL a_diff_lists_the_largest_growth_first,
     DETAIL the_site_table_accounts_for_itself,
     TRACKING a_thread_costs_little,
+    DETAIL lines_that_grow_vectors_are_two_sites,
+    SUMMARY a_stripped_program_keeps_its_sites,
     DETAIL a_report_leaves_the_peaks_alone,
 ];
 
@@ -189,4 +191,27 @@ fn a_thread_costs_little() {
     });
     let each = (live(Tag::NMT).0 - before) / THREADS;
     assert!(each < 8 << 10, "{each} bytes");
+}
+
+fn lines_that_grow_vectors_are_two_sites() {
+    report("sample=1");
+    let (mut one, mut other) = (Vec::<u8>::new(), Vec::<u8>::new());
+    Tag::TEST.scope(|| {
+        black_box(&mut one).reserve(100);
+        black_box(&mut other).reserve(200);
+    });
+    assert_eq!(sites_of(&Snapshot::take(), Tag::TEST).len(), 2);
+    assert_eq!(nmt::Profile::take().sites().iter().filter(|site| site.tag == "Test").count(), 2);
+}
+
+fn a_stripped_program_keeps_its_sites() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = r#"ln -s "$0" symbols
+        strip -o stripped "$0"
+        NMT_TEST_CASE=sites::lines_that_grow_vectors_are_two_sites ./stripped
+        objcopy --add-gnu-debuglink=symbols stripped
+        NMT_TEST_CASE=sites::sites_start_at_the_line_that_allocates ./stripped"#;
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-ec", script]).arg(std::env::current_exe().unwrap()).env("NMT", "detail");
+    assert!(shell.current_dir(&folder).status().unwrap().success());
 }

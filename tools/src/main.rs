@@ -33,7 +33,7 @@ enum Command {
     Compile(compile::Args),
     /// Send a diagnostic command to a running process
     Jcmd(jcmd::Args),
-    /// Show, compare, watch and plot native memory reports
+    /// Explain a process's memory; show, compare, watch and plot its reports
     Nmt(memory::Args),
     /// Profile, dump and compare method traces
     Trace(trace::Args),

@@ -179,3 +179,20 @@ fn jvms_without_counters_or_without_attach_are_told_apart() {
         fails_with(closed.jcmd(&["VM.flags"]), "DisableAttachMechanism");
     }
 }
+
+#[test]
+fn root_attaches_into_a_rootless_container() {
+    const AS_NOBODY: [&str; 6] =
+        ["--reuid=65534", "--regid=65534", "--clear-groups", "unshare", "--user", "--map-root-user"];
+    let Some(jdk) = jdks().into_iter().next() else { return };
+    let contained = |program: &Path| {
+        let mut command = Command::new("setpriv");
+        command.args(AS_NOBODY).arg(program).current_dir("/");
+        command
+    };
+    if !contained(&jdk.join("java")).arg("-version").output().is_ok_and(|output| output.status.success()) {
+        return eprintln!("skipped: this takes root, user namespaces, and a JDK that anyone may run");
+    }
+    let jvm = Running::leaky_java(contained(&jdk.join("java")), &[]);
+    assert!(succeeds(jvm.jcmd(&["VM.version"])).contains("JDK"));
+}

@@ -1,7 +1,5 @@
 //! `vm nmt show`, `diff` and `plot`, run as a user runs them.
 
-#[path = "support/browser.rs"]
-mod browser;
 #[path = "../memory/tests/support/reports.rs"]
 mod reports;
 #[path = "support/targets.rs"]
@@ -11,8 +9,6 @@ use std::fs::{self, File};
 use std::process::Output;
 use std::time::{Duration, UNIX_EPOCH};
 
-use memory::report::json::sample_line;
-use memory::report::{Context, Heap, Report};
 use nmt::Scale;
 use reports::{KB, MB, detail, summary};
 use serde_json::{Value, json};
@@ -36,6 +32,11 @@ impl Folder {
         succeeds(self.nmt(&format!("plot {files} -o page.html")));
         fs::read_to_string(self.0.path().join("page.html")).unwrap()
     }
+}
+
+#[track_caller]
+fn cannot_compare(output: Output, message: &str) {
+    assert!(output.status.code() == Some(2) && text(&output.stderr).contains(message), "{output:?}");
 }
 
 fn page_data(page: &str) -> Value {
@@ -124,7 +125,38 @@ fn diff_matches_sites_across_runs_and_gates_on_growth() {
     succeeds(folder.nmt("diff new old --fail-over 0"));
     succeeds(folder.nmt("diff old new --fail-over 2m --tag new"));
     fails_with(folder.nmt("diff old new --fail-over 1.5m --tag new"), "\"New\" grew by 2.0 MB");
-    fails_with(folder.nmt("diff old new --fail-over 1m --tag typo"), "neither report has the tag");
+    cannot_compare(folder.nmt("diff old new --fail-over 1m --tag typo"), "neither report has the tag");
+    cannot_compare(folder.nmt("diff old absent --fail-over 1m"), "cannot read absent");
+    cannot_compare(folder.nmt("diff old new --fail-over 1m --rss"), "a report has no RSS");
+}
+
+#[test]
+fn diff_gates_on_the_rss() {
+    let explanation = |rss: u64| json!({"format": "nmt-explanation", "version": 1, "rss": rss}).to_string();
+    let folder = Folder::with(&[("old", &explanation(100 * MB)), ("new", &explanation(130 * MB))]);
+    assert!(
+        succeeds(folder.nmt("diff old new --fail-over 30m --rss"))
+            .contains("+30.0 MB (100.0 MB to 130.0 MB)")
+    );
+    fails_with(folder.nmt("diff old new --fail-over 29m --rss"), "RSS grew by 30.0 MB");
+    cannot_compare(folder.nmt("diff old new --fail-over 29m"), "--rss gates on the RSS");
+}
+
+#[test]
+fn diff_leaves_out_the_symbol_decoder_and_what_an_abridged_report_lacks() {
+    let old = detail(&[("Code", "load", MB), ("Other", "grow", 8 * MB)], 0).to_text(Scale::KB);
+    let new = detail(
+        &[("Code", "load", MB), ("Internal", "ElfFile::load_tables()", 5 * MB), ("Other", "grow", 8 * MB)],
+        0,
+    );
+    let abridged = format!("{}...\n", &old[..old.find("-                     Other").unwrap()]);
+    let folder = Folder::with(&[("old", &old), ("new", &new.to_text(Scale::KB)), ("abridged", &abridged)]);
+    let compared = folder.nmt("diff old new --fail-over 0");
+    assert!(text(&compared.stderr).contains("symbol decoder") && !succeeds(compared).contains("Elf"));
+    let compared = folder.nmt("diff abridged old");
+    assert!(
+        text(&compared.stderr).contains("the report is abridged") && !succeeds(compared).contains("Other")
+    );
 }
 
 #[test]
@@ -135,7 +167,7 @@ fn a_difference_of_scale_is_not_growth() {
         ("new", &snapshot.summary_text(Scale::Bytes)),
     ]);
     succeeds(folder.nmt("diff old new --fail-over 0"));
-    fails_with(folder.nmt("diff old new --fail-over 100k"), "too coarse");
+    cannot_compare(folder.nmt("diff old new --fail-over 100k"), "too coarse");
 }
 
 #[test]
@@ -161,75 +193,4 @@ fn plot_takes_times_from_files_and_keeps_processes_apart() {
     assert_eq!(fs::read_to_string(folder.0.path().join("page.html")).unwrap(), page);
     fails_with(folder.nmt("plot a b -o b"), "would replace its input");
     fails_with(folder.nmt("plot -o a b log"), "would replace the report a");
-
-    let script = "const last = byId('figures').innerText;
-        byId('runs').selectedIndex = 0;
-        byId('runs').dispatchEvent(new Event('change'));
-        return [last, byId('figures').innerText].map(text => text.split('\\n')[1]);";
-    let Some(committed) = browser::evaluate(&page, script) else { return };
-    assert_eq!(committed, json!(["5.0 MB", "2.0 MB"]));
-}
-
-#[test]
-fn the_page_names_the_leak_and_names_stay_text() {
-    const TAG: &str = "</script><img src=x> @SCRIPT@";
-    const FUNCTION: &str = "<!--<script>Vec<u8>::<init>";
-    let sample = |second: u64| {
-        let sites = [
-            ("Java Heap", "expand", 0),
-            (TAG, FUNCTION, second * 100 * KB),
-            ("Saw", "churn", second % 7 * MB),
-        ];
-        let mut snapshot = detail(&sites, 0);
-        reports::reserve(&mut snapshot, 0, 1 << 32, 256 * MB, 64 * MB, Default::default());
-        let heap = Heap {
-            used: MB,
-            committed: 64 * MB,
-            young_collections: 2 * second,
-            full_collections: second / 60,
-            pause_microseconds: 500 * second,
-        };
-        let context = Context {
-            pid: Some(7),
-            program: Some("<b>app</b>".to_owned()),
-            time_ms: Some(1_772_366_400_000 + 1000 * second as i64),
-            resident: Some(30 * MB),
-            heap: Some(heap),
-        };
-        sample_line(&Report { context, ..Report::from_snapshot(snapshot) })
-    };
-    let page = Folder::with(&[("run.jsonl", &(0..=120).map(sample).collect::<String>())]).plot("run.jsonl");
-    let script = "
-        const words = node => node.innerText.trim().replace(/\\s+/g, ' ');
-        const rows = id => [...byId(id).rows].slice(1).map(words);
-        const alarmPixels = () => {
-            const canvas = byId('committed-chart').querySelector('canvas');
-            const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-            return data.filter((red, at) => at % 4 === 0 && red === 0xe8 && data[at + 1] === 0x62).length;
-        };
-        const stacked = alarmPixels();
-        byId('committed-legend').querySelector('button').click();
-        await new Promise(resolve => setTimeout(resolve));
-        return {
-            title: words(byId('title')),
-            verdict: words(byId('verdict')),
-            growing: rows('growing').length,
-            map: rows('map'),
-            collections: words(byId('collections-legend')),
-            drawn_then_enlarged: stacked > 1000 && alarmPixels() > 3 * stacked,
-            injected: document.querySelectorAll('img, b').length,
-            fetched: performance.getEntriesByType('resource').length,
-        };";
-    let Some(seen) = browser::evaluate(&page, script) else { return };
-    let expected = json!({
-        "title": "<b>app</b>",
-        "verdict": format!("{TAG} grows steadily, by +5.9 MB/min, mostly at {FUNCTION}"),
-        "growing": 2,
-        "map": ["0x000100000000 Java Heap 256.0 MB 64.0 MB"],
-        "collections": "Paused 60 ms in 2 min Full collections 2 Young collections 240",
-        "drawn_then_enlarged": true,
-        "injected": 0,
-        "fetched": 0,
-    });
-    assert_eq!(seen, expected);
 }

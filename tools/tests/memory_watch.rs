@@ -82,13 +82,46 @@ fn detail_is_recorded_and_a_torn_recording_is_continued() {
 fn a_refused_watch_leaves_files_alone() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("notes.txt");
-    let untracked = Running::helper("service", "watched", &[("NMT", "off")]);
-    fails_with(watch_for(&untracked, &file, "1"), "tracking is not enabled");
-    assert!(!file.exists());
     fs::write(&file, "precious").unwrap();
     let service = Running::helper("service", "watched", &[("NMT", "summary")]);
     fails_with(watch_for(&service, &file, "1"), "exists and is not a recording");
     assert_eq!(fs::read_to_string(&file).unwrap(), "precious");
+}
+
+#[test]
+fn a_process_with_no_tracker_is_recorded_with_no_made_up_total() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("run.jsonl");
+    succeeds(watch_for(&Running::helper("service", "watched", &[("NMT", "off")]), &file, "1"));
+    let sample = &samples(&file)[0];
+    assert!(sample["total"].is_null() && sample["look"]["rss"] == sample["rss"], "{sample}");
+}
+
+#[test]
+fn concurrent_collectors_are_not_counted_by_their_pauses() {
+    let folder = tempfile::tempdir().unwrap();
+    for (jdk, collector) in jdks().iter().flat_map(|jdk| [(jdk, "Z"), (jdk, "Shenandoah")]) {
+        let log = folder.path().join("gc.log");
+        let jvm = Running::jvm(
+            jdk,
+            &[&format!("-XX:+Use{collector}GC"), &format!("-Xlog:gc:file={}::filecount=0", log.display())],
+        );
+        succeeds(jvm.jcmd(&["GC.run"]));
+        jvm.signal(Signal::STOP);
+        jvm.wait_for_state('T');
+        let file = folder.path().join(format!("{}.jsonl", jvm.pid));
+        succeeds(watch_for(&jvm, &file, "1"));
+        let heap = &samples(&file)[0]["heap"];
+        let counted =
+            heap["young_collections"].as_u64().unwrap() + heap["full_collections"].as_u64().unwrap();
+        if collector == "Z" {
+            let logged = fs::read_to_string(&log).unwrap().matches(")->").count() as u64;
+            assert!(counted > 0 && counted.abs_diff(logged) <= 1, "{heap} against {logged} in the log");
+        } else {
+            assert!(counted == 0 && heap["phases"].as_u64() >= Some(10), "{heap}");
+        }
+        assert!(heap["committed"].as_u64() <= Some(64 << 20));
+    }
 }
 
 #[test]
@@ -129,6 +162,8 @@ fn every_report_of_a_real_jvm_is_read_and_its_leak_is_recorded() {
         let samples = samples(&file);
         assert!(committed(&samples[3], "Other") > committed(&samples[0], "Other"));
         assert!(samples[3]["heap"]["committed"].as_u64().unwrap().abs_diff(64 << 20) < 1 << 20);
+        let sites = samples[3]["detail"]["malloc_sites"].as_array().unwrap();
+        assert!(sites.iter().any(|site| (1..512).contains(&site["malloc"]["bytes"].as_u64().unwrap())));
         assert!(!samples[3]["detail"]["regions"].as_array().unwrap().is_empty());
     }
 }

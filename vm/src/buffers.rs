@@ -71,6 +71,10 @@ impl Buffers {
         }
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.lock().total
+    }
+
     /// Counts `size` more bytes, unless the total would pass the bound.
     fn reserve(&self, size: usize, bound: impl FnOnce(&Table) -> usize) -> bool {
         let mut table = self.0.lock();

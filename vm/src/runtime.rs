@@ -67,7 +67,9 @@ impl Runtime {
             let vm = Vm { state, heap };
             let options = &vm.state.options;
             // As in HotSpot, a full or read-only /tmp is no reason not to run.
-            let publish = |name| PerfData::publish(name, options, vm.heap.clone()).ok();
+            let buffers_of = |state: Arc<State>| move || state.buffers.bytes();
+            let publish =
+                |name| PerfData::publish(name, options, vm.heap.clone(), buffers_of(vm.state.clone())).ok();
             let _perf_data = options.listed_as.as_deref().and_then(publish);
             recording::start_all(&vm).map_err(StartError::Recording)?;
             Ok(Runtime { _commands: diagnostics::register(&vm), _perf_data, vm })

@@ -7,15 +7,53 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use nmt::Level;
-use nmt::snapshot::Frame;
+use nmt::snapshot::{Frame, MallocSite};
 use serde::Serialize;
-use serde_json::json;
 
 use super::show::{write_site, write_site_title};
 use crate::report::read::Source;
-use crate::report::{Change, Figures, Report, Site, frame_line, stack_lines};
+use crate::report::{Change, Figures, Report, Site, difference, frame_line, stack_lines, sum};
 use crate::terminal::note;
 use crate::terminal::{signed_size, size, table};
+
+/// How the functions start that HotSpot reads its symbols with, which it first does to print a detail report.
+const DECODER: [&str; 3] = ["Elf", "Dwarf", "Decoder::"];
+
+pub struct Options {
+    /// The growth in bytes above which the gate fails.
+    pub fail_over: Option<u64>,
+    pub gate: Gate,
+    /// How many sites to list.
+    pub sites: usize,
+    pub json: bool,
+}
+
+/// What [`Options::fail_over`] applies to.
+pub enum Gate {
+    Total,
+    Tag(String),
+    Rss,
+}
+
+#[derive(Serialize)]
+struct Comparison {
+    format: &'static str,
+    version: u32,
+    /// Absent unless both reports come from a tracker.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total: Option<Row>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rss: Option<Rss>,
+    tags: Vec<Row>,
+    sites: Vec<Row>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+struct Rss {
+    old: u64,
+    new: u64,
+    change: i64,
+}
 
 /// The total, a tag or a site in both reports.
 #[derive(Default, Serialize)]
@@ -29,19 +67,10 @@ struct Row {
     change: Change,
 }
 
-pub struct Options {
-    /// The growth in bytes above which the comparison fails.
-    pub fail_over: Option<u64>,
-    /// The tag that `fail_over` applies to; by default the total.
-    pub tag: Option<String>,
-    /// How many sites to list.
-    pub sites: usize,
-    pub json: bool,
-}
-
-pub fn run(old: &Path, new: &Path, options: &Options) -> Result<()> {
+/// Prints the comparison. If the gate fails, returns the sentence that says so.
+pub fn run(old: &Path, new: &Path, options: &Options) -> Result<Option<String>> {
     ensure!(old != "-" || new != "-", "only one of the two reports can come from standard input");
-    let reports = [Source::open(old)?.one(None)?, Source::open(new)?.one(None)?];
+    let mut reports = [Source::open(old)?.one(None)?, Source::open(new)?.one(None)?];
     let scale = reports[0].scale.max(reports[1].scale);
     if reports[0].scale != reports[1].scale {
         note(format!("the reports differ in scale, so both are rounded to {}", size(scale)));
@@ -49,48 +78,128 @@ pub fn run(old: &Path, new: &Path, options: &Options) -> Result<()> {
     if let Some(limit) = options.fail_over.filter(|&limit| (1..scale).contains(&limit)) {
         bail!("reports in units of {} are too coarse for --fail-over {}", size(scale), size(limit));
     }
-    let mut total = Row { old: reports[0].total, new: reports[1].total, ..Row::default() };
-    total.settle(scale);
-    let tags = ranked(compare_tags(&reports), scale);
-    let mut sites = Vec::new();
     if reports.iter().all(Report::has_all_sites) {
-        sites = ranked(compare_sites(&reports), scale);
-        sites.retain(|site| site.change != Change::default());
-    } else if reports.iter().any(|report| report.snapshot.level == Level::Detail) {
-        note("sites are not compared: that takes two whole `detail` reports");
+        let [old, new] = reports.each_mut().map(leave_out_decoder);
+        if old != new {
+            note(format!(
+                "HotSpot's symbol decoder, which detail reports themselves make it load, is left out: {} in the old report and {} in the new",
+                size(old),
+                size(new)
+            ));
+        }
     }
-    let gated = match &options.tag {
-        Some(name) => tags.iter().find(|row| row.tag.eq_ignore_ascii_case(name)).with_context(|| {
-            format!(
-                "neither report has the tag {name:?}; they have {:?}",
-                Vec::from_iter(tags.iter().map(|row| &row.tag))
-            )
-        })?,
-        None => &total,
-    };
+    let comparison = Comparison::of(&reports, scale);
+    ensure!(
+        comparison.total.is_some() || comparison.rss.is_some(),
+        "one report has only tags and the other only an RSS"
+    );
+    let failure =
+        options.fail_over.map(|limit| comparison.check(&options.gate, limit)).transpose()?.flatten();
 
     let mut out = BufWriter::new(io::stdout().lock());
-    let written = if options.json {
-        let document =
-            json!({"format": "nmt-comparison", "version": 1, "total": total, "tags": tags, "sites": sites});
-        writeln!(out, "{document:#}")
-    } else {
-        write_tables(&mut out, &total, &tags, &sites, options.sites)
+    let written = match options.json {
+        true => writeln!(out, "{}", serde_json::to_string_pretty(&comparison)?),
+        false => comparison.write(&mut out, options.sites),
     };
     let written = written.and_then(|()| out.flush());
-    // The verdict comes first: `| head` must not turn a failed gate into a success.
-    if let (Some(limit), Ok(growth)) = (options.fail_over, u64::try_from(gated.change.committed)) {
-        let what =
-            if options.tag.is_some() { format!("{:?}", gated.tag) } else { "committed memory".to_owned() };
-        ensure!(
-            growth <= limit,
-            "{what} grew by {} ({growth} bytes), over the limit of {}",
-            size(growth),
-            size(limit)
-        );
+    // The gate comes first: `| head` must not turn a failed one into a success.
+    if failure.is_none() {
+        written?;
     }
-    written?;
-    Ok(())
+    Ok(failure)
+}
+
+/// Takes the decoder's sites out of the report and its sums, and returns their bytes.
+fn leave_out_decoder(report: &mut Report) -> u64 {
+    let is_decoders = |frame: &Frame| {
+        frame.function.as_ref().is_some_and(|name| DECODER.iter().any(|start| name.starts_with(start)))
+    };
+    let is_left_out =
+        |site: &mut MallocSite| site.tag == "Internal" && site.stack.frames.iter().any(is_decoders);
+    let bytes = sum(report.snapshot.malloc_sites.extract_if(.., is_left_out).map(|site| site.malloc.bytes));
+    let internal = report.headings.iter_mut().filter(|heading| heading.name == "Internal");
+    for figures in internal.map(|heading| &mut heading.figures).chain([&mut report.total]) {
+        (figures.reserved, figures.committed) =
+            (figures.reserved.saturating_sub(bytes), figures.committed.saturating_sub(bytes));
+    }
+    bytes
+}
+
+impl Comparison {
+    fn of(reports @ [old, new]: &[Report; 2], scale: u64) -> Self {
+        let rss = old.context.resident.zip(new.context.resident).map(|(old, new)| Rss {
+            old,
+            new,
+            change: difference(old, new),
+        });
+        let mut comparison = Self {
+            format: "nmt-comparison",
+            version: 1,
+            total: None,
+            rss,
+            tags: Vec::new(),
+            sites: Vec::new(),
+        };
+        if reports.iter().all(Report::is_tracked) {
+            comparison.total.insert(Row { old: old.total, new: new.total, ..Row::default() }).settle(scale);
+            comparison.tags = ranked(compare_tags(reports), scale);
+        }
+        if reports.iter().all(Report::has_all_sites) {
+            comparison.sites = ranked(compare_sites(reports), scale);
+            comparison.sites.retain(|site| site.change != Change::default());
+        } else if reports.iter().any(|report| report.snapshot.level == Level::Detail) {
+            note("sites are not compared: that takes two whole `detail` reports");
+        }
+        comparison
+    }
+
+    fn check(&self, gate: &Gate, limit: u64) -> Result<Option<String>> {
+        let (what, change) = match gate {
+            Gate::Total => {
+                let total = self.total.as_ref().context("a report has no tags; --rss gates on the RSS")?;
+                ("committed memory".to_owned(), total.change.committed)
+            }
+            Gate::Rss => {
+                let rss = self
+                    .rss
+                    .context("a report has no RSS; recordings and `vm nmt explain --json` have one")?;
+                ("RSS".to_owned(), rss.change)
+            }
+            Gate::Tag(name) => {
+                let row =
+                    self.tags.iter().find(|row| row.tag.eq_ignore_ascii_case(name)).with_context(|| {
+                        format!(
+                            "neither report has the tag {name:?}; they have {:?}",
+                            Vec::from_iter(self.tags.iter().map(|row| &row.tag))
+                        )
+                    })?;
+                (format!("{:?}", row.tag), row.change.committed)
+            }
+        };
+        let growth = u64::try_from(change).ok().filter(|&growth| growth > limit);
+        Ok(growth.map(|growth| {
+            format!("{what} grew by {} ({growth} bytes), over the limit of {}", size(growth), size(limit))
+        }))
+    }
+
+    fn write(&self, out: &mut impl Write, site_limit: usize) -> io::Result<()> {
+        if let Some(total) = &self.total {
+            write_tags(out, total, &self.tags)?;
+        }
+        if let Some(Rss { old, new, change }) = self.rss {
+            writeln!(out, "\nResident (RSS): {} ({} to {})", signed_size(change), size(old), size(new))?;
+        }
+        write_site_title(out, self.sites.len(), site_limit, "largest growth first")?;
+        self.sites.iter().take(site_limit).try_for_each(|Row { tag, stack, old, new, change }| {
+            let figures = format!(
+                "{} ({} to {})",
+                signed_size(change.committed),
+                size(old.committed),
+                size(new.committed)
+            );
+            write_site(out, &figures, tag, stack)
+        })
+    }
 }
 
 impl Row {
@@ -127,7 +236,10 @@ fn compare_tags(reports: &[Report; 2]) -> Vec<Row> {
             row.add(side, heading.figures.reserved, heading.figures.committed);
         }
     }
-    rows.into_values().collect()
+    let is_known = |report: &Report, tag: &String| {
+        !report.is_abridged || report.headings.iter().any(|it| it.name == *tag)
+    };
+    rows.into_values().filter(|row| reports.iter().all(|report| is_known(report, &row.tag))).collect()
 }
 
 /// Sites are matched by their symbols, since addresses differ from one run to the next. A frame with
@@ -153,13 +265,7 @@ fn compare_sites(reports: &[Report; 2]) -> Vec<Row> {
     rows.into_values().collect()
 }
 
-fn write_tables(
-    out: &mut impl Write,
-    total: &Row,
-    tags: &[Row],
-    sites: &[Row],
-    limit: usize,
-) -> io::Result<()> {
+fn write_tags(out: &mut impl Write, total: &Row, tags: &[Row]) -> io::Result<()> {
     let cells = |name: &str, Row { old, new, change, .. }: &Row| {
         let figures = [
             signed_size(change.committed),
@@ -170,11 +276,5 @@ fn write_tables(
         [&[name.to_owned()][..], &figures].concat()
     };
     let rows = tags.iter().map(|row| cells(&row.tag, row)).chain([cells("Total", total)]);
-    writeln!(out, "{}", table(&["Tag", "Committed change", "Old", "New", "Reserved change"], rows))?;
-    write_site_title(out, sites.len(), limit, "largest growth first")?;
-    sites.iter().take(limit).try_for_each(|Row { tag, stack, old, new, change }| {
-        let figures =
-            format!("{} ({} to {})", signed_size(change.committed), size(old.committed), size(new.committed));
-        write_site(out, &figures, tag, stack)
-    })
+    writeln!(out, "{}", table(&["Tag", "Committed change", "Old", "New", "Reserved change"], rows))
 }

@@ -1,5 +1,7 @@
 //! Telling a leak from a warm-up, a single step, a sawtooth and noise.
 
+use std::iter;
+
 /// The series is cut into this many stretches, and each is reduced to one level.
 const STRETCHES: usize = 12;
 /// An idle JVM creeps by less than this just from being watched.
@@ -16,12 +18,35 @@ pub struct Growth {
 /// The rate at which `bytes` is still rising at its end, if it rises steadily. `times` ascends, and
 /// `scale` is the unit that the figures were rounded to.
 pub fn steady(times: &[f64], bytes: &[u64], scale: u64) -> Option<Growth> {
-    // The later half alone shows a leak that began late, or that a large warm-up dwarfs.
-    let later_half = (bytes.len() >= STRETCHES).then_some(bytes.len() / 2);
-    [Some(0), later_half]
-        .into_iter()
-        .flatten()
-        .find_map(|since| Some(Growth { rate: steady_rate(&times[since..], &bytes[since..], scale)?, since }))
+    // Ever shorter ends of the series show a leak that began late, or that a large warm-up dwarfs.
+    let shorter = |length: &usize| Some(length / 2).filter(|&length| length >= STRETCHES / 2);
+    let (length, rate) = iter::successors(Some(bytes.len()), shorter).find_map(|length| {
+        let start = bytes.len() - length;
+        let rate = steady_rate(&times[start..], &bytes[start..], scale)?;
+        // The last slope of a sawtooth is steady too, but it climbs no higher than those before it.
+        let earlier_high = bytes[..start].iter().max().copied().unwrap_or(0) as f64;
+        let half_rise = rate * (times[times.len() - 1] - times[start]) / 2.0;
+        (length >= bytes.len() / 2 || bytes[bytes.len() - 1] as f64 >= earlier_high + half_rise)
+            .then_some((length, rate))
+    })?;
+    // Where a level stretch meets a slope, the series is furthest below a line of half that slope.
+    let height = |index: usize| bytes[index] as f64 - rate / 2.0 * (times[index] - times[0]);
+    let candidates = bytes.len().saturating_sub(2 * length + 1)..bytes.len() - length / 2;
+    let since = candidates.min_by(|&one, &other| height(one).total_cmp(&height(other)))?;
+    Some(match steady_rate(&times[since..], &bytes[since..], scale) {
+        Some(rate) => Growth { rate, since },
+        None => Growth { rate, since: bytes.len() - length },
+    })
+}
+
+/// Whether the last third of a rising series rises at much less than the pace of the whole.
+pub fn slows_down(times: &[f64], bytes: &[u64]) -> bool {
+    let levels = levels(times, bytes);
+    let slope = |from: usize| {
+        let ((start, low), (end, high)) = (levels[from], levels[levels.len() - 1]);
+        (high - low) / (end - start)
+    };
+    slope((levels.len() - 1) * 2 / 3) < 0.55 * slope(0)
 }
 
 fn steady_rate(times: &[f64], bytes: &[u64], scale: u64) -> Option<f64> {
@@ -87,14 +112,16 @@ mod tests {
         let sawtooth = judge(3600, |second| 10_000 * second + second % 37 * MB).unwrap();
         let steps = judge(3600, |second| second / 100 * 1_000_000).unwrap();
         for growth in [sawtooth, steps] {
-            assert!((9500.0..10_500.0).contains(&growth.rate), "{growth:?}");
+            assert!(growth.since < 100 && (9500.0..10_500.0).contains(&growth.rate), "{growth:?}");
         }
     }
 
     #[test]
     fn a_leak_that_begins_late_is_found() {
-        let growth = judge(600, |second| second.saturating_sub(300) * 7000);
-        assert_eq!(growth, Some(Growth { rate: 7000.0, since: 300 }));
+        for since in [100, 300, 450, 550, 585] {
+            let growth = judge(600, |second| MB + second.saturating_sub(since) * 7000);
+            assert_eq!(growth, Some(Growth { rate: 7000.0, since: since as usize }));
+        }
     }
 
     #[test]

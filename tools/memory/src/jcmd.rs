@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::{Result, bail};
 
 use crate::process::Process;
-use crate::process::attach::{self, Patience, Reply};
+use crate::process::attach::{self, Patience, Reply, Socket};
 use crate::process::select::Target;
 
 /// How the replies start with which a tracker turns a request down, though its status says success.
@@ -62,8 +62,17 @@ pub fn send(target: &Target, request: &Request) -> Result<bool> {
 }
 
 fn execute(process: &Process, request: &Request) -> Result<Reply> {
-    if request.command != "PerfCounter.print" {
-        return attach::send(process, &request.command, request.patience);
+    let Request { command, patience, .. } = request;
+    if command != "PerfCounter.print" {
+        let socket = Socket::taking(command, process);
+        // A runtime and the preload under it each compare with a baseline of their own.
+        if process.has_preload
+            && socket == Socket::Runtime
+            && command.starts_with("VM.native_memory baseline")
+        {
+            attach::send(process, Socket::Preload, command, *patience)?;
+        }
+        return attach::send(process, socket, command, *patience);
     }
     // As with the JDK's jcmd, the client reads these itself.
     match process.counters() {

@@ -3,21 +3,27 @@
 //!
 //! | Layer, top first | Its job |
 //! |---|---|
-//! | `jcmd`, `show`, `diff`, `watch`, `plot` | one command each |
-//! | `growth` | tells a leak from other shapes |
-//! | `report` | reports as data, and their text and JSON forms |
-//! | `process` | what a running process is, and how to ask it |
+//! | `jcmd`, `show`, `diff`, `explain`, `watch`, `plot` | one command each |
+//! | `verdict` | a pure function from samples over time to the cause of their growth |
+//! | `history`, `growth` | samples over time; telling a leak from other shapes |
+//! | `sampler` | asks a process and looks at it from outside |
+//! | `process` | what a running process is, its pages and limits, and how to send it a command |
+//! | `report` | reports and looks as data, and their text and JSON forms |
 //! | `os`, `terminal` | system calls; text for people |
 #![allow(missing_docs)]
 
 pub mod diff;
+pub mod explain;
+pub mod history;
 pub mod jcmd;
 pub mod plot;
 pub mod process;
 pub mod report;
 pub mod show;
+pub mod verdict;
 pub mod watch;
 
 mod growth;
 mod os;
+mod sampler;
 mod terminal;

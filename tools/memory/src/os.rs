@@ -28,6 +28,48 @@ impl fmt::Display for Pid {
     }
 }
 
+/// The effective ids of a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct User {
+    pub id: u32,
+    pub group: u32,
+}
+
+/// Does `work` in `folder`, whose path it is given, with `user`'s ids if this is root and they differ.
+///
+/// JDK 8, and any JVM in a rootless container, takes only its own user for a client. Only a thread of
+/// its own changes ids. The folder is opened first, since that user may have no right to look it up.
+#[cfg(target_os = "linux")]
+pub fn in_folder_as<T: Send>(
+    folder: &Path,
+    user: User,
+    work: impl FnOnce(&Path) -> io::Result<T> + Send,
+) -> io::Result<T> {
+    use rustix::process::{Gid, Uid};
+    use std::os::fd::AsRawFd;
+
+    if effective_user() != 0 || (user.id, user.group) == (0, process::getegid().as_raw()) {
+        return work(folder);
+    }
+    let folder = fs::File::open(folder)?;
+    let as_user = || {
+        // Root without the capability to change ids can still attach to most JVMs as itself.
+        _ = rustix::thread::set_thread_res_gid(None, Gid::from_raw(user.group), None);
+        _ = rustix::thread::set_thread_res_uid(None, Uid::from_raw(user.id), None);
+        work(format!("/proc/thread-self/fd/{}", folder.as_raw_fd()).as_ref())
+    };
+    std::thread::scope(|scope| scope.spawn(as_user).join().expect("the work does not panic"))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn in_folder_as<T>(
+    folder: &Path,
+    _user: User,
+    work: impl FnOnce(&Path) -> io::Result<T>,
+) -> io::Result<T> {
+    work(folder)
+}
+
 pub fn effective_user() -> u32 {
     process::geteuid().as_raw()
 }

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::report::json;
+use crate::report::look::{Look, part};
 use crate::report::read::Source;
-use crate::report::{Figures, Report, stack_lines};
+use crate::report::{Figures, Report, difference, stack_lines};
 use crate::terminal::printable;
 use crate::terminal::{plural, signed_size, size, table};
 
@@ -24,9 +25,18 @@ pub fn run(file: &Path, options: &Options) -> Result<()> {
     let report = Source::open(file)?.one(options.report)?;
     let mut out = BufWriter::new(io::stdout().lock());
     if options.json {
+        ensure!(report.is_tracked(), "it holds no tags, only the RSS");
         writeln!(out, "{}", json::snapshot_document(&report))?;
     } else {
-        write_tags(&mut out, &report)?;
+        if report.is_tracked() {
+            write_tags(&mut out, &report)?;
+        }
+        if let Some(look) = &report.context.look {
+            writeln!(out)?;
+            write_parts(&mut out, None, look)?;
+        } else if let Some(bytes) = report.context.resident {
+            writeln!(out, "\nResident (RSS): {}", size(bytes))?;
+        }
         write_sites(&mut out, &report, options.sites)?;
     }
     out.flush()?;
@@ -46,8 +56,31 @@ fn write_tags(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let rows = headings.iter().map(|heading| row(&heading.name, heading.figures));
     let header = ["Tag", "Committed", "Share", "Reserved", "Committed change"];
     let header = &header[..if report.is_diff() { 5 } else { 4 }];
-    writeln!(out, "{}", table(header, rows.chain([row("Total", report.total)])))?;
-    report.context.resident.iter().try_for_each(|&bytes| writeln!(out, "\nResident (RSS): {}", size(bytes)))
+    writeln!(out, "{}", table(header, rows.chain([row("Total", report.total)])))
+}
+
+/// With the changes since `first`, if there is one.
+pub(crate) fn write_parts(out: &mut impl Write, first: Option<&Look>, last: &Look) -> io::Result<()> {
+    let row = |name: String, figure: &dyn Fn(&Look) -> u64| {
+        let share = 100.0 * figure(last) as f64 / last.rss.max(1) as f64;
+        let mut row = vec![name, size(figure(last)), format!("{share:.1}%")];
+        row.extend(first.map(|first| signed_size(difference(figure(first), figure(last)))));
+        row
+    };
+    let parts = last.part_names(first);
+    let rows = parts.map(|(name, derived)| {
+        row(format!("{name}{}", if derived { " *" } else { "" }), &|look| look.part(name))
+    });
+    let totals = [
+        row(part::UNEXPLAINED.to_owned(), &|look| look.unexplained),
+        row("RSS".to_owned(), &|look| look.rss),
+    ];
+    let header = ["Part", "Resident", "Share", "Change"];
+    writeln!(out, "{}\n", table(&header[..3 + usize::from(first.is_some())], rows.chain(totals)))?;
+    if last.part_names(first).any(|(_, derived)| derived) {
+        writeln!(out, "* A share of measured pages, derived from sizes.")?;
+    }
+    Ok(())
 }
 
 fn write_sites(out: &mut impl Write, report: &Report, limit: usize) -> io::Result<()> {

@@ -57,3 +57,9 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
     let text = writer.into_inner().expect("writing to memory");
     Vec::from_iter(String::from_utf8_lossy(&text).lines().map(str::trim_end)).join("\n")
 }
+
+pub fn duration(seconds: f64) -> String {
+    let units = [(86_400.0, "days"), (3600.0, "h"), (60.0, "min")];
+    let (length, unit) = units.into_iter().find(|(length, _)| seconds >= 2.0 * length).unwrap_or((1.0, "s"));
+    format!("{:.*} {unit}", usize::from(seconds < 10.0 * length), seconds / length)
+}

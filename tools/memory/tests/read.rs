@@ -128,6 +128,79 @@ fn the_way_a_file_was_kept_changes_nothing() {
 }
 
 #[test]
+fn a_pasted_summary_reads_as_a_clean_one() {
+    let clean = snapshot(3).summary_text(Scale::KB).replace("tile-cache - level 2", "tile-cache");
+    let with_bullet = |bullet: &str| {
+        let line = |line: &str| {
+            line.strip_prefix('-')
+                .map_or(format!("{line}\n"), |rest| format!("{bullet}{}\n", rest.trim_start()))
+        };
+        String::from_iter(clean.lines().map(line))
+    };
+    let record = serde_json::json!({"@timestamp": "2026-03-01T12:00:00Z", "level": "INFO", "report": clean});
+    let pasted = [
+        with_bullet("* "),
+        with_bullet("• "),
+        with_bullet(""),
+        with_bullet("      "),
+        clean.replace("KB #", "KB, #"),
+        record.to_string(),
+    ];
+    for (index, text) in pasted.iter().enumerate() {
+        assert_eq!(Report { context: Context::default(), ..read(text) }, read(&clean), "variant {index}");
+    }
+}
+
+#[test]
+fn a_figure_that_is_not_understood_is_an_error() {
+    let clean = "Total: reserved=2048KB, committed=2048KB\n\n- GC (reserved=2048KB, committed=2048KB)\n (malloc=1024KB #1)\n (arena=1024KB #1)\n\n";
+    assert_eq!(read(clean).snapshot.total().committed, 2 * MB);
+    for (label, line) in [("malloc=", 4), ("arena=", 5)] {
+        for figure in ["1,024KB", "1.0MB", "1 024KB", "1024kB", "1024KiB", "1024 k", "lots", "-1024KB"] {
+            let error =
+                read_all(clean.replace(&format!("{label}1024KB"), &format!("{label}{figure}"))).remove(0);
+            assert!(
+                error.is_err_and(|error| error.starts_with(&format!("line {line}: a figure"))),
+                "{label}{figure}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_file_behind_zgcs_heap_is_a_site_and_no_part_of_the_map() {
+    let report = read(
+        "Total: reserved=8192KB, committed=2048KB
+
+-                 Java Heap (reserved=8192KB, committed=2048KB)
+                            (mmap: reserved=8192KB, committed=2048KB)
+
+Virtual memory map:
+
+[0x0000040000000000 - 0x0000040000800000] reserved 8192KB for Java Heap from
+    [0x00007f0000000010]reserve()+0x1
+
+Memory file details
+
+Memory map of ZGC heap backing file
+
+[0x0000000000000000 - 0x0000000000200000] allocated 2048KB for Java Heap from
+    [0x00007f0000000020]commit()+0x2
+
+Details:
+
+[0x00007f0000000010]reserve()+0x1
+                             (mmap: reserved=8192KB, committed=0KB Tag=Java Heap)
+",
+    );
+    assert_eq!(Vec::from_iter(report.snapshot.regions.iter().map(|region| region.stack.frames.len())), [1]);
+    let sites =
+        report.sites().map(|site| (site.stack.frames[0].function.as_deref().unwrap(), site.committed));
+    assert_eq!(Vec::from_iter(sites), [("commit()", 2 * MB), ("reserve()", 0)]);
+    assert!(report.has_all_sites());
+}
+
+#[test]
 fn the_lines_of_older_jdks_are_read() {
     let report = read(
         "Total: reserved=3100KB, committed=1100KB

@@ -2,7 +2,9 @@
 #![allow(dead_code)]
 
 use std::ffi::OsStr;
+use std::fs::Permissions;
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -90,10 +92,14 @@ impl Running {
     }
 
     pub fn jvm(jdk: &Path, options: &[&str]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        Self::leaky_java(Command::new(jdk.join("java")), options)
+    }
+
+    /// `java` may run as any user.
+    pub fn leaky_java(mut java: Command, options: &[&str]) -> Self {
+        let folder = tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempdir().unwrap();
         let source = folder.path().join("Leaky.java");
         fs::write(&source, LEAKY_JAVA).unwrap();
-        let mut java = Command::new(jdk.join("java"));
         let quick = ["-Xmx64m", "-XX:MaxDirectMemorySize=1g", "-XX:TieredStopAtLevel=1"];
         let mut running = Self::ready(java.args(quick).args(options).arg(source));
         running.folder = Some(folder);
@@ -151,6 +157,7 @@ impl Drop for Running {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = fs::remove_file(self.socket());
+        let _ = fs::remove_file(format!("/tmp/.nmt_pid{}", self.pid));
         let folders = fs::read_dir("/tmp").into_iter().flatten().flatten();
         for folder in folders.filter(|entry| entry.file_name().to_string_lossy().starts_with("hsperfdata_")) {
             let _ = fs::remove_file(folder.path().join(&self.pid));

@@ -50,12 +50,17 @@ pub(crate) struct PerfData {
 }
 
 impl PerfData {
-    pub(crate) fn publish(program: &str, options: &Options, heap: Heap) -> io::Result<PerfData> {
+    pub(crate) fn publish(
+        program: &str,
+        options: &Options,
+        heap: Heap,
+        buffer_bytes: impl Fn() -> usize + Send + 'static,
+    ) -> io::Result<PerfData> {
         Tag::STATISTICS.scope(|| {
             let started = Instant::now();
             let mut image = Image::describing(program, options);
             let mut places = Vec::new();
-            each_reading(&heap.usage(), Duration::ZERO, |name, unit, variability, value| {
+            each_reading(&heap.usage(), buffer_bytes(), Duration::ZERO, |name, unit, variability, value| {
                 places.push(image.number(&name.to_string(), unit, variability, value));
             });
             let mut contents = image.finish();
@@ -66,7 +71,7 @@ impl PerfData {
             let mut folder_to_sweep = file.path.parent().map(Path::to_owned);
             let ticker = Ticker::start("perf-data", Tag::STATISTICS, UPDATE_INTERVAL, move || {
                 let mut places = places.iter();
-                each_reading(&heap.usage(), started.elapsed(), |_, _, _, value| {
+                each_reading(&heap.usage(), buffer_bytes(), started.elapsed(), |_, _, _, value| {
                     let place = *places.next().expect("the same readings");
                     contents[place..][..size_of::<u64>()].copy_from_slice(&value.to_ne_bytes());
                 });
@@ -82,11 +87,13 @@ impl PerfData {
 /// The numbers that change, always in the same order.
 fn each_reading(
     usage: &Usage,
+    buffer_bytes: usize,
     uptime: Duration,
     mut visit: impl FnMut(std::fmt::Arguments, Unit, Variability, u64),
 ) {
     use Variability::{Monotonic, Variable};
     visit(format_args!("sun.os.hrt.ticks"), Unit::Ticks, Monotonic, uptime.as_nanos() as u64);
+    visit(format_args!("vm.buffers.used"), Unit::Bytes, Variable, buffer_bytes as u64);
     let mut survivors = [usage.from, usage.to];
     survivors.sort_by_key(|space| space.address);
     let generations = [&[usage.eden, survivors[0], survivors[1]][..], &[usage.old]];

@@ -3,6 +3,10 @@
 const UNITS = ["B", "KB", "MB", "GB", "TB", "PB", "EB"];
 
 function size(bytes) {
+  return byId("exact").checked ? `${Math.round(bytes).toLocaleString()} B` : roundSize(bytes);
+}
+
+function roundSize(bytes) {
   let power = 0;
   while (Math.abs(bytes) >= 1024 && power < UNITS.length - 1) {
     bytes /= 1024;
@@ -24,14 +28,14 @@ function rate(run, perUnit) {
 }
 
 function duration(seconds) {
-  const [unit, name] = seconds >= 7200 ? [3600, "h"] : seconds >= 120 ? [60, "min"] : [1, "s"];
+  const [unit, name] = seconds >= 172800 ? [86400, "days"] : seconds >= 7200 ? [3600, "h"] : seconds >= 120 ? [60, "min"] : [1, "s"];
   return `${Number((seconds / unit).toFixed(1))} ${name}`;
 }
 
-function moment(run, index) {
-  if (!run.timed) return `report ${run.times[index]}`;
+function moment(run, time) {
+  if (!run.timed) return `report ${time}`;
   const style = { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" };
-  return new Date(run.times[index] * 1000).toLocaleString(undefined, style);
+  return new Date(time * 1000).toLocaleString(undefined, style);
 }
 
 function plural(count, noun) {
@@ -59,9 +63,15 @@ function swatch(colour, shape = "") {
   return node;
 }
 
-// `columns` holds [heading, class] pairs, and each row one node or string per column.
+// `columns` holds [heading, class] pairs, and each row one node or string per column. On a narrow
+// screen the headings go, and each figure shows its own.
 function fillTable(id, columns, rows) {
-  const row = (name, cells) => element("tr", "", ...cells.map((cell, index) => element(name, columns[index][1] ?? "", cell)));
+  const cell = (name, content, [heading, className = ""]) => {
+    const node = element(name, className, content);
+    node.dataset.heading = heading;
+    return node;
+  };
+  const row = (name, cells) => element("tr", "", ...cells.map((content, index) => cell(name, content, columns[index])));
   byId(id).replaceChildren(row("th", columns.map(([heading]) => heading)));
   for (const cells of rows) byId(id).append(row("td", cells));
   byId(id).hidden = rows.length === 0;

@@ -7,12 +7,13 @@ use crate::report::{stack_lines, sum};
 
 /// Committed ranges closer than this share of their bar are drawn as one.
 const RESOLUTION: f64 = 0.001;
+const MAX_MEMBERS: usize = 200;
 
 /// Neighbouring reservations of one tag, such as a row of thread stacks.
 #[derive(Serialize)]
 pub struct Area<'a> {
-    /// Text, because JavaScript's numbers do not hold every address.
-    base: String,
+    /// The address and size of the first ones. Text, because JavaScript's numbers do not hold every address.
+    members: Vec<(String, u64)>,
     tag: &'a str,
     count: usize,
     reserved: u64,
@@ -47,7 +48,11 @@ fn area<'a>(regions: &[&'a Region]) -> Area<'a> {
         passed += (region.end - region.start) as f64;
     }
     Area {
-        base: format!("{:#014x}", regions[0].start),
+        members: regions
+            .iter()
+            .take(MAX_MEMBERS)
+            .map(|it| (format!("{:#014x}", it.start), it.end - it.start))
+            .collect(),
         tag: &regions[0].tag,
         count: regions.len(),
         reserved,

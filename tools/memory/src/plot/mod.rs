@@ -1,10 +1,10 @@
 //! `vm nmt plot`: gathers reports into runs, and writes the page.
 
+mod flame;
 mod map;
-mod run;
-mod timeline;
+mod sheet;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -12,11 +12,12 @@ use std::time::UNIX_EPOCH;
 
 use anyhow::{Result, bail, ensure};
 
+use crate::history::{History, Point, Run};
+use crate::report::Report;
 use crate::report::read::{Source, holds_report};
 use crate::terminal::{note, warn};
 use nmt::output::is_same_file;
-use run::Run;
-use timeline::{Collection, Point};
+use sheet::Sheet;
 
 const STYLE: &str = concat!(include_str!("uplot/uPlot.min.css"), include_str!("page.css"));
 const SCRIPT: &str = concat!(
@@ -26,6 +27,9 @@ const SCRIPT: &str = concat!(
     include_str!("uplot/uPlot.iife.min.js"),
     include_str!("format.js"),
     include_str!("charts.js"),
+    include_str!("stacks.js"),
+    include_str!("tables.js"),
+    include_str!("flame.js"),
     include_str!("page.js"),
 );
 /// Files closer in time than this were copied or unpacked, not written as the reports were taken.
@@ -33,12 +37,22 @@ const MIN_FILE_GAP_MS: i64 = 500;
 /// Tags times samples: ten days of one-second samples with 64 tags.
 const MAX_CELLS: usize = 64 * 864_000;
 
+/// What tells the reports of one process from another's.
+struct Label {
+    pid: Option<u32>,
+    program: Option<String>,
+    /// The place of its file among the inputs.
+    file: usize,
+}
+
 pub fn run(files: &[PathBuf], output: &Path) -> Result<()> {
-    let mut collection = Collection::default();
-    let mut programs = HashMap::new();
-    for path in files {
+    let (mut history, mut labels) = (History::default(), Vec::new());
+    for (file, path) in files.iter().enumerate() {
         ensure!(!is_same_file(output, path), "the page would replace its input {}", path.display());
-        gather(&Source::open(path)?, &mut collection, &mut programs)?;
+        gather(&Source::open(path)?, |mut report| {
+            labels.push(Label { pid: report.context.pid, program: report.context.program.take(), file });
+            history.add(report);
+        })?;
     }
     let is_report = |file: File| {
         let mut bytes = Vec::new();
@@ -50,19 +64,20 @@ pub fn run(files: &[PathBuf], output: &Path) -> Result<()> {
         "the page would replace the report {}",
         output.display()
     );
-    let cells = collection.tags.len().saturating_mul(collection.points.len());
+    let cells = history.names.tags.len().saturating_mul(history.points.len());
     ensure!(cells <= MAX_CELLS, "tags times samples come to {cells}, over the limit of {MAX_CELLS}");
-    let time_note = settle_times(&mut collection.points, files);
+    let time_note = settle_times(&mut history.points, files);
     time_note.iter().for_each(note);
 
-    let file_name = files[0].file_name().filter(|name| *name != "-").map(|name| name.to_string_lossy());
-    let title =
-        |pid| programs.get(&pid).map(String::as_str).or(file_name.as_deref()).unwrap_or("Native memory");
-    let runs = split_by_process(&collection.points).into_iter();
-    let runs: Vec<_> =
-        runs.map(|(pid, points)| Run::new(title(pid), pid, time_note, &points, &collection)).collect();
+    let title = |label: &Label| {
+        let file_name =
+            files[label.file].file_name().filter(|name| *name != "-").map(|name| name.to_string_lossy());
+        label.program.clone().or(file_name.map(String::from)).unwrap_or_else(|| "Native memory".to_owned())
+    };
+    let runs = split_by_process(&history, &labels);
+    let sheets = Vec::from_iter(runs.iter().map(|(label, run)| Sheet::new(title(label), time_note, run)));
     // With no `<` in it, no name can close the script element or open a comment.
-    let data = serde_json::to_string(&runs)?.replace('<', "\\u003c");
+    let data = serde_json::to_string(&sheets)?.replace('<', "\\u003c");
     let page = include_str!("page.html")
         .replace("@STYLE@", STYLE)
         .replace("@SCRIPT@", SCRIPT)
@@ -72,11 +87,7 @@ pub fn run(files: &[PathBuf], output: &Path) -> Result<()> {
 }
 
 /// One cut-off report does not spoil a long log, but a file with no whole report is an error.
-fn gather(
-    source: &Source,
-    collection: &mut Collection,
-    programs: &mut HashMap<Option<u32>, String>,
-) -> Result<()> {
+fn gather(source: &Source, mut keep: impl FnMut(Report)) -> Result<()> {
     let mut damaged = Vec::new();
     let count = source.each(|report| match report {
         Ok(mut report) => {
@@ -87,8 +98,13 @@ fn gather(
                 ));
                 report.snapshot.regions.clear();
             }
-            programs.extend(report.context.program.take().map(|program| (report.context.pid, program)));
-            collection.add(report);
+            if report.is_abridged {
+                warn(format!(
+                    "{}: a report is abridged, so the tags that it leaves out are not drawn",
+                    source.name
+                ));
+            }
+            keep(report);
         }
         Err(error) => damaged.push(error),
     })?;
@@ -121,21 +137,30 @@ fn modified_ms(path: &Path) -> Option<i64> {
     path.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_millis().try_into().ok()
 }
 
-/// A run for each process, each in order of time. Single reports of several processes are one series.
-fn split_by_process(points: &[Point]) -> Vec<(Option<u32>, Vec<&Point>)> {
-    let mut by_pid = BTreeMap::<_, Vec<_>>::new();
-    for point in points {
-        by_pid.entry(point.pid).or_default().push(point);
+/// A run for each process, in order of time, with a label to name it by.
+///
+/// Reports with no pid belong to the only pid in their file, if there is one. Otherwise a file with
+/// several is the log of a process of its own, and files with one each are the output of a shell loop.
+fn split_by_process<'a>(history: &'a History, labels: &'a [Label]) -> Vec<(&'a Label, Run<'a>)> {
+    let mut files = HashMap::<usize, (usize, BTreeSet<u32>)>::new();
+    for label in labels {
+        let (count, pids) = files.entry(label.file).or_default();
+        *count += 1;
+        pids.extend(label.pid);
     }
-    let known: Vec<_> = by_pid.keys().flatten().copied().collect();
-    let mut runs: Vec<_> = match known[..] {
-        [pid] => vec![(Some(pid), points.iter().collect())],
-        _ if by_pid.len() == points.len() => vec![(None, points.iter().collect())],
-        _ => by_pid.into_iter().collect(),
-    };
-    for (_, points) in &mut runs {
-        points.sort_by_key(|point| point.time_ms);
+    let mut processes = BTreeMap::<_, Vec<_>>::new();
+    for (label, point) in labels.iter().zip(&history.points) {
+        let (count, pids) = &files[&label.file];
+        let pid = label.pid.or(pids.first().copied().filter(|_| pids.len() == 1));
+        // In containers, every process may have the same pid.
+        let key = (pid, &label.program, (pid.is_none() && *count > 1).then_some(label.file));
+        processes.entry(key).or_default().push((label, point));
     }
-    runs.sort_by_key(|(_, points)| points[0].time_ms);
+    let mut runs = Vec::from_iter(processes.into_iter().map(|((pid, ..), mut reports)| {
+        reports.sort_by_key(|(_, point)| point.time_ms);
+        let label = reports[0].0;
+        (label, Run::new(pid, reports.into_iter().map(|(_, point)| point).collect(), &history.names))
+    }));
+    runs.sort_by_key(|(_, run)| run.points[0].time_ms);
     runs
 }

@@ -3,15 +3,16 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use humantime::format_duration;
 
-use super::identity::{Kind, Process, State};
+use super::identity::{Process, State};
 use crate::os;
+use crate::report::look::Kind;
 
 /// HotSpot drops a longer version 1 argument without a reply.
 const MAX_JVM_COMMAND_BYTES: usize = 1024;
@@ -44,14 +45,79 @@ pub struct Reply {
     pub text: Vec<u8>,
 }
 
-pub fn send(process: &Process, command: &str, patience: Patience) -> Result<Reply> {
+/// Which of a process's sockets a command goes to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Socket {
+    Runtime,
+    Preload,
+}
+
+impl Socket {
+    /// The preload answers for a process that has no other listener, and for any about its samples.
+    pub fn taking(command: &str, process: &Process) -> Self {
+        let is_about_samples = |word: &str| word.starts_with("profile") || word.starts_with("sample=");
+        let is_preloads = process.kind == Kind::Unknown
+            || (command.starts_with("VM.native_memory ") && command.split(' ').any(is_about_samples));
+        if process.has_preload && is_preloads { Self::Preload } else { Self::Runtime }
+    }
+
+    fn file_name(self, process: &Process) -> String {
+        format!(".{}_pid{}", if self == Self::Preload { "nmt" } else { "java" }, process.inner_pid)
+    }
+}
+
+/// A process that is asked again and again, if it answers at all.
+pub struct Line {
+    pub process: Process,
+    patience: Patience,
+    is_open: bool,
+}
+
+impl Line {
+    pub fn new(process: Process, patience: Patience) -> Self {
+        Self { process, patience, is_open: false }
+    }
+
+    /// Finds out whether the process's runtime answers.
+    pub fn open(&mut self) -> Result<()> {
+        ensure!(self.process.state() != State::Stopped, "process {} is stopped", self.process.pid);
+        self.send("help")?;
+        self.is_open = true;
+        Ok(())
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.is_open
+    }
+
+    /// Looks again at a process that was still starting, and may have become a runtime since.
+    pub fn refresh(&mut self) {
+        let kind = self.process.kind;
+        self.process.refresh();
+        if kind != self.process.kind {
+            _ = self.open();
+        }
+    }
+
+    pub fn send(&self, command: &str) -> Result<Reply> {
+        send(&self.process, Socket::taking(command, &self.process), command, self.patience)
+    }
+
+    /// The reply to a command that the process may not have.
+    pub fn ask(&self, command: &str) -> Option<String> {
+        let reply = self.is_open.then(|| self.send(command))?.ok().filter(|reply| reply.succeeded)?;
+        Some(String::from_utf8_lossy(&reply.text).into_owned())
+    }
+}
+
+pub fn send(process: &Process, socket: Socket, command: &str, patience: Patience) -> Result<Reply> {
     let pid = process.pid;
     ensure!(
         process.kind != Kind::Jvm || command.len() <= MAX_JVM_COMMAND_BYTES,
         "the command has {} bytes, and a JVM takes at most {MAX_JVM_COMMAND_BYTES}",
         command.len()
     );
-    let mut stream = connect(process, patience.connect)?;
+    let mut stream = connect(process, socket, patience.connect)?;
     // The cause becomes text: a broken pipe here is a failure, unlike one on stdout.
     if let Err(error) = stream.write_all(format!("1\0jcmd\0{command}\0\0\0").as_bytes()) {
         bail!("process {pid} did not take the command: {error}");
@@ -68,15 +134,15 @@ pub fn send(process: &Process, command: &str, patience: Patience) -> Result<Repl
     Ok(Reply { succeeded: status == 0, text })
 }
 
-fn connect(process: &Process, limit: Duration) -> Result<UnixStream> {
+fn connect(process: &Process, socket: Socket, limit: Duration) -> Result<UnixStream> {
     let pid = process.pid;
     let user = os::effective_user();
     ensure!(
-        user == 0 || user == process.user,
+        user == 0 || user == process.user.id,
         "process {pid} belongs to user {}; run this as that user or as root",
-        process.user
+        process.user.id
     );
-    let socket = process.temporary_folder().join(format!(".java_pid{}", process.inner_pid));
+    let (folder, name) = (process.temporary_folder(), socket.file_name(process));
     let started = Instant::now();
     let mut trigger = None;
     loop {
@@ -84,9 +150,11 @@ fn connect(process: &Process, limit: Duration) -> Result<UnixStream> {
         match state {
             State::Gone => bail!("process {pid} has exited"),
             // A command or a signal sent now would take effect long after we had given up.
-            State::Stopped if process.kind != Kind::Unknown => {}
+            State::Stopped if process.takes_commands() => {}
             _ => {
-                match os::connect(&socket, limit) {
+                match os::in_folder_as(&folder, process.user, |folder| {
+                    os::connect(&folder.join(&name), limit)
+                }) {
                     Ok(stream) => {
                         let peer = os::peer(&stream).context("cannot tell who listens on the socket")?;
                         ensure!(peer == pid, "the attach socket of process {pid} is held by process {peer}");
@@ -96,9 +164,10 @@ fn connect(process: &Process, limit: Duration) -> Result<UnixStream> {
                     Err(error)
                         if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => {}
                     Err(error) if is_timeout(&error) => return Err(timed_out(process, limit)),
-                    Err(error) => bail!("cannot connect to {}: {error}", socket.display()),
+                    Err(error) => bail!("cannot connect to {}: {error}", folder.join(&name).display()),
                 }
                 match process.kind {
+                    _ if socket == Socket::Preload => {}
                     Kind::Unknown => bail!(
                         "process {pid} is not a VM, a HotSpot JVM or a service that called nmt::attach::listen"
                     ),
@@ -110,9 +179,8 @@ fn connect(process: &Process, limit: Duration) -> Result<UnixStream> {
         if started.elapsed() >= limit {
             ensure!(
                 state == State::Stopped,
-                "timed out after {}: process {pid} has no attach socket at /tmp/.java_pid{}",
-                format_duration(limit),
-                process.inner_pid
+                "timed out after {}: process {pid} has no attach socket at /tmp/{name}",
+                format_duration(limit)
             );
             return Err(timed_out(process, limit));
         }
@@ -180,8 +248,8 @@ impl Trigger {
             return Ok(None);
         }
         let name = format!(".attach_pid{}", jvm.inner_pid);
-        let trigger = Self::create(jvm.temporary_folder().join(&name))
-            .or_else(|_| Self::create(pid.path("cwd").join(&name)))
+        let trigger = Self::create(jvm, &jvm.temporary_folder(), &name)
+            .or_else(|_| Self::create(jvm, &pid.path("cwd"), &name))
             .with_context(|| format!("cannot create {name} in /tmp or the working folder of JVM {pid}"))?;
         // The pid may have changed hands since the process was identified.
         if jvm.state() != State::Running {
@@ -191,8 +259,9 @@ impl Trigger {
         Ok(Some(trigger))
     }
 
-    fn create(path: PathBuf) -> io::Result<Self> {
-        match File::create_new(&path) {
+    fn create(jvm: &Process, folder: &Path, name: &str) -> io::Result<Self> {
+        let path = folder.join(name);
+        match os::in_folder_as(folder, jvm.user, |folder| File::create_new(folder.join(name))) {
             Ok(_) => Ok(Self { created: Some(path) }),
             Err(error) if error.kind() == ErrorKind::AlreadyExists && path.exists() => {
                 Ok(Self { created: None })

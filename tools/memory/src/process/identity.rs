@@ -8,25 +8,19 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
 use super::counters::Counters;
-use crate::os::{self, Pid};
+use crate::os::{self, Pid, User};
+use crate::report::look::Kind;
 use crate::terminal::printable;
 
 /// The most that HotSpot's `-XX:PerfDataMemorySize` allows.
 const MAX_COUNTER_BYTES: u64 = 2 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Vm,
-    /// A Rust program that called `nmt::attach::listen`.
-    Service,
-    Jvm,
-    Unknown,
-}
+const EXIT_POLL: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -39,7 +33,9 @@ pub enum State {
 pub struct Process {
     pub pid: Pid,
     pub kind: Kind,
-    pub user: u32,
+    /// It runs with `libnmt_preload.so`, which has a socket of its own.
+    pub has_preload: bool,
+    pub user: User,
     /// The main class, program file or executable.
     pub program: String,
     /// The program, then its arguments.
@@ -54,13 +50,19 @@ pub struct Process {
 impl Process {
     /// Every VM, service and JVM that this user may inspect, in order of pid.
     pub fn all() -> Result<Vec<Self>> {
+        Self::all_that(Self::takes_commands)
+    }
+
+    /// Every process but this one that this user may inspect and that is `wanted`, in order of pid.
+    pub fn all_that(wanted: impl Fn(&Self) -> bool) -> Result<Vec<Self>> {
         require_linux()?;
         let entries = fs::read_dir("/proc").context("cannot list /proc")?;
         let pids = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
         let user = os::effective_user();
         let mut processes: Vec<_> = pids
+            .filter(|&pid| pid != std::process::id())
             .filter_map(|pid| Self::inspect(Pid(pid)))
-            .filter(|process| process.kind != Kind::Unknown && (user == 0 || user == process.user))
+            .filter(|process| wanted(process) && (user == 0 || user == process.user.id))
             .collect();
         processes.sort_by_key(|process| process.pid);
         Ok(processes)
@@ -73,7 +75,7 @@ impl Process {
 
     /// Looks again at a process that was still starting.
     pub fn refresh(&mut self) {
-        let same = |now: &Self| now.start_time == self.start_time && now.kind != Kind::Unknown;
+        let same = |now: &Self| now.start_time == self.start_time && now.takes_commands();
         if let Some(now) = Self::inspect(self.pid).filter(same) {
             *self = now;
         }
@@ -89,10 +91,14 @@ impl Process {
         let inner_pid = field(&status, "NSpid").and_then(|pids| pids.split('\t').next_back()?.parse().ok());
         let inner_pid = inner_pid.map_or(pid, Pid);
         let maps = pid.read("maps");
+        let effective = |name| field(&status, name)?.split('\t').nth(1)?.parse().ok();
+        let threads = Vec::from_iter(thread_names(pid));
+        let has_thread = |name: &str| threads.iter().any(|thread| thread == name);
         let mut process = Self {
             pid,
             kind: Kind::Unknown,
-            user: field(&status, "Uid")?.split('\t').nth(1)?.parse().ok()?,
+            has_preload: has_thread("nmt-preload"),
+            user: User { id: effective("Uid")?, group: effective("Gid")? },
             program: String::new(),
             command: String::new(),
             inner_pid,
@@ -112,9 +118,12 @@ impl Process {
             process.kind = Kind::Vm;
             arguments.drain(..2);
             arguments.sort_by_key(|argument| argument.starts_with('-'));
-        } else if process.has_thread("nmt-attach") {
+        } else if has_thread("nmt-attach") {
             process.kind = Kind::Service;
-        } else if runs_libjvm(&maps) && (counters.is_some() || process.has_thread("VM Thread")) {
+        } else if runs_libjvm(&maps) && (counters.is_some() || has_thread("VM Thread")) {
+            process.kind = Kind::Jvm;
+        } else if maps.is_empty() && has_thread("VM Thread") && has_thread("VM Periodic Tas") {
+            // A JVM with file capabilities, or another user's, hides its maps but not its threads.
             process.kind = Kind::Jvm;
         }
         let published = text("vm.runtime.command").or(text("sun.rt.javaCommand"));
@@ -134,10 +143,20 @@ impl Process {
     }
 
     pub fn has_thread(&self, name: &str) -> bool {
-        let tasks = fs::read_dir(self.pid.path("task")).into_iter().flatten().flatten();
-        tasks
-            .filter_map(|task| fs::read_to_string(task.path().join("comm")).ok())
-            .any(|comm| comm.trim_end() == name)
+        self.thread_names().any(|thread| thread == name)
+    }
+
+    /// As the kernel has them, cut to 15 bytes.
+    pub fn thread_names(&self) -> impl Iterator<Item = String> + use<> {
+        thread_names(self.pid)
+    }
+
+    pub fn thread_count(&self) -> usize {
+        field(&self.pid.read("status"), "Threads").and_then(|count| count.parse().ok()).unwrap_or(0)
+    }
+
+    pub fn takes_commands(&self) -> bool {
+        self.kind != Kind::Unknown || self.has_preload
     }
 
     /// The current values of the hsperfdata file that the process has mapped.
@@ -162,9 +181,20 @@ impl Process {
         Duration::try_from_secs_f64((uptime - started).max(0.0)).ok()
     }
 
-    pub fn resident_bytes(&self) -> Option<u64> {
+    /// Sleeps, but not past the death of the process.
+    pub fn exits_within(&self, time: Duration) -> bool {
+        let deadline = Instant::now() + time;
+        while self.state() != State::Gone {
+            let Some(left) = deadline.checked_duration_since(Instant::now()) else { return false };
+            thread::sleep(left.min(EXIT_POLL));
+        }
+        true
+    }
+
+    /// A size from `/proc/PID/status`, such as `VmRSS`.
+    pub fn status_bytes(&self, name: &str) -> Option<u64> {
         let status = self.pid.read("status");
-        Some(field(&status, "VmRSS")?.strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
+        Some(field(&status, name)?.strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
     }
 
     /// SIGQUIT ends a process that does not catch it.
@@ -182,27 +212,27 @@ impl Process {
     }
 }
 
-impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Vm => "vm",
-            Self::Service => "service",
-            Self::Jvm => "jvm",
-            Self::Unknown => "unknown",
-        }
-    }
-}
-
 /// A line of `jcmd -l`. The kind comes last, so that scripts find the pid and the name where they were.
 impl fmt::Display for Process {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {} [{}]", self.pid, printable(&self.command), self.kind.name())
+        let kind = match self.kind {
+            Kind::Unknown if self.has_preload => "preload",
+            Kind::Unknown => "process",
+            kind => kind.name(),
+        };
+        write!(formatter, "{} {} [{kind}]", self.pid, printable(&self.command))
     }
 }
 
 fn require_linux() -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "attaching to a process works on Linux only");
     Ok(())
+}
+
+fn thread_names(pid: Pid) -> impl Iterator<Item = String> {
+    let tasks = fs::read_dir(pid.path("task")).into_iter().flatten().flatten();
+    let names = tasks.filter_map(|task| fs::read(task.path().join("comm")).ok());
+    names.map(|name| String::from_utf8_lossy(&name).trim_end().to_owned())
 }
 
 fn field<'a>(status: &'a str, name: &str) -> Option<&'a str> {

@@ -2,9 +2,11 @@
 
 pub mod attach;
 pub mod counters;
+pub mod pages;
+pub mod room;
 pub mod select;
 
 mod identity;
 
 pub use crate::os::Pid;
-pub use identity::{Kind, Process, State};
+pub use identity::{Process, State};

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::identity::{Kind, Process};
+use super::identity::Process;
 use crate::os;
 use crate::os::Pid;
+use crate::report::look::Kind;
 
 /// After `program &`, the next command of a script can run before the program has started.
 const START_GRACE: Duration = Duration::from_millis(500);
@@ -46,7 +47,7 @@ impl Target {
         loop {
             let (found, may_be_starting) = if let Self::Pid(pid) = self {
                 let process = Process::with_pid(*pid)?;
-                let young = process.kind == Kind::Unknown && process.age().is_some_and(|age| age < YOUNG);
+                let young = !process.takes_commands() && process.age().is_some_and(|age| age < YOUNG);
                 (Ok(vec![process]), young && started.elapsed() < YOUNG)
             } else {
                 let running = Process::all()?;
@@ -58,6 +59,20 @@ impl Target {
             }
             thread::sleep(POLL);
         }
+    }
+
+    /// The one process to look at, which need not take commands. A name means one that does, if it can.
+    pub fn find_one(&self) -> Result<Process> {
+        let mut found = match self.find() {
+            Err(error) if matches!(self, Self::Name(_)) => {
+                Some(Process::all_that(|process| self.matches(process))?)
+                    .filter(|all| !all.is_empty())
+                    .ok_or(error)?
+            }
+            found => found?,
+        };
+        ensure!(found.len() == 1, "several processes match; give the pid of one:{}", listing(&found));
+        Ok(found.remove(0))
     }
 
     /// Picks from a listing, or explains why it cannot.
@@ -81,14 +96,14 @@ impl Target {
 
     fn matches(&self, process: &Process) -> bool {
         match self {
-            Self::OnlyVm => process.kind == Kind::Vm && process.user == os::effective_user(),
+            Self::OnlyVm => process.kind == Kind::Vm && process.user.id == os::effective_user(),
             Self::Pid(pid) => process.pid == *pid,
             Self::Name(name) => process.program.contains(name),
         }
     }
 }
 
-pub fn listing(processes: &[Process]) -> String {
+fn listing(processes: &[Process]) -> String {
     processes.iter().map(|process| format!("\n  {process}")).collect()
 }
 

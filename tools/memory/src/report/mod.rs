@@ -1,6 +1,7 @@
 //! Native memory reports: the data, and the forms in which people keep it.
 
 pub mod json;
+pub mod look;
 pub mod read;
 
 mod model;

@@ -1,8 +1,10 @@
 //! One report, from any source, in bytes.
 
 use nmt::snapshot::{CallStack, Footprint, Frame};
-use nmt::{Level, Snapshot, Tag};
+use nmt::{Level, Profile, Snapshot, Tag};
 use serde::{Deserialize, Serialize};
+
+use super::look::Look;
 
 /// No figure is larger, so a difference of two fits an `i64`.
 pub const MAX_BYTES: u64 = 1 << 62;
@@ -23,6 +25,8 @@ pub struct Report {
     pub site_changes: Vec<i64>,
     /// Some sites or regions are missing.
     pub detail_is_cut: bool,
+    /// Someone has left out tags and marked the place, so a tag that is absent may have held anything.
+    pub is_abridged: bool,
     pub context: Context,
 }
 
@@ -56,6 +60,9 @@ pub struct Context {
     pub time_ms: Option<i64>,
     pub resident: Option<u64>,
     pub heap: Option<Heap>,
+    pub look: Option<Look>,
+    /// The sampled blocks, if the process samples.
+    pub profile: Option<Profile>,
 }
 
 /// The figures of `jstat -gc`. Collections and pauses count from the start of the process.
@@ -65,6 +72,9 @@ pub struct Heap {
     pub committed: u64,
     pub young_collections: u64,
     pub full_collections: u64,
+    /// Shenandoah counts the phases of its cycles, and not the cycles.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub phases: Option<u64>,
     pub pause_microseconds: u64,
 }
 
@@ -94,6 +104,17 @@ impl Report {
             |name: &str| Heading { name: name.to_owned(), figures: snapshot.footprint(name).into() };
         let headings = names.into_iter().map(heading).collect();
         Self { scale: 1, total: snapshot.total().into(), headings, snapshot, ..Self::default() }
+    }
+
+    /// A sample of a process that has no tracker.
+    pub fn untracked() -> Self {
+        let mut snapshot = Snapshot::default();
+        snapshot.level = Level::Off;
+        Self { snapshot, scale: 1, ..Self::default() }
+    }
+
+    pub fn is_tracked(&self) -> bool {
+        self.snapshot.level != Level::Off || !self.headings.is_empty()
     }
 
     pub fn is_diff(&self) -> bool {
@@ -162,4 +183,13 @@ pub fn frame_line(frame: &Frame) -> String {
         line += &format!(" in {library}");
     }
     line
+}
+
+/// The name of a frame's function, or else its place in its library.
+pub fn function_name(frame: &Frame) -> String {
+    match (&frame.function, &frame.library) {
+        (Some(function), _) => function.clone(),
+        (None, Some(library)) => format!("{library}+{:#x}", frame.offset),
+        (None, None) => "(generated or stripped code)".to_owned(),
+    }
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::IgnoredAny;
+use serde_json::{Map, Value};
 
 use super::{json, text};
 use crate::report::model::Report;
@@ -14,7 +15,7 @@ use crate::terminal::printable;
 use crate::terminal::size;
 use crate::terminal::{note, warn};
 
-/// About ten days of one-second samples.
+/// Days of one-second samples.
 const MAX_FILE_BYTES: u64 = 2 << 30;
 /// A longer line is not from a text report.
 const MAX_TEXT_LINE_BYTES: usize = 64 << 10;
@@ -30,7 +31,7 @@ pub enum Found {
 /// Calls `found` for each report in order. It holds one at a time, however many there are.
 pub fn each_report(bytes: &[u8], mut found: impl FnMut(Found)) {
     let (mut text, ..) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains("{\"log\":") {
+    if text.lines().any(is_log_record) {
         text = Cow::Owned(text.split_inclusive('\n').map(unwrap_logged).collect());
     }
     // Web pages keep indentation with no-break spaces.
@@ -97,18 +98,23 @@ pub fn holds_report(bytes: &[u8]) -> bool {
     is_found
 }
 
-/// The line inside one of a container's JSON log, such as Docker's `{"log":"…\n","stream":"stdout"}`.
+fn is_log_record(line: &str) -> bool {
+    line.starts_with("{\"") && !line.starts_with("{\"format\"")
+}
+
+/// The lines inside a record of a JSON log, such as Docker's or Logstash's, each after the record's time.
 fn unwrap_logged(line: &str) -> Cow<'_, str> {
-    #[derive(serde::Deserialize)]
-    struct Logged {
-        log: String,
-        #[serde(default)]
-        time: String,
-    }
-    match serde_json::from_str(line) {
-        Ok(Logged { log, time }) => format!("{time} {}\n", log.trim_end_matches(['\r', '\n'])).into(),
-        Err(_) => line.into(),
-    }
+    const MESSAGE_KEYS: [&str; 7] = ["log", "message", "msg", "MESSAGE", "textPayload", "body", "text"];
+    const TIME_KEYS: [&str; 4] = ["time", "@timestamp", "timestamp", "ts"];
+    // Each logger has fields of its own.
+    let record = is_log_record(line).then(|| serde_json::from_str::<Map<String, Value>>(line).ok()).flatten();
+    let Some(record) = record else { return line.into() };
+    let text_at = |keys: &[&str]| keys.iter().find_map(|key| record.get(*key)?.as_str());
+    let report = record.values().filter_map(Value::as_str).find(|text| text.contains("Total: reserved="));
+    let Some(message) = report.or_else(|| text_at(&MESSAGE_KEYS)) else { return line.into() };
+    let time = text_at(&TIME_KEYS).unwrap_or_default();
+    let lines = message.strip_suffix('\n').unwrap_or(message).split('\n');
+    lines.map(|line| format!("{time} {}\n", line.trim_end_matches('\r'))).collect()
 }
 
 fn is_ours(document: &str) -> bool {
@@ -196,10 +202,11 @@ impl Source {
             warn(format!("{name}: the summary is whole, but the detail after it is cut off"));
         }
         if let Some(bytes) = text::unexplained_bytes(&report) {
-            warn(format!(
-                "{name}: {} of the total is in no tag: the scale hides small tags, or the last ones are cut off",
-                size(bytes)
-            ));
+            let cause = match report.is_abridged {
+                true => "the report is abridged",
+                false => "the scale hides small tags, or the last ones are cut off",
+            };
+            warn(format!("{name}: {} of the total is in no tag: {cause}", size(bytes)));
         }
         Ok(report)
     }

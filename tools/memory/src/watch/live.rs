@@ -7,39 +7,52 @@ use std::io::{self, Write};
 use console::{Term, style, truncate_str};
 
 use crate::growth;
+use crate::report::look::{Look, part};
 use crate::report::{Report, difference};
 use crate::terminal::{signed_size, size, table};
 
 /// Trends describe this many of the latest samples.
 const WINDOW: usize = 3600;
 const TREND_WIDTH: usize = 16;
+const UNTRACKED_PARTS: [&str; 5] =
+    [part::UNTRACKED, part::RETAINED, part::UNREAD, part::FILES, part::UNEXPLAINED];
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
 #[derive(Default)]
 pub struct LiveTable {
     seconds: VecDeque<f64>,
-    tags: BTreeMap<String, History>,
-    total: History,
-    resident: History,
+    tags: BTreeMap<String, Column>,
+    /// The latest look, whose parts show what the tags do not.
+    look: Option<Look>,
+    total: Column,
+    resident: Column,
     scale: u64,
     lines_drawn: usize,
 }
 
 #[derive(Default)]
-struct History {
+struct Column {
     first: u64,
     recent: VecDeque<u64>,
 }
 
 impl LiveTable {
     pub fn add(&mut self, seconds: f64, report: &Report) {
-        for heading in &report.headings {
-            let absent_so_far = || History { first: 0, recent: vec![0; self.seconds.len()].into() };
-            self.tags.entry(heading.name.clone()).or_insert_with(absent_so_far);
+        self.look = report.context.look.clone().or(self.look.take());
+        let tags = report.headings.iter().map(|heading| (heading.name.as_str(), heading.figures.committed));
+        let parts = self.look.iter().flat_map(|look| {
+            let parts = look.parts.iter().map(|part| (part.name.as_str(), part.resident));
+            parts.chain([(part::UNEXPLAINED, look.unexplained)])
+        });
+        let rows = BTreeMap::from_iter(
+            tags.chain(parts.filter(|(name, _)| !report.is_tracked() || UNTRACKED_PARTS.contains(name))),
+        );
+        for name in rows.keys() {
+            let absent_so_far = || Column { first: 0, recent: vec![0; self.seconds.len()].into() };
+            self.tags.entry((*name).to_owned()).or_insert_with(absent_so_far);
         }
-        for (name, history) in &mut self.tags {
-            let heading = report.headings.iter().find(|heading| heading.name == *name);
-            history.push(heading.map_or(0, |heading| heading.figures.committed));
+        for (name, column) in &mut self.tags {
+            column.push(rows.get(name.as_str()).copied().unwrap_or(0));
         }
         self.total.push(report.total.committed);
         self.resident.push(report.context.resident.unwrap_or(0));
@@ -55,14 +68,15 @@ impl LiveTable {
         let terminal = Term::buffered_stdout();
         let (height, width) = terminal.size();
         let times = Vec::from(self.seconds.clone());
-        let row = |name: &str, history: &History| history.row(name, &times, self.scale);
+        let row = |name: &str, column: &Column| column.row(name, &times, self.scale);
         let mut tags: Vec<_> =
-            self.tags.iter().map(|(name, history)| (history.now(), row(name, history))).collect();
+            self.tags.iter().map(|(name, column)| (column.now(), row(name, column))).collect();
         tags.sort_by_key(|(now, (is_growing, _))| Reverse((*is_growing, *now)));
         tags.truncate(usize::from(height).saturating_sub(7));
-        let totals = [row("Total", &self.total), row("Resident (RSS)", &self.resident)];
+        let totals = (self.total.now() > 0).then(|| row("Tracked total", &self.total)).into_iter();
+        let totals = totals.chain([row("Resident (RSS)", &self.resident)]);
         let (growing, rows): (Vec<_>, Vec<_>) = tags.into_iter().map(|(_, row)| row).chain(totals).unzip();
-        let table = table(&["Tag", "Committed", "Change", "Steady growth", "Trend"], rows);
+        let table = table(&["Tag or part", "Size", "Change", "Steady growth", "Trend"], rows);
 
         let plain = [(title, false), (status, false), ("", false)];
         let lines = plain.into_iter().chain(table.lines().zip([false].into_iter().chain(growing)));
@@ -77,7 +91,7 @@ impl LiveTable {
     }
 }
 
-impl History {
+impl Column {
     fn push(&mut self, bytes: u64) {
         match self.recent.len() {
             0 => self.first = bytes,

@@ -11,7 +11,7 @@ function measureColumns(title, place) {
   const difference = ({ measures }) => measures[place][1] - measures[place][0];
   const change = {
     title: "Change",
-    value: difference,
+    value: row => Math.abs(difference(row)),
     cell(row) {
       const by = difference(row), [old] = row.measures[place];
       const className = by > 0 ? "worse" : by < 0 ? "better" : "muted";

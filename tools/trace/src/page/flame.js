@@ -4,6 +4,7 @@ const FRAME_HEIGHT = 20;
 const MAX_LEVELS = 400;
 const MAX_ANCESTORS = 40;
 const MAX_FRAMES = 20000;
+const MIN_HIT_WIDTH = 8;
 
 class Flame {
   constructor() {
@@ -20,7 +21,10 @@ class Flame {
     graph.onmouseleave = () => this.describe();
     graph.onclick = ({ target: { node } }) => node && this.zoom(node);
     byId("reset").onclick = () => this.zoom(this.root);
-    byId("search").addEventListener("input", () => this.draw());
+    graph.onkeydown = event => this.steer(event);
+    graph.onfocus = () => this.select(this.selected);
+    byId("search").addEventListener("input", () => this.goToHit(0));
+    byId("search").addEventListener("keydown", event => { if (event.key === "Enter") this.goToHit(this.hit + 1); });
     addEventListener("resize", () => this.draw());
     addEventListener("keydown", event => { if (event.key === "Escape") this.zoom(this.root); });
     byId("flame-section").hidden = false;
@@ -33,16 +37,61 @@ class Flame {
   }
 
   zoom(node) {
-    this.focus = node;
+    this.focus = this.selected = node;
     byId("reset").hidden = node === this.root;
     const level = this.draw();
     byId("flame-window").scrollTop = (level - 3) * FRAME_HEIGHT;
   }
 
+  frameOf(node) {
+    return [...byId("flame").children].find(frame => frame.node === node);
+  }
+
+  select(node) {
+    const frame = this.frameOf(node);
+    if (!frame) return;
+    this.selected = node;
+    byId("flame").querySelector(".selected")?.classList.remove("selected");
+    frame.classList.add("selected");
+    const view = byId("flame-window");
+    const isInView = frame.offsetTop >= view.scrollTop && frame.offsetTop + FRAME_HEIGHT <= view.scrollTop + view.clientHeight + 1;
+    if (!isInView) view.scrollTop = frame.offsetTop - view.clientHeight / 2;
+    this.describe(node);
+  }
+
+  // The arrow keys move to the caller, the first callee and the neighbours. Enter zooms.
+  steer(event) {
+    const node = this.selected, frame = this.frameOf(node);
+    const beside = other => (other?.offsetTop === frame?.offsetTop ? other?.node : undefined);
+    const targets = {
+      ArrowUp: () => node.parent,
+      ArrowDown: () => node.children.find(child => this.frameOf(child)) ?? frame?.nextSibling?.node,
+      ArrowLeft: () => beside(frame?.previousSibling),
+      ArrowRight: () => beside(frame?.nextSibling),
+    };
+    if (event.key === "Enter" || event.key === " ") this.zoom(node);
+    else if (!(event.key in targets)) return;
+    event.preventDefault();
+    this.select(targets[event.key]?.() ?? node);
+  }
+
+  // Shows the hit with this rank, the longest being the first. One too thin or deep to be drawn is zoomed in on.
+  goToHit(rank) {
+    const hits = outermostMatches(this.root, searchText()).sort((a, b) => b.time - a.time);
+    this.hit = hits.length ? rank % hits.length : 0;
+    const node = hits[this.hit];
+    this.draw();
+    if (!node) return;
+    const isLegible = () => this.frameOf(node)?.offsetWidth >= MIN_HIT_WIDTH;
+    if (!isLegible()) this.zoom(this.root);
+    if (!isLegible()) this.zoom(node);
+    this.select(node);
+  }
+
   describe(node) {
     byId("status").textContent = node
       ? `${figure(node.time)} µs · ${percent(node.time, this.root.time)} · ${node.label}`
-      : "Width is inclusive time. Click a frame to zoom in.";
+      : "Width is inclusive time. Click a frame to zoom in, or use the arrow keys and Enter.";
   }
 
   // Returns the level of the frame in focus.
@@ -80,8 +129,9 @@ class Flame {
     }
     graph.replaceChildren(frames);
     graph.style.height = `${level * FRAME_HEIGHT - 1}px`;
+    const matchedTime = outermostMatches(this.focus, wanted).reduce((time, node) => time + node.time, 0);
     byId("flame-note").textContent = [
-      wanted && `${percent(matchedTime(this.focus, wanted), this.focus.time)} of the time shown matches.`,
+      wanted && `${percent(matchedTime, this.focus.time)} of the time shown matches.`,
       row.length && "Deeper frames appear when you zoom in on a low one.",
       data.paths_left_out && `The ${figure(data.paths_left_out)} thinnest paths are left out here, but count in the tables.`,
     ].filter(Boolean).join(" ");
@@ -92,15 +142,15 @@ class Flame {
 
 const matches = (node, wanted) => wanted !== "" && !node.isThread && plain(node.label).includes(wanted);
 
-// A match inside another match is counted once.
-function matchedTime(top, wanted) {
-  let time = 0;
-  for (const pending = [top]; pending.length;) {
+// A match inside another match is left out, so that no time counts twice.
+function outermostMatches(top, wanted) {
+  const found = [];
+  for (const pending = wanted ? [top] : []; pending.length;) {
     const node = pending.pop();
-    if (matches(node, wanted)) time += node.time;
+    if (matches(node, wanted)) found.push(node);
     else for (const child of node.children) pending.push(child);
   }
-  return time;
+  return found;
 }
 
 // A package keeps its colour, from red to yellow, in every graph.

@@ -68,8 +68,9 @@ struct Scope {
     tables: [Vec<ProfileRow>; 3],
 }
 
-/// Label, figures, callers, callees, the ranks of a group's methods, and a method's source.
-type ProfileRow = (usize, [u64; 4], LinkList, LinkList, Vec<usize>, Option<String>);
+/// Label, figures, callers, callees, the ranks of a group's methods, a method's source, and its
+/// place in the order that breaks ties.
+type ProfileRow = (usize, [u64; 4], LinkList, LinkList, Vec<usize>, Option<String>, usize);
 /// How many links there are; then, for the heaviest, rank, time, calls and whether in a recursion.
 type LinkList = (usize, Vec<(usize, u64, u64, bool)>);
 /// Label, then old and new for each measure.
@@ -115,22 +116,28 @@ pub fn profile(out: &mut dyn Write, trace: Named, view: &View) -> io::Result<()>
 fn scope(name: String, replay: &Replay, threads: &[Thread], labels: &mut Labels) -> Scope {
     let profiles = Grouping::ALL.map(|grouping| Profile::new(replay, threads, grouping));
     let tables = profiles.each_ref().map(|profile| {
-        let rows = profile.rows.iter().zip(profile.links()).map(|(row, links)| {
-            let Times { exclusive, inclusive, calls, recursive_calls } = row.times;
-            let (members, source) = match profile.grouping {
-                Grouping::Method => (Vec::new(), source(row.leader)),
-                Grouping::Class | Grouping::Name => (profiles[0].members_of(row), None),
-            };
-            let figures = [exclusive, inclusive, calls, recursive_calls];
-            (
-                labels.place(&row.label),
-                figures,
-                link_list(links.callers),
-                link_list(links.callees),
-                members,
-                source,
-            )
-        });
+        let mut alphabetical = vec![0; profile.rows.len()];
+        for (place, rank) in profile.sorted(0..profile.rows.len(), |_| 0).into_iter().enumerate() {
+            alphabetical[rank] = place;
+        }
+        let rows =
+            profile.rows.iter().zip(profile.links()).zip(alphabetical).map(|((row, links), alphabetical)| {
+                let Times { exclusive, inclusive, calls, recursive_calls } = row.times;
+                let (members, source) = match profile.grouping {
+                    Grouping::Method => (Vec::new(), source(row.leader)),
+                    Grouping::Class | Grouping::Name => (profiles[0].members_of(row), None),
+                };
+                let figures = [exclusive, inclusive, calls, recursive_calls];
+                (
+                    labels.place(&row.label),
+                    figures,
+                    link_list(links.callers),
+                    link_list(links.callees),
+                    members,
+                    source,
+                    alphabetical,
+                )
+            });
         rows.collect()
     });
     Scope { name, total: profiles[0].total, tables }

@@ -4,8 +4,8 @@ let scope, scopeRows, openRow;
 
 function chooseScope(place) {
   scope = data.scopes[place];
-  scopeRows = scope.tables.map(rows => rows.map(([label, figures, callers, callees, members, source]) =>
-    ({ label: data.labels[label], figures, callers, callees, members, source })));
+  scopeRows = scope.tables.map(rows => rows.map(([label, figures, callers, callees, members, source, alphabetical]) =>
+    ({ label: data.labels[label], figures, callers, callees, members, source, alphabetical })));
   openRow = undefined;
   flame.showScope(place);
   table.restart();
@@ -78,13 +78,17 @@ function toggle(row) {
   line.querySelector("button").focus();
 }
 
-const measures = [figureColumn("Exclusive µs", 0), figureColumn("Inclusive µs", 1), figureColumn("Calls", 2)];
+// As with `--sort calls`, recursive calls count.
+const allCalls = ({ figures }) => figures[2] + figures[3];
+const callsColumn = { title: "Calls", value: allCalls, cell: row => element("td", {}, figure(allCalls(row))) };
+const measures = [figureColumn("Exclusive µs", 0), figureColumn("Inclusive µs", 1), callsColumn];
 const table = new Table({
-  columns: [measures[0], shareColumn(0), measures[1], shareColumn(1), measures[2], figureColumn("Recursive", 3)],
+  columns: [measures[0], shareColumn(0), measures[1], shareColumn(1), measures[2], figureColumn("Of them recursive", 3)],
   sortedBy: measures[data.measure],
   rows: grouping => scopeRows[grouping],
   nameCell: row => nameCell(row, () => toggle(row)),
   afterRow: detail,
+  breakTie: (a, b) => a.alphabetical - b.alphabetical,
 });
 const flame = new Flame();
 
@@ -93,3 +97,7 @@ for (const { name, total } of data.scopes) chooser.append(element("option", {}, 
 chooser.hidden = data.scopes.length === 1;
 chooser.onchange = () => chooseScope(chooser.selectedIndex);
 chooseScope(0);
+// On going back, a browser may restore the controls after this script has run.
+addEventListener("pageshow", () => setTimeout(() => {
+  if (data.scopes[chooser.selectedIndex] !== scope) chooser.onchange();
+}));

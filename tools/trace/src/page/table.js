@@ -32,10 +32,10 @@ function styledLabel(label) {
 // A column has a `title`, a `value` to sort by and a `cell` to show, both functions of a row.
 // `rows` gives the rows of a grouping, each with a `label`; `nameCell` shows that label.
 class Table {
-  constructor({ columns, sortedBy, rows, nameCell, afterRow = () => [] }) {
+  constructor({ columns, sortedBy, rows, nameCell, afterRow = () => [], breakTie = () => 0 }) {
     this.nameColumn = { value: row => row.label, cell: nameCell };
     this.columns = [...columns, this.nameColumn];
-    Object.assign(this, { sortedBy, rows, afterRow, grouping: data.grouping, descending: true });
+    Object.assign(this, { sortedBy, rows, afterRow, breakTie, grouping: data.grouping, descending: true });
     byId("search").addEventListener("input", () => this.restart());
     byId("more").onclick = () => { this.shown += 5 * ROWS_AT_A_TIME; this.draw(); };
     byId("tabs").append(...GROUPINGS.map(([title], grouping) =>
@@ -57,7 +57,7 @@ class Table {
   listed() {
     const wanted = searchText(), value = this.sortedBy.value, sign = this.descending ? -1 : 1;
     const rows = this.rows(this.grouping).filter(row => plain(row.label).includes(wanted));
-    return rows.sort((a, b) => sign * ((value(a) > value(b)) - (value(a) < value(b))));
+    return rows.sort((a, b) => sign * ((value(a) > value(b)) - (value(a) < value(b))) || this.breakTie(a, b));
   }
 
   headingCell(column) {
@@ -69,10 +69,17 @@ class Table {
     return cell;
   }
 
+  // On a narrow screen the cells are not under their headings, so each carries its own.
+  cell(column, row) {
+    const cell = column.cell(row);
+    if (column.title && column.title !== "%") cell.dataset.title = column.title;
+    return cell;
+  }
+
   draw() {
     const rows = this.listed(), body = element("tbody");
     for (const row of rows.slice(0, this.shown)) {
-      const line = element("tr", { className: "row" }, ...this.columns.map(column => column.cell(row)));
+      const line = element("tr", { className: "row" }, ...this.columns.map(column => this.cell(column, row)));
       body.append(line, ...this.afterRow(row, line));
     }
     const heading = element("tr", {}, ...this.columns.map(column => this.headingCell(column)));

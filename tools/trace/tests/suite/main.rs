@@ -1,6 +1,6 @@
 //! The reader, the figures and the pages. The command line is tested with the `vm` binary.
 
-#[path = "../../../tests/support/browser.rs"]
+#[path = "../../../memory/tests/support/browser.rs"]
 mod browser;
 mod damage;
 mod numbers;

@@ -1,7 +1,10 @@
 //! The HTML pages, driven in a real browser.
 
 use serde_json::{Value, json};
+use trace::diff::Measure;
+use trace::grouping::Grouping;
 use trace::page;
+use trace::profile::Profile;
 use trace::view::{Named, View};
 
 use crate::browser;
@@ -135,16 +138,59 @@ fn a_row_with_many_callees_lists_the_largest() {
 }
 
 #[test]
-fn the_diff_page_sorts_by_signed_change() {
+fn the_diff_page_puts_the_largest_changes_first_of_either_sign() {
     let new = Trace::parse("+A.main@0 +C.<init>@5 -C.<init>@35 -A.main@40");
     let script = r##"
-        const first = () => [all(".row")[0].cells[2].textContent, names()[0]];
-        seen.worst = first();
-        click("th", "Change");
-        seen.best = first()"##;
+        seen.changes = all(".row").map(row => row.cells[2].textContent);
+        seen.first = names()[0]"##;
     let Some(seen) = drive(&diff_page_of(&Trace::parse(EXAMPLE), &new), script) else { return };
     assert_eq!(
         seen,
-        json!({ "worst": ["+30", "C.<init> ()Vonly in new"], "best": ["−45", "A.f ()Vonly in old"] })
+        json!({ "changes": ["−45", "−40", "+30", "−25", "−10", "0"], "first": "A.f ()Vonly in old" })
     );
+}
+
+#[test]
+fn the_page_orders_by_calls_as_the_command_does() {
+    let trace = Trace::parse(
+        "+A.z@0 +A.z@1 +A.z@2 -A.z@3 -A.z@4 -A.z@5 +A.y@5 -A.y@9 +A.y@9 -A.y@20 +A.b@20 -A.b@21 +A.c@21 -A.c@90",
+    );
+    let replay = replay(&trace.bytes());
+    let profile = Profile::new(&replay, &replay.threads, Grouping::Method);
+    let ranks = profile.sorted(0..profile.rows.len(), Measure::Calls.getter());
+    let Some(seen) = drive(&page_of(&trace), "click('th', 'Calls'); seen.names = names()") else { return };
+    assert_eq!(seen["names"], Value::from_iter(ranks.iter().map(|&rank| profile.rows[rank].label.as_str())));
+    assert_eq!(seen["names"][0], "A.z ()V");
+}
+
+#[test]
+fn the_flame_graph_follows_the_keyboard_a_search_and_a_restored_chooser() {
+    let calls = String::from_iter((1..60).map(|depth| format!(" +A.m{depth}@{depth}")));
+    let trace =
+        Trace::parse(&format!("+A.main@0{calls} +A.thin@60 -A.thin@61 -A.m59@90000 | +B.f@0 -B.f@10"));
+    let script = r##"
+        const graph = all("#flame")[0], view = all("#flame-window")[0];
+        graph.focus();
+        for (const key of ["ArrowDown", "ArrowDown", "ArrowDown", "Enter"]) graph.dispatchEvent(new KeyboardEvent("keydown", { key }));
+        seen.zoomed = flame.focus.label;
+        seen.hits = ["m50", "thin"].map(text => {
+            set("#search", "value", text, "input");
+            const top = all(".frame.match")[0].offsetTop - view.scrollTop;
+            return top >= 0 && top < view.clientHeight;
+        });
+        all("#thread")[0].selectedIndex = 2;
+        dispatchEvent(new Event("pageshow"));
+        await new Promise(resolve => setTimeout(resolve, 10));
+        seen.thread = frames()[1]"##;
+    let Some(seen) = drive(&page_of(&trace), script) else { return };
+    assert_eq!(seen, json!({ "zoomed": "A.m1 ()V", "hits": [true, true], "thread": "1 B.f 100" }));
+}
+
+#[test]
+fn a_narrow_window_cuts_nothing_off() {
+    let trace = Trace::parse(EXAMPLE);
+    for page in [page_of(&trace), diff_page_of(&trace, &trace)] {
+        let Some(cut_off) = browser::cut_off_when_narrow(&page) else { return };
+        assert_eq!(cut_off, json!([]));
+    }
 }

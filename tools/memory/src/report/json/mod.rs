@@ -1,6 +1,7 @@
 //! Reports as JSON: the tracker's snapshots and diffs, and the samples of `vm nmt watch`.
 
 mod diff;
+mod resident;
 mod sample;
 mod snapshot;
 
@@ -35,6 +36,7 @@ pub fn read(document: &str) -> Result<Report> {
         "nmt-sample" => Ok(sample::read(document)?.1),
         "nmt-snapshot" => snapshot::read(document),
         "nmt-diff" => diff::read(document),
+        "nmt-resident" | "nmt-explanation" => Ok(resident::read(document)?),
         _ => bail!("its format is {format:?}, which holds no memory figures"),
     }
 }

@@ -1,9 +1,10 @@
 //! The format `nmt-sample`: one line of a recording.
 
 use nmt::snapshot::{MallocSite, MappingSite, Region};
-use nmt::{Level, Snapshot};
+use nmt::{Level, Profile, Snapshot};
 use serde::{Deserialize, Serialize};
 
+use crate::report::look::Look;
 use crate::report::model::{Context, Figures, Heading, Heap, Report};
 
 /// How every line of a recording starts.
@@ -22,8 +23,14 @@ struct Sample {
     #[serde(skip_serializing_if = "Option::is_none")]
     heap: Option<Heap>,
     scale: u64,
-    total: Figures,
+    /// Absent if the process has no tracker.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total: Option<Figures>,
     tags: Vec<SampledTag>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    look: Option<Look>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    profile: Option<Profile>,
     #[serde(skip_serializing_if = "Option::is_none")]
     detail: Option<Detail>,
 }
@@ -49,7 +56,7 @@ pub fn read(line: &str) -> serde_json::Result<(u32, Report)> {
 
 /// One line of a recording, with its newline.
 pub fn sample_line(report: &Report) -> String {
-    let Context { pid, program, time_ms, resident, heap } = report.context.clone();
+    let Context { pid, program, time_ms, resident, heap, look, profile } = report.context.clone();
     let tag = |Heading { name, figures }: &Heading| SampledTag {
         name: name.clone(),
         reserved: figures.reserved,
@@ -68,7 +75,9 @@ pub fn sample_line(report: &Report) -> String {
         rss: resident,
         heap,
         scale: report.scale,
-        total: report.total,
+        total: report.is_tracked().then_some(report.total),
+        look,
+        profile,
         tags: report.headings.iter().map(tag).collect(),
         detail,
     };
@@ -77,13 +86,18 @@ pub fn sample_line(report: &Report) -> String {
 
 impl From<Sample> for Report {
     fn from(sample: Sample) -> Self {
-        let Sample { time_ms, pid, program, rss, heap, scale, total, tags, detail, .. } = sample;
+        let Sample { time_ms, pid, program, rss, heap, scale, total, tags, look, profile, detail, .. } =
+            sample;
         let heading = |SampledTag { name, reserved, committed }| Heading {
             name,
             figures: Figures { reserved, committed, change: None },
         };
         let mut snapshot = Snapshot::default();
-        snapshot.level = if detail.is_some() { Level::Detail } else { Level::Summary };
+        snapshot.level = match (total, &detail) {
+            (None, _) => Level::Off,
+            (_, None) => Level::Summary,
+            _ => Level::Detail,
+        };
         if let Some(Detail { regions, malloc_sites, mapping_sites }) = detail {
             (snapshot.regions, snapshot.malloc_sites, snapshot.mapping_sites) =
                 (regions, malloc_sites, mapping_sites);
@@ -91,9 +105,9 @@ impl From<Sample> for Report {
         Self {
             snapshot,
             scale: scale.clamp(1, 1 << 30),
-            total,
+            total: total.unwrap_or_default(),
             headings: tags.into_iter().map(heading).collect(),
-            context: Context { pid, program, time_ms, resident: rss, heap },
+            context: Context { pid, program, time_ms, resident: rss, heap, look, profile },
             ..Self::default()
         }
     }

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
-use nmt::snapshot::{MallocSite, MappingSite, Peak, Region, TagUsage};
+use nmt::snapshot::{Counter, MallocSite, Mapped, MappingSite, Module, Peak, Region, TagUsage};
 use nmt::{Level, Snapshot};
 use serde::{Deserialize, Serialize};
 
@@ -38,18 +38,44 @@ struct Rest {
     regions: Vec<Region>,
     malloc_sites: Vec<Changed<MallocSite>>,
     mapping_sites: Vec<Changed<MappingSite>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    modules: Vec<Module>,
 }
 
 /// A tag's ledgers, and the figures of its heading.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Row {
+    name: String,
+    /// A recording has none.
     #[serde(flatten)]
-    usage: TagUsage,
+    ledgers: Option<Ledgers>,
     reserved: u64,
     committed: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     change: Option<Change>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Ledgers {
+    malloc: Counter,
+    arena: Counter,
+    mmap: Mapped,
+}
+
+impl Row {
+    fn of(TagUsage { name, malloc, arena, mmap, .. }: TagUsage) -> Self {
+        Self { name, ledgers: Some(Ledgers { malloc, arena, mmap }), ..Self::default() }
+    }
+
+    fn usage(&self) -> TagUsage {
+        let mut usage = TagUsage::default();
+        usage.name.clone_from(&self.name);
+        Ledgers { malloc: usage.malloc, arena: usage.arena, mmap: usage.mmap } =
+            self.ledgers.unwrap_or_default();
+        usage
+    }
 }
 
 /// A site, and in a diff the change of its committed bytes.
@@ -64,7 +90,7 @@ struct Changed<Site> {
 /// The report as indented JSON.
 pub fn snapshot_document(report: &Report) -> String {
     let snapshot = report.snapshot.clone();
-    let mut tags = Vec::from_iter(snapshot.tags.into_iter().map(|usage| Row { usage, ..Row::default() }));
+    let mut tags = Vec::from_iter(snapshot.tags.into_iter().map(Row::of));
     let positions: HashMap<_, _> = report.snapshot.tags.iter().map(|usage| &usage.name).zip(0..).collect();
     for Heading { name, figures } in &report.headings {
         let position = positions.get(name).copied().unwrap_or_else(|| {
@@ -72,7 +98,7 @@ pub fn snapshot_document(report: &Report) -> String {
             tags.len() - 1
         });
         let row = &mut tags[position];
-        row.usage.name.clone_from(name);
+        row.name.clone_from(name);
         Figures { reserved: row.reserved, committed: row.committed, change: row.change } = *figures;
     }
     let mut changes = report.site_changes.iter().copied();
@@ -84,6 +110,7 @@ pub fn snapshot_document(report: &Report) -> String {
         instance_classes: snapshot.instance_classes,
         array_classes: snapshot.array_classes,
         regions: snapshot.regions,
+        modules: snapshot.modules,
         malloc_sites: with_changes(snapshot.malloc_sites, &mut changes),
         mapping_sites: with_changes(snapshot.mapping_sites, &mut changes),
     };
@@ -113,18 +140,18 @@ pub fn read(text: &str) -> Result<Report> {
     ensure!(tags.len() <= MAX_TAGS, "it has more than {MAX_TAGS} tags");
     let (mut snapshot, mut site_changes) = (Snapshot::default(), Vec::new());
     snapshot.level = rest.level;
-    snapshot.tags = tags.iter().map(|row| row.usage.clone()).collect();
+    snapshot.tags = tags.iter().map(Row::usage).collect();
     (snapshot.overhead, snapshot.malloc_peak, snapshot.threads) =
         (rest.overhead, rest.malloc_peak, rest.threads);
     (snapshot.instance_classes, snapshot.array_classes) = (rest.instance_classes, rest.array_classes);
-    snapshot.regions = rest.regions;
+    (snapshot.regions, snapshot.modules) = (rest.regions, rest.modules);
     snapshot.malloc_sites = without_changes(rest.malloc_sites, &mut site_changes);
     snapshot.mapping_sites = without_changes(rest.mapping_sites, &mut site_changes);
     let mut report = Report::from_snapshot(snapshot);
     if let (Some(scale), Some(total)) = (scale, total) {
         for heading in &mut report.headings {
             if let Some(&Row { reserved, committed, change, .. }) =
-                tags.iter().find(|row| row.usage.name == heading.name)
+                tags.iter().find(|row| row.name == heading.name)
             {
                 heading.figures = Figures { reserved, committed, change };
             }

@@ -14,6 +14,7 @@ use crate::report::model::{Context, Figures, Heading, Report};
 enum Part {
     Summary,
     Map,
+    Files,
     Sites,
 }
 
@@ -36,6 +37,8 @@ pub struct Draft {
     mapping_changes: Vec<i64>,
     stacks: Option<TagUsage>,
     counted_omissions: bool,
+    /// The first line whose figure could not be read.
+    garbled: Option<usize>,
 }
 
 impl Draft {
@@ -56,6 +59,7 @@ impl Draft {
             mapping_changes: Vec::new(),
             stacks: None,
             counted_omissions: false,
+            garbled: None,
         }
     }
 
@@ -64,7 +68,13 @@ impl Draft {
         match (self.part, line) {
             (_, Line::Blank) => return self.pass_over("", number),
             (Part::Summary, Line::MapTitle) => self.begin(Part::Map),
-            (Part::Map, Line::SitesTitle) => self.begin(Part::Sites),
+            (Part::Summary | Part::Sites, Line::Garbled) => self.garbled = self.garbled.or(Some(number)),
+            (Part::Summary, Line::Ellipsis) if number <= self.last_line + 3 => {
+                (self.report.is_abridged, self.last_line) = (true, number);
+            }
+            (Part::Map | Part::Files, Line::SitesTitle) => self.begin(Part::Sites),
+            (Part::Map, Line::FilesTitle) => self.begin(Part::Files),
+            (Part::Files, line) => return self.add_to_files(line),
             (Part::Map, line) => {
                 if !self.add_to_map(line) {
                     return false;
@@ -135,7 +145,9 @@ impl Draft {
                 self.is_diff |= is_diff;
             }
             (Line::Heading { before, figures }, _) => {
-                let Some(name) = tag_name(before, self.prefix_dashes) else { return false };
+                let Some(name) = tag_name(before, self.prefix_length, self.prefix_dashes) else {
+                    return false;
+                };
                 snapshot.tags.push(named_usage(name));
                 self.report.headings.push(Heading { name: name.to_owned(), figures });
                 self.is_diff |= figures.change.is_some();
@@ -175,6 +187,21 @@ impl Draft {
         true
     }
 
+    /// A file's ranges are offsets and not addresses, so they are sites but no part of the map.
+    fn add_to_files(&mut self, line: Line<'_>) -> bool {
+        let sites = &mut self.report.snapshot.mapping_sites;
+        match (line, sites.last_mut()) {
+            (Line::FileRange { bytes, tag }, _) => {
+                let mut site = MappingSite::default();
+                (site.tag, site.committed) = (tag.to_owned(), bytes);
+                sites.push(site);
+            }
+            (Line::Frame(frame), Some(site)) => site.stack.frames.push(frame),
+            _ => return false,
+        }
+        true
+    }
+
     fn add_site(&mut self, line: Line<'_>) {
         let stack = mem::take(&mut self.stack);
         match line {
@@ -196,6 +223,9 @@ impl Draft {
     }
 
     pub fn finish(self) -> Result<Report> {
+        if let Some(line) = self.garbled {
+            bail!("line {line}: a figure is not understood; expected a whole number of B, KB, MB or GB");
+        }
         let mut report = self.report;
         if let Some(stacks) = self.stacks {
             let tags = &mut report.snapshot.tags;
@@ -221,7 +251,7 @@ impl Draft {
         }
         report.detail_is_cut = match self.part {
             Part::Summary => self.is_diff && !self.stack.is_empty(),
-            Part::Map => true,
+            Part::Map | Part::Files => true,
             Part::Sites if self.counted_omissions => false,
             Part::Sites => !self.stack.is_empty() || !(self.is_diff || whole::sites_add_up(&report)),
         };
@@ -229,12 +259,19 @@ impl Draft {
     }
 }
 
-/// The name in `PREFIX-     Name`. Both the prefix and the name may hold dashes.
-fn tag_name(before: &str, prefix_dashes: usize) -> Option<&str> {
+/// The name in `PREFIX-     Name`. Both the prefix and the name may hold dashes, and a paste may have
+/// dropped the dash between them or made it a bullet.
+fn tag_name(before: &str, prefix_length: usize, prefix_dashes: usize) -> Option<&str> {
     let counted = before.match_indices('-').nth(prefix_dashes).map(|(position, _)| position);
-    let padded = before.rfind("-  ");
-    let dash = counted.max(padded).or_else(|| before.rfind("- "))?;
-    Some(before[dash + 1..].trim()).filter(|name| !name.is_empty())
+    let counted = counted.filter(|&position| {
+        position <= prefix_length || !before[..position].ends_with(char::is_alphanumeric)
+    });
+    let name = match counted.max(before.rfind("-  ")).or_else(|| before.rfind("- ")) {
+        Some(dash) => &before[dash + 1..],
+        None => before.rsplit_once("  ").map(|(_, name)| name).or(before.get(prefix_length..))?,
+    };
+    let is_decoration = |letter: char| letter.is_whitespace() || "*+•·–—".contains(letter);
+    Some(name.trim_matches(is_decoration)).filter(|name| !name.is_empty())
 }
 
 fn named_usage(name: &str) -> TagUsage {

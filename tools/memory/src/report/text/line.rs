@@ -7,6 +7,9 @@ use nmt::snapshot::{Counter, Frame, Mapped};
 
 use crate::report::model::{Change, Figures, MAX_BYTES};
 
+const LEDGER_LABELS: [&str; 6] =
+    ["(malloc=", "(mmap: ", "(arena=", "(stack: ", "(tracking overhead=", "(reserved="];
+
 pub enum Line<'a> {
     Blank,
     Title,
@@ -55,10 +58,20 @@ pub enum Line<'a> {
         start: u64,
         end: u64,
     },
+    /// Opens the ranges of a file that backs memory, such as ZGC's heap.
+    FilesTitle,
+    FileRange {
+        bytes: u64,
+        tag: &'a str,
+    },
     SitesTitle,
     Frame(Frame),
     Guest(&'a str),
     OmittedSites,
+    /// Someone's mark for lines that they left out.
+    Ellipsis,
+    /// It has the label of a figure, but no figure that can be read.
+    Garbled,
     Other,
 }
 
@@ -76,9 +89,23 @@ impl<'a> Line<'a> {
             () if has("Virtual memory map:") => Self::MapTitle,
             () if has("Details:") => Self::SitesTitle,
             () if has(" call sites weighting less than ") => Self::OmittedSites,
+            () if has("Memory file details") => Self::FilesTitle,
+            () if is_ellipsis(text) => Self::Ellipsis,
+            () if LEDGER_LABELS.into_iter().any(has)
+                && text.matches('(').count() <= text.matches(')').count() =>
+            {
+                Self::Garbled
+            }
             () => Self::Other,
         })
     }
+}
+
+/// `...`, `[…]` or `<snip>` with nothing but blanks after it, and before it at most a prefix.
+fn is_ellipsis(text: &str) -> bool {
+    let word =
+        text.split_whitespace().next_back().unwrap_or_default().trim_matches(['[', ']', '(', ')', '<', '>']);
+    word == "…" || word == "snip" || (word.len() >= 3 && word.bytes().all(|byte| byte == b'.'))
 }
 
 fn total(text: &str) -> Option<Line<'_>> {
@@ -154,6 +181,10 @@ fn addressed(mut fields: Fields<'_>) -> Option<Line<'_>> {
     if fields.skip("committed") {
         return Some(Line::CommittedRange { start, end });
     }
+    if fields.skip("allocated") {
+        let tag = fields.0.split_once(" for ")?.1;
+        return Some(Line::FileRange { bytes: end - start, tag: tag.strip_suffix(" from").unwrap_or(tag) });
+    }
     fields.skip("reserved").then_some(())?;
     let wholly_committed = fields.skip("and committed");
     fields.amount()?;
@@ -166,7 +197,12 @@ fn frame(address: u64, text: &str) -> Frame {
     let mut frame = Frame::default();
     frame.address = address;
     let mut rest = text;
-    if let Some((function, tail)) = text.rsplit_once("+0x") {
+    // With no function, the offset is into the library and comes last.
+    if text.starts_with(" in ") || text.starts_with(" at ") {
+        if let Some((place, digits)) = text.rsplit_once("+0x") {
+            (rest, frame.offset) = (place, u64::from_str_radix(digits, 16).unwrap_or(0));
+        }
+    } else if let Some((function, tail)) = text.rsplit_once("+0x") {
         let digits = tail.find(|digit: char| !digit.is_ascii_hexdigit()).unwrap_or(tail.len());
         frame.function = Some(function.trim_start().to_owned());
         frame.offset = u64::from_str_radix(&tail[..digits], 16).unwrap_or(0);
@@ -216,6 +252,17 @@ impl<'a> Fields<'a> {
         let number = self.number()?;
         let units = [("KB", 1 << 10), ("MB", 1 << 20), ("GB", 1 << 30), ("B", 1)];
         let scale = units.into_iter().find(|(unit, _)| self.skip(unit)).map_or(1, |(_, scale)| scale);
+        // Otherwise `1,024KB`, `1.5MB` or `8kB` would pass for a few bytes.
+        let rest = self.0.strip_prefix([',', '.', '\'', '_']).filter(|_| scale == 1);
+        let goes_on = rest.map_or_else(
+            || self.0.starts_with(char::is_alphanumeric),
+            |rest| rest.starts_with(|next: char| next.is_ascii_digit()),
+        );
+        let is_spaced = scale == 1
+            && self.0.strip_prefix(' ').is_some_and(|rest| {
+                rest.starts_with(|next: char| next.is_ascii_digit() || "kKmMgG".contains(next))
+            });
+        (!goes_on && !is_spaced).then_some(())?;
         Some((number.checked_mul(scale).filter(|&bytes| bytes <= MAX_BYTES)?, scale))
     }
 
@@ -257,8 +304,10 @@ impl<'a> Fields<'a> {
     fn counter(&mut self) -> Option<(Counter, i64, Option<&'a str>)> {
         let mut counter = Counter::default();
         counter.bytes = self.amount()?.0;
+        self.skip(",");
         let tag = self.tag();
         let change = self.change().unwrap_or(0);
+        self.skip(",");
         if self.skip("#") {
             counter.count = self.number()?;
             self.change();
@@ -268,6 +317,7 @@ impl<'a> Fields<'a> {
         } else if let Some((_, peak)) = self.0.split_once("peak=") {
             let mut peak = Fields(peak);
             counter.peak.bytes = peak.amount()?.0;
+            peak.skip(",");
             counter.peak.count = peak.skip("#").then(|| peak.number()).flatten().unwrap_or(0);
         }
         Some((counter, change, tag))
@@ -292,6 +342,6 @@ impl<'a> Fields<'a> {
             name = name.rsplit_once(' ').filter(|(_, last)| is_figure(last)).map_or(name, |(rest, _)| rest);
         }
         self.0 = &self.0[name.len()..];
-        Some(name)
+        Some(name.trim_end_matches(','))
     }
 }

@@ -48,7 +48,7 @@ pub fn check_summary(report: &Report, ending: Ending) -> Result<()> {
             _ => rounding + hidden,
         };
         ensure!(
-            stated.saturating_sub(found) <= allowed,
+            report.is_abridged || stated.saturating_sub(found) <= allowed,
             "is cut off: its tags lack {} of the {} {what} in its total",
             size(stated - found),
             size(stated)
@@ -61,6 +61,7 @@ pub fn check_summary(report: &Report, ending: Ending) -> Result<()> {
         );
     }
     match report.headings.last() {
+        _ if report.is_abridged => {}
         None => ensure!(ending != Ending::Abrupt, "is cut off after its total"),
         Some(last) if ending == Ending::Abrupt => {
             let itemised = report.snapshot.footprint(&last.name).reserved;

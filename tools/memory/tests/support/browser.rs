@@ -1,6 +1,6 @@
 //! Opens a page in headless Chromium and returns the document as its scripts left it.
 //!
-//! A test includes this file with `#[path = "support/browser.rs"] mod browser;`.
+//! The tests of the trace pages include this file too.
 
 use std::os::unix::fs::MetadataExt;
 use std::process::{Command, Stdio};
@@ -44,6 +44,19 @@ pub fn evaluate(html: &str, script: &str) -> Option<serde_json::Value> {
     let (errors, value): (Vec<String>, _) = serde_json::from_str(&answer).expect("JSON");
     assert!(errors.is_empty(), "errors in the page: {errors:#?}");
     Some(value)
+}
+
+/// The text of each table cell that leaves a window 400 pixels wide, or is squeezed into a column of letters.
+pub fn cut_off_when_narrow(html: &str) -> Option<serde_json::Value> {
+    let script = format!(
+        "const frame = Object.assign(document.createElement('iframe'), {{ width: 400, srcdoc: {} }});
+        await new Promise(resolve => document.body.append(Object.assign(frame, {{ onload: resolve }})));
+        const cells = [...frame.contentDocument.querySelectorAll('td')];
+        const isCutOff = ({{ right, width, height }}) => right > 400 || (width > 0 && height > 2 * width);
+        return cells.length ? cells.filter(cell => isCutOff(cell.getBoundingClientRect())).map(cell => cell.textContent) : null;",
+        serde_json::to_string(html).expect("text").replace('<', "\\u003c")
+    );
+    evaluate("<head></head><body></body>", &script)
 }
 
 fn dump_document(html: &str) -> Option<String> {

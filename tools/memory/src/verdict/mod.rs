@@ -1,0 +1,16 @@
+//! One verdict on a process's memory over time, as a pure function of its samples.
+//!
+//! `suspects` lists every series that could be growing, `choice` picks the one to blame, and
+//! `wording` says why and what to do next.
+
+mod choice;
+mod finding;
+mod suspects;
+mod wording;
+
+use crate::history::Run;
+pub use finding::{Cause, Verdict};
+
+pub fn judge(run: &Run) -> Verdict {
+    wording::verdict(run, &choice::choose(run, suspects::all(run)))
+}

@@ -1,0 +1,241 @@
+//! The series that a verdict weighs, and how far each must rise to count.
+
+use super::finding::Cause;
+use crate::growth;
+use crate::history::{Run, columns};
+use crate::report::look::{HeapUse, Kind, Look, part};
+
+const MB: u64 = 1 << 20;
+/// The tags of a JVM that rise and fall with its compilers and collectors, or with the tracking itself.
+const RESTLESS_TAGS: [&str; 6] =
+    ["Arena Chunk", "Compiler", "GC", "GCCardSet", "JVMCI", "Native Memory Tracking"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Suspect {
+    /// The heap's live objects, known from an estimate of reach or from collections.
+    LiveHeap {
+        is_estimate: bool,
+    },
+    /// The heap's resident pages.
+    HeapPages,
+    Direct,
+    Stacks,
+    Metaspace,
+    Code,
+    Tag(String),
+    Untracked,
+    Retained,
+    Unread,
+    Files,
+    Anonymous,
+    /// RSS less the tracker's total, in samples that have no look.
+    OutsideTracker,
+}
+
+pub struct Series {
+    pub suspect: Suspect,
+    pub times: Vec<f64>,
+    pub bytes: Vec<u64>,
+    /// A smaller rise is no finding.
+    pub floor: u64,
+    /// It rises while a healthy process warms up, so a rise that slows down is no finding either.
+    pub warms_up: bool,
+}
+
+/// A series that rises steadily.
+#[derive(Clone, Debug)]
+pub struct Rising {
+    pub suspect: Suspect,
+    /// Bytes per second, or per report.
+    pub rate: f64,
+    /// The time from which it has.
+    pub since: f64,
+    pub from: u64,
+    pub to: u64,
+}
+
+impl Series {
+    pub fn rise(&self) -> u64 {
+        self.bytes.last().zip(self.bytes.first()).map_or(0, |(last, first)| last.saturating_sub(*first))
+    }
+
+    pub fn rising(&self, scale: u64) -> Option<Rising> {
+        let (end, to) = (*self.times.last()?, *self.bytes.last()?);
+        let (rate, since) = match (&self.suspect, &self.times[..]) {
+            // What survives a collection is no noise, so one is enough.
+            (Suspect::LiveHeap { .. }, &[start, _]) => (self.rise() as f64 / (end - start), 0),
+            _ => growth::steady(&self.times, &self.bytes, scale).map(|growth| (growth.rate, growth.since))?,
+        };
+        let counts = rate * (end - self.times[since]) >= self.floor as f64
+            && !(self.warms_up && growth::slows_down(&self.times[since..], &self.bytes[since..]));
+        counts.then(|| Rising {
+            suspect: self.suspect.clone(),
+            rate,
+            since: self.times[since],
+            from: self.bytes[since],
+            to,
+        })
+    }
+}
+
+impl Suspect {
+    /// What it is called in a sentence, and in the table of parts or of tags.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::LiveHeap { .. } | Self::HeapPages => part::HEAP,
+            Self::Direct => part::DIRECT,
+            Self::Stacks => part::STACKS,
+            Self::Metaspace => part::METASPACE,
+            Self::Code => part::CODE,
+            Self::Tag(name) => name,
+            Self::Untracked => part::UNTRACKED,
+            Self::Retained => part::RETAINED,
+            Self::Unread => part::UNREAD,
+            Self::Files => part::FILES,
+            Self::Anonymous => part::UNEXPLAINED,
+            Self::OutsideTracker => "RSS outside the tracker",
+        }
+    }
+
+    /// The cause, if nothing else could explain the same series.
+    pub fn cause(&self, kind: Kind) -> Cause {
+        match self {
+            Self::LiveHeap { .. } => Cause::Heap,
+            Self::HeapPages => Cause::HeapFirstTouch,
+            Self::Direct => Cause::DirectBuffers,
+            Self::Stacks => Cause::Threads,
+            Self::Metaspace => Cause::Metaspace,
+            Self::Code => Cause::Code,
+            Self::Tag(name) => match name.as_str() {
+                "Thread" => Cause::Threads,
+                _ if kind == Kind::Service => Cause::Tag,
+                "Java Heap" => Cause::Heap,
+                "Other" => Cause::DirectBuffers,
+                "Class" | "Metaspace" => Cause::Metaspace,
+                "Code" => Cause::Code,
+                _ => Cause::Tag,
+            },
+            Self::Untracked => Cause::MallocUntracked,
+            Self::Retained => Cause::MallocRetained,
+            Self::Files => Cause::MappedFiles,
+            Self::Anonymous => Cause::AnonymousMappings,
+            Self::Unread | Self::OutsideTracker => Cause::Unknown,
+        }
+    }
+}
+
+pub fn all(run: &Run) -> Vec<Series> {
+    let looks = run.looks();
+    match looks[..] {
+        [_, _, .., (_, last)] => {
+            [from_looks(&looks, last), from_tags(run, Some(last.kind))].into_iter().flatten().collect()
+        }
+        _ => from_tags(run, None).into_iter().chain(outside_tracker(run)).collect(),
+    }
+}
+
+fn from_looks(looks: &[(f64, &Look)], last: &Look) -> Vec<Series> {
+    let series = |suspect, floor, warms_up, figure: &dyn Fn(&Look) -> Option<u64>| {
+        let (times, bytes) = looks.iter().filter_map(|&(time, look)| Some((time, figure(look)?))).unzip();
+        Series { suspect, times, bytes, floor, warms_up }
+    };
+    let of_part = |suspect: Suspect, floor, warms_up| {
+        let name = suspect.name().to_owned();
+        series(suspect, floor, warms_up, &|look| Some(look.part(&name)))
+    };
+    let is_runtime = last.kind.is_runtime();
+    // A runtime's own mallocs are among the untracked ones while its tracker is off.
+    let hides_own = is_runtime && !last.is_tracked;
+    let noise = if is_runtime { 4 * MB } else { MB };
+    let mut all = vec![
+        series(Suspect::Direct, MB, false, &|look| look.malloc.as_ref()?.direct),
+        series(Suspect::Untracked, if hides_own { 4 * MB } else { MB }, hides_own, &|look| {
+            Some(look.malloc.as_ref()?.untracked)
+        }),
+        series(Suspect::Anonymous, noise, false, &|look| Some(look.unexplained)),
+        of_part(Suspect::HeapPages, 8 * MB, true),
+        of_part(Suspect::Stacks, noise / 4, false),
+        of_part(Suspect::Metaspace, 3 * MB, true),
+        of_part(Suspect::Code, 8 * MB, true),
+        of_part(Suspect::Retained, 2 * noise, is_runtime),
+        of_part(Suspect::Unread, noise, false),
+        of_part(Suspect::Files, 2 * MB, false),
+    ];
+    all.extend(live_heap(looks));
+    all
+}
+
+fn live_heap(looks: &[(f64, &Look)]) -> Option<Series> {
+    let heaps: Vec<(f64, HeapUse)> =
+        looks.iter().filter_map(|&(time, look)| Some((time, look.heap?))).collect();
+    let estimates = Vec::from_iter(heaps.iter().filter_map(|&(time, heap)| Some((time, heap.reachable?))));
+    let is_estimate = estimates.len() >= 3 && 4 * estimates.len() >= 3 * heaps.len();
+    let (times, bytes): (Vec<_>, Vec<_>) = if is_estimate {
+        // A collection that moves objects under the estimate makes it too low, never too high.
+        let best = |at: usize| {
+            estimates[at.saturating_sub(2)..=at].iter().map(|&(_, bytes)| bytes).max().unwrap_or(0)
+        };
+        (0..estimates.len()).map(|at| (estimates[at].0, best(at))).unzip()
+    } else {
+        // A concurrent collector may not have freed anything yet at the first look after it starts.
+        let kept =
+            |at: usize| heaps[at..].iter().take(2).map(|(_, heap)| heap.outside_eden).min().unwrap_or(0);
+        let after_collections = (1..heaps.len()).filter(|&at| has_collected(&heaps[at - 1].1, &heaps[at].1));
+        let first = heaps.first().map(|&(time, heap)| (time, heap.outside_eden));
+        let mut points =
+            Vec::from_iter(first.into_iter().chain(after_collections.map(|at| (heaps[at].0, kept(at)))));
+        // Eden held objects of unknown age at the start, so a single collection must keep more than all of them.
+        if let [(_, start), _] = &mut points[..] {
+            *start = heaps[0].1.used;
+        }
+        points.into_iter().unzip()
+    };
+    let floor = (3 * MB).max(bytes.first()? / 100);
+    Some(Series { suspect: Suspect::LiveHeap { is_estimate }, times, bytes, floor, warms_up: false })
+}
+
+pub fn has_collected(earlier: &HeapUse, later: &HeapUse) -> bool {
+    earlier.activity != later.activity || later.used < earlier.used
+}
+
+/// `kind` is known if the samples have looks, which measure some tags better than the tracker does.
+fn from_tags(run: &Run, kind: Option<Kind>) -> Vec<Series> {
+    let is_measured = |name: &str| match kind {
+        Some(Kind::Jvm) => ["Java Heap", "Other", "Thread", "Class", "Metaspace", "Code"].contains(&name),
+        Some(Kind::Vm) => ["Java Heap", "Other"].contains(&name),
+        _ => false,
+    };
+    let rows = run.points.iter().map(|point| point.tags.iter().map(|tag| (tag.number, tag.committed)));
+    let series = |(number, bytes): (usize, Vec<u64>)| {
+        let name = &run.names.tags[number];
+        let is_restless = RESTLESS_TAGS.contains(&name.as_str());
+        let (floor, warms_up) = match kind {
+            _ if is_measured(name) => return None,
+            Some(Kind::Jvm | Kind::Vm) if is_restless || name == "Code" => (32 * MB, true),
+            Some(Kind::Jvm) => (3 * MB, true),
+            Some(_) => (MB / 4, false),
+            None => (0, false),
+        };
+        Some(Series { suspect: Suspect::Tag(name.clone()), times: run.times.clone(), bytes, floor, warms_up })
+    };
+    columns(rows).filter_map(series).collect()
+}
+
+/// In a recording with no looks, a leak in a native library shows only as RSS drawing away from the total.
+fn outside_tracker(run: &Run) -> Option<Series> {
+    let resident: Vec<_> = run.points.iter().map(|point| point.resident).collect::<Option<_>>()?;
+    growth::steady(&run.times, &resident, MB)?;
+    let most = run.points.iter().map(|point| point.committed).max()?;
+    let lead = run
+        .points
+        .iter()
+        .zip(resident)
+        .map(|(point, resident)| resident.saturating_add(most - point.committed));
+    Some(Series {
+        suspect: Suspect::OutsideTracker,
+        times: run.times.clone(),
+        bytes: lead.collect(),
+        floor: 2 * MB,
+        warms_up: false,
+    })
+}

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use rustix::fs::{self, Access, AtFlags, FileType, Mode, OFlags, SeekFrom, Timespec, Timestamps};
 use rustix::io::retry_on_intr;
 pub(crate) use rustix::io::{Errno, Result};
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
@@ -129,6 +130,55 @@ impl File {
     pub(crate) fn sync(&self) -> Result<()> {
         fs::fsync(self)
     }
+
+    pub(crate) fn open_directory(path: &str) -> Result<File> {
+        Ok(File::Opened(Arc::new(fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?)))
+    }
+
+    /// The end for reading, and the one for writing.
+    pub(crate) fn pipe() -> Result<[File; 2]> {
+        let (reader, writer) = io::pipe().map_err(errno)?;
+        Ok([reader.into(), writer.into()].map(|end| File::Opened(Arc::new(end))))
+    }
+
+    pub(crate) fn identity(&self) -> Result<u64> {
+        let status = fs::fstat(self)?;
+        Ok((status.st_ino ^ (status.st_dev as u64).rotate_left(40)) & i64::MAX as u64)
+    }
+
+    /// As the built-in `file_lock`.
+    pub(crate) fn try_lock(&self, start: i64, size: i64, mode: i32) -> Result<bool> {
+        use nix::libc::{F_RDLCK, F_UNLCK, F_WRLCK, SEEK_SET, flock};
+        let kind = *[F_UNLCK, F_RDLCK, F_WRLCK].get(mode as usize).ok_or(Errno::INVAL)?;
+        let lock =
+            flock { l_type: kind as _, l_whence: SEEK_SET as _, l_start: start, l_len: size, l_pid: 0 };
+        match nix::fcntl::fcntl(self, nix::fcntl::F_SETLK(&lock)).map_err(|error| errno(error.into())) {
+            Err(Errno::AGAIN | Errno::ACCESS) => Ok(false),
+            result => result.map(|_| true),
+        }
+    }
+
+    pub(crate) fn read_exact_at(&self, bytes: &mut [u8], position: i64) -> Result<()> {
+        let mut done = 0;
+        while done < bytes.len() {
+            match retry_on_intr(|| {
+                rustix::io::pread(self, &mut bytes[done..], position as u64 + done as u64)
+            })? {
+                0 => return Err(Errno::IO),
+                count => done += count,
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn write_all_at(&self, bytes: &[u8], position: i64) -> Result<()> {
+        let mut done = 0;
+        while done < bytes.len() {
+            done +=
+                retry_on_intr(|| rustix::io::pwrite(self, &bytes[done..], position as u64 + done as u64))?;
+        }
+        Ok(())
+    }
 }
 
 fn permissions(mode: i32) -> Mode {
@@ -184,6 +234,25 @@ pub(crate) fn rename(from: &str, to: &str) -> Result<()> {
     fs::rename(from, to)
 }
 
+pub(crate) fn link(link: &str, existing: &str) -> Result<()> {
+    fs::link(existing, link)
+}
+
+pub(crate) fn link_symbolically(link: &str, target: &str) -> Result<()> {
+    fs::symlink(target, link)
+}
+
+pub(crate) fn read_link(path: &str) -> Option<String> {
+    Some(std::fs::read_link(path).ok()?.display().to_string())
+}
+
+/// As the built-in `path_space`.
+pub(crate) fn space(path: &str, kind: i32) -> Result<u64> {
+    let found = fs::statvfs(path)?;
+    let blocks = *[found.f_blocks, found.f_bfree, found.f_bavail].get(kind as usize).ok_or(Errno::INVAL)?;
+    Ok(blocks.saturating_mul(found.f_frsize).min(i64::MAX as u64))
+}
+
 pub(crate) fn set_mode(path: &str, mode: i32) -> Result<()> {
     fs::chmod(path, permissions(mode))
 }
@@ -211,6 +280,7 @@ pub(crate) fn property(name: &str) -> Option<String> {
     Some(match name {
         "os.name" if consts::OS == "macos" => "Mac OS X".into(),
         "os.name" => rustix::system::uname().sysname().to_string_lossy().into(),
+        "host.name" => rustix::system::uname().nodename().to_string_lossy().into(),
         "os.version" => rustix::system::uname().release().to_string_lossy().into(),
         "os.arch" if (consts::OS, consts::ARCH) == ("linux", "x86_64") => "amd64".into(),
         "os.arch" => consts::ARCH.into(),
@@ -220,6 +290,53 @@ pub(crate) fn property(name: &str) -> Option<String> {
         "java.vm.version" => env!("CARGO_PKG_VERSION").into(),
         _ => return None,
     })
+}
+
+/// As the built-in `process_start`.
+pub(crate) fn start_child(
+    command: &str,
+    environment: &str,
+    directory: &str,
+    streams: [File; 3],
+) -> Result<u64> {
+    use std::os::unix::process::CommandExt;
+    let mut words = command.split('\0');
+    let mut child = std::process::Command::new(words.next().unwrap_or_default());
+    let variables = environment.split_terminator('\0').filter_map(|variable| variable.split_once('='));
+    child.args(words).env_clear().envs(variables).current_dir(directory);
+    let [input, output, error] = streams.map(|file| file.as_fd().try_clone_to_owned().map_err(errno));
+    child.stdin(input?).stdout(output?).stderr(error?);
+    // The VM's threads block the signals that end a program, and a child would inherit that.
+    // SAFETY: setting the signal mask is safe between `fork` and `exec`, and allocates nothing.
+    unsafe { child.pre_exec(|| Ok(nix::sys::signal::SigSet::empty().thread_set_mask()?)) };
+    Ok(child.spawn().map_err(errno)?.id().into())
+}
+
+fn child(id: i64) -> Result<Pid> {
+    Pid::from_raw(id as i32).ok_or(Errno::CHILD)
+}
+
+/// Leaves the child to be reaped, so that its id is not yet free.
+pub(crate) fn await_child(id: i64) -> Result<()> {
+    let child = child(id)?;
+    retry_on_intr(|| process::waitid(WaitId::Pid(child), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT))
+        .map(drop)
+}
+
+/// Gives its status as a shell would.
+pub(crate) fn reap_child(id: i64) -> Result<u64> {
+    let (_, status) = process::waitpid(Some(child(id)?), WaitOptions::NOHANG)?.ok_or(Errno::CHILD)?;
+    Ok(status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal)).unwrap_or(0) as u64)
+}
+
+pub(crate) fn stop_child(id: i64, force: bool) {
+    let _ = child(id)
+        .and_then(|child| process::kill_process(child, if force { Signal::KILL } else { Signal::TERM }));
+}
+
+pub(crate) fn thread_cpu_nanos() -> i64 {
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime);
+    time.tv_sec * NANOS_PER_SECOND + time.tv_nsec
 }
 
 /// The number that `top -H` shows for the calling thread. Only Linux has one.

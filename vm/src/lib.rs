@@ -18,6 +18,7 @@ mod cleared;
 mod code;
 mod diagnostics;
 mod exception;
+mod extensions;
 mod host;
 mod initialization;
 mod interpreter;

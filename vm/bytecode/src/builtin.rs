@@ -207,11 +207,36 @@ builtins! {
     Diagnostic diagnostic(command: String) -> String = "The reply to a `jcmd` command, such as `VM.native_memory summary`.";
     Property property(name: String) -> String = "The value of a `-Dname=value` option, or null.";
     PropertyNames property_names() -> String = "The names of those options, each followed by U+0000.";
-    HostProperty host_property(name: String) -> String = "`os.name`, `os.arch`, `os.version`, `user.dir`, `user.home`, `user.name` or `java.vm.version`, as Java spells them; otherwise null.";
+    HostProperty host_property(name: String) -> String = "`os.name`, `os.arch`, `os.version`, `user.dir`, `user.home`, `user.name`, `host.name` or `java.vm.version`, as Java spells them; otherwise null.";
     Environment environment() -> String = "The environment variables as `NAME=value`, each followed by U+0000.";
     ProcessId process_id() -> long = "The number that `jcmd` knows this process by.";
     WallTime wall_time() -> long = "Nanoseconds since 1970 began in UTC.";
     ProcessorCount processor_count() -> int = "How many processors the program may use.";
+
+    PathLink path_link(link: String, target: String, symbolic: boolean) -> int = "Creates a hard or a symbolic link.";
+    PathReadLink path_read_link(path: String) -> String = "The target of a symbolic link; null on failure.";
+    PathSpace path_space(path: String, kind: int) -> long = "Bytes of its file system: in all (kind 0), free (1), or free for this user (2).";
+    FileOpenDirectory file_open_directory(path: String) -> int = "Opens a directory, so that `file_sync` can be called on it.";
+    FileDuplicate file_duplicate(file: int) -> int = "A second number for an open file, which stays open until both are closed.";
+    FilePipe file_pipe() -> long = "A new pipe: the number of its end for reading, and 32 bits up that of its end for writing.";
+    FileIdentity file_identity(file: int) -> long = "A hash of its device and inode.";
+    FileLock file_lock(file: int, start: long, size: long, mode: int) -> int = "Unlocks a range (mode 0), or locks it for this process, shared (1) or alone (2). A size of 0 has no end. Gives 1, or 0 if another process is in the way.";
+    FileReadAt file_read_at(file: int, bytes: [byte], start: int, count: int, position: long) -> int = "Reads a whole range from a position, and leaves the file's own as it is.";
+    FileWriteAt file_write_at(file: int, bytes: [byte], start: int, count: int, position: long) -> int = "The same for writing.";
+
+    ProcessStart process_start(command: String, environment: String, directory: String, input: int, output: int, error: int) -> long = "Starts a program with three files as its standard streams, and gives its id or a negated `errno`. U+0000 separates the words of the command, and ends each `NAME=value`.";
+    ProcessWait process_wait(id: long) -> int = "Waits, once, for the end of such a process. Gives its status, or 128 plus the signal that ended it.";
+    ProcessStop process_stop(id: long, force: boolean) = "Sends it SIGTERM, or SIGKILL.";
+    ThreadCpuTime thread_cpu_time() -> long = "Nanoseconds of processor time that this thread has used.";
+
+    ZlibOpenInflater zlib_open_inflater(raw: boolean) -> int = "The number of a new zlib stream, whose memory is under the tag Zlib; or zlib's negative status. A raw stream has no header and no checksum.";
+    ZlibOpenDeflater zlib_open_deflater(level: int, strategy: int, raw: boolean) -> int = "The same for compressing.";
+    ZlibRun zlib_run(stream: int, input: [byte], start: int, count: int, output: [byte], to: int, room: int, flush: int, parameters: int) -> long = "One call of `inflate` or `deflate` on at most 64 KiB each way; or of `deflateParams`, if `parameters` is 256 × (level + 1) + strategy and not -1. Gives the bytes read, 24 bits up those written, and 48 bits up zlib's status as a byte.";
+    ZlibDictionary zlib_dictionary(stream: int, bytes: [byte], start: int, count: int) -> int = "Sets its dictionary, and gives zlib's status.";
+    ZlibAdler zlib_adler(stream: int) -> int = "The checksum of its uncompressed bytes so far.";
+    ZlibMessage zlib_message(stream: int) -> String = "zlib's words for its last error, or null.";
+    ZlibReset zlib_reset(stream: int) = "Starts it afresh.";
+    ZlibClose zlib_close(stream: int) = "Releases it. Its number may be given out again.";
 }
 
 #[expect(clippy::derivable_impls, reason = "the enum comes from the table")]

@@ -9,7 +9,7 @@ use crate::thread::Status;
 use bytecode::CoreClass;
 
 /// A number, or a negated `errno`.
-fn answer(result: host::Result<u64>) -> i64 {
+pub(super) fn answer(result: host::Result<u64>) -> i64 {
     result.map_or_else(|errno| (-errno.raw_os_error()).into(), |value| value as i64)
 }
 
@@ -118,4 +118,46 @@ pub(super) fn status(call: &mut Call) -> Outcome {
 pub(super) fn rename(call: &mut Call) -> Outcome {
     let target = call.text(1)?.to_string();
     change_path(call, target.as_str(), host::rename)
+}
+
+pub(super) fn link(call: &mut Call) -> Outcome {
+    let target = call.text(1)?.to_string();
+    change_path(call, target.as_str(), if call.boolean(2) { host::link_symbolically } else { host::link })
+}
+
+pub(super) fn space(call: &mut Call) -> Outcome {
+    let kind = call.int(1);
+    give(answer(with_path(call, |path| host::space(path, kind))?))
+}
+
+pub(super) fn open_directory(call: &mut Call) -> Outcome {
+    let file = with_path(call, File::open_directory)?;
+    give_int(file.map(|file| call.thread.state().files.add(file)))
+}
+
+pub(super) fn duplicate(call: &mut Call) -> Outcome {
+    let files = &call.thread.state().files;
+    give_int(files.get(call.int(0)).map(|file| files.add(file)))
+}
+
+pub(super) fn pipe(call: &mut Call) -> Outcome {
+    let add = |file| call.thread.state().files.add(file) as u64;
+    give(answer(File::pipe().map(|[reader, writer]| add(reader) | add(writer) << 32)))
+}
+
+pub(super) fn lock(call: &mut Call) -> Outcome {
+    let (start, size, mode) = (call.long(1), call.long(2), call.int(3));
+    give_int(with_file(call, |file| file.try_lock(start, size, mode))?.map(usize::from))
+}
+
+pub(super) fn read_at(call: &mut Call) -> Outcome {
+    let (mut read, position) = (vec![0; bytes(call)?.len()], call.long(4));
+    let result = with_file(call, |file| file.read_exact_at(&mut read, position))?;
+    bytes(call)?.write(&read);
+    give_int(result.map(|()| 0))
+}
+
+pub(super) fn write_at(call: &mut Call) -> Outcome {
+    let (bytes, position) = (bytes(call)?.to_vec(), call.long(4));
+    change(call, |file| file.write_all_at(&bytes, position))
 }

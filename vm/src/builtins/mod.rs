@@ -3,6 +3,7 @@
 mod arrays;
 mod buffers;
 mod call;
+mod children;
 mod files;
 mod process;
 mod scans;
@@ -10,6 +11,7 @@ mod strings;
 mod surroundings;
 mod threads;
 mod types;
+mod zlib;
 
 use crate::exception::Throw;
 use crate::host::{self, File};
@@ -203,6 +205,31 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::ProcessId => Full(|_| give(i64::from(std::process::id()))),
         B::WallTime => Full(surroundings::wall_time),
         B::ProcessorCount => Full(surroundings::processor_count),
+
+        B::PathLink => Full(files::link),
+        B::PathReadLink => Full(|call| files::describe_path(call, host::read_link)),
+        B::PathSpace => Full(files::space),
+        B::FileOpenDirectory => Full(files::open_directory),
+        B::FileDuplicate => Full(files::duplicate),
+        B::FilePipe => Full(files::pipe),
+        B::FileIdentity => Full(|call| files::measure(call, File::identity)),
+        B::FileLock => Full(files::lock),
+        B::FileReadAt => Full(files::read_at),
+        B::FileWriteAt => Full(files::write_at),
+
+        B::ProcessStart => Full(children::start),
+        B::ProcessWait => Full(children::wait),
+        B::ProcessStop => Full(children::stop),
+        B::ThreadCpuTime => Full(|_| give(host::thread_cpu_nanos())),
+
+        B::ZlibOpenInflater => Full(zlib::open_inflater),
+        B::ZlibOpenDeflater => Full(zlib::open_deflater),
+        B::ZlibRun => Full(zlib::run),
+        B::ZlibDictionary => Full(zlib::dictionary),
+        B::ZlibAdler => Full(zlib::adler),
+        B::ZlibMessage => Full(zlib::message),
+        B::ZlibReset => Full(zlib::reset),
+        B::ZlibClose => Full(zlib::close),
     }
 }
 

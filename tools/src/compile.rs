@@ -1,9 +1,11 @@
 //! `vm compile`.
 
+use std::cell::Cell;
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
@@ -13,7 +15,7 @@ pub struct Args {
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// The file to write
-    #[arg(short, long, value_name = "FILE.bc", required_unless_present = "why")]
+    #[arg(short, long, value_name = "FILE.bc", required_unless_present_any = ["why", "unsupported"])]
     output: Option<PathBuf>,
     /// The class to start in, if the inputs leave a choice
     #[arg(long, value_name = "CLASS")]
@@ -24,6 +26,15 @@ pub struct Args {
     /// Print the calls that lead to a class or method, such as HashMap or HashMap.resize
     #[arg(long, value_name = "NAME")]
     why: Option<String>,
+    /// Keep more for reflection: classes or resources (java.time.*), locale:TAG, proxy:A,B or charsets
+    #[arg(long, value_name = "PATTERN")]
+    keep: Vec<String>,
+    /// Print all that the program can reach but this VM lacks, with the calls that lead there
+    #[arg(long)]
+    unsupported: bool,
+    /// Print no warnings
+    #[arg(short, long)]
+    quiet: bool,
 }
 
 /// Rewrites the JDK's spellings of `--class-path` in the arguments of `vm compile`.
@@ -42,14 +53,74 @@ pub fn main(args: Args) -> Result<ExitCode> {
         let is_input = ["java", "class", "jar"].iter().any(|input| extension == *input);
         ensure!(!is_input, "the output is a .bc file, and would overwrite or pass for {}", output.display());
     }
-    java::link(&java::Request { inputs: args.inputs, libraries, main: args.main }, |linked| {
+    let request = java::Request { inputs: args.inputs, libraries, main: args.main, keep: args.keep };
+    let progress = Progress::start();
+    java::link(&request, &|methods| progress.show(methods), |linked| {
+        progress.clear();
         if let Some(name) = &args.why {
-            writeln!(std::io::stdout(), "{}", linked.why(name)?)?;
+            writeln!(io::stdout(), "{}", linked.why(name)?)?;
+        }
+        if args.unsupported {
+            write!(io::stdout(), "{}", linked.unsupported(true))?;
         }
         if let Some(output) = &args.output {
+            let summary =
+                if args.quiet || args.unsupported { String::new() } else { linked.unsupported(false) };
             let bytes = linked.into_module()?.encode();
             nmt::output::write_file(output, |file| file.write_all(&bytes))?;
+            if !summary.is_empty() {
+                let _ = writeln!(
+                    io::stderr(),
+                    "warning: {summary}--unsupported lists it all, and --quiet hides this warning."
+                );
+            }
         }
         Ok(ExitCode::SUCCESS)
     })
+}
+
+/// Tells of a link that takes long: on one line of a terminal, or else on a new line now and then.
+struct Progress {
+    is_terminal: bool,
+    next: Cell<Instant>,
+    is_shown: Cell<bool>,
+}
+
+impl Progress {
+    const TERMINAL_PAUSE: Duration = Duration::from_millis(500);
+    const LOG_PAUSE: Duration = Duration::from_secs(10);
+
+    fn start() -> Progress {
+        let progress = Progress {
+            is_terminal: io::stderr().is_terminal(),
+            next: Instant::now().into(),
+            is_shown: false.into(),
+        };
+        progress.pause();
+        progress
+    }
+
+    fn pause(&self) {
+        self.next.set(
+            Instant::now() + if self.is_terminal { Progress::TERMINAL_PAUSE } else { Progress::LOG_PAUSE },
+        );
+    }
+
+    fn show(&self, methods: usize) {
+        if Instant::now() >= self.next.get() {
+            let _ = write!(
+                io::stderr(),
+                "linking: {methods} methods so far{}",
+                if self.is_terminal { '\r' } else { '\n' }
+            );
+            self.is_shown.set(true);
+            self.pause();
+        }
+    }
+
+    fn clear(&self) {
+        if self.is_terminal && self.is_shown.get() {
+            let _ = write!(io::stderr(), "\x1b[K");
+        }
+    }
 }

@@ -343,3 +343,91 @@ fn links_methods_near_the_size_limit() {
     let Some(project) = Project::of(&[("Large.java", &source)]) else { return };
     assert_eq!(project.output_of("Large.java"), format!("{} 4299", (1..=1200).sum::<i64>()));
 }
+
+const FINDER: &str = r#"import java.net.URL;
+import java.util.*;
+public class Finder {
+    static String read(URL url) throws Exception { return new String(url.openStream().readAllBytes()); }
+    public static void main(String[] names) throws Exception {
+        Class<?> plugin = Class.forName(names[0]);
+        System.out.println(plugin.getConstructor().newInstance() + " " + plugin.getPackage().getImplementationVersion());
+        for (URL url : Collections.list(plugin.getClassLoader().getResources(names[1]))) {
+            System.out.println(url.getProtocol() + " " + read(new URL(url.toString())) + " " + read(new URL(url, "other.txt")));
+        }
+        ServiceLoader.load(Runnable.class).forEach(Runnable::run);
+        System.out.println(ResourceBundle.getBundle(names[2], Locale.GERMANY).getString("word") + " " + plugin.getResource("absent"));
+    }
+}"#;
+
+#[test]
+fn finds_classes_resources_services_and_bundles_by_computed_names_as_java_does() {
+    let plugin = r#"package lib; public class Plugin implements Runnable {
+        public void run() { System.out.println("served"); }
+        public String toString() { return "plugin"; } }"#;
+    let Some(project) = Project::of(&[
+        ("Finder.java", FINDER),
+        ("Plugin.java", plugin),
+        ("jar/lib/note.txt", "old"),
+        ("jar/lib/other.txt", "beside"),
+        ("jar/lib/Words.properties", "word=word"),
+        ("jar/lib/Words_de.properties", "word=Wort"),
+        ("jar/META-INF/versions/11/lib/note.txt", "versioned"),
+        ("jar/META-INF/versions/11/lib/other.txt", "beside"),
+        ("jar/META-INF/services/java.lang.Runnable", "# a comment\r\nlib.Plugin \r\n"),
+        ("more files/lib/note.txt", "loose"),
+        ("more files/lib/other.txt", "beside it"),
+        ("manifest", "Multi-Release: true\nImplementation-Version: 1.2\nClass-Path: more%20files/\n"),
+    ]) else {
+        return;
+    };
+    project.tool("javac -d jar Plugin.java");
+    project.tool("jar cfm lib.jar manifest -C jar .");
+    succeeds(project.vm("compile Finder.java -cp lib.jar -o out.bc"));
+    fs::remove_file(project.path("lib.jar")).unwrap();
+    fs::remove_dir_all(project.path("more files")).unwrap();
+    assert_eq!(
+        succeeds(project.vm("run out.bc -- lib.Plugin lib/note.txt lib.Words")),
+        "plugin 1.2\njar versioned beside\nfile loose beside it\nserved\nWort null\n"
+    );
+}
+
+#[test]
+fn a_miss_names_the_keep_that_cures_it() {
+    let source = r#"class Make { public static void main(String[] names) throws Exception {
+        System.out.println(Class.forName(names[0]).getConstructor().newInstance()); } }"#;
+    let Some(project) = Project::of(&[("Make.java", source)]) else { return };
+    succeeds(project.vm("compile Make.java -o out.bc"));
+    fails_with(project.vm("run out.bc -- java.util.Stack"), "link with --keep 'java.util.Stack'");
+    succeeds(project.vm("compile Make.java --keep java.util.Sta* -o out.bc"));
+    assert_eq!(succeeds(project.vm("run out.bc -- java.util.Stack")), "[]\n");
+    fails_with(
+        project.vm("compile Make.java --keep java.util.Stak -o out.bc"),
+        "cannot keep java.util.Stak: it matches no",
+    );
+}
+
+#[test]
+fn reports_what_a_library_can_reach_but_cannot_have() {
+    let Some(project) = shop() else { return };
+    let linked = project.vm("compile src -cp lib/library.jar -o out.bc");
+    let path =
+        "not on the class path: 1\n    class org.lib.Optional\n\tat org.lib.Library.cold(Library.java:4)\n";
+    assert!(linked.status.success() && String::from_utf8_lossy(&linked.stderr).contains(path), "{linked:?}");
+    assert!(succeeds(project.vm("compile src -cp lib/library.jar --unsupported")).contains(path));
+    assert_eq!(project.vm("compile src -cp lib/library.jar -o out.bc --quiet").stderr, b"");
+}
+
+#[test]
+fn conflicting_default_methods_are_an_error_when_called() {
+    let both = r#"interface Left { default int side() { return 1; } }
+        final class Both implements Left, Right {
+            public static void main(String[] a) { System.out.println(new Both().side()); } }"#;
+    let Some(project) = Project::of(&[("Both.java", both), ("Right.java", "interface Right {}")]) else {
+        return;
+    };
+    project.tool("javac -d classes Both.java Right.java");
+    project.write("Right.java", "interface Right { default int side() { return 2; } }");
+    project.tool("javac -d classes Right.java");
+    succeeds(project.vm("compile classes -o out.bc"));
+    fails_with(project.vm("run out.bc"), "java.lang.IncompatibleClassChangeError");
+}

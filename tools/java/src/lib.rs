@@ -30,7 +30,7 @@ use anyhow::{Context, Result};
 use bumpalo::Bump;
 use bytecode::Module;
 use input::{Jdk, Kernel, Program};
-use link::Reach;
+use link::Explored;
 use table::ClassTable;
 
 /// What to link.
@@ -42,32 +42,44 @@ pub struct Request {
     pub libraries: Vec<PathBuf>,
     /// The class to start in, if the inputs leave a choice.
     pub main: Option<String>,
+    /// Patterns of what reflection is to find, beyond what the code shows a need for.
+    pub keep: Vec<String>,
 }
 
 /// All that a program can reach.
-pub struct Linked<'a>(Reach<'a>);
+pub struct Linked<'a>(Explored<'a>);
 
 /// Finds what a program can reach, with the JDK that the environment names, and hands that to `finish`.
-pub fn link<T>(request: &Request, finish: impl FnOnce(Linked) -> Result<T>) -> Result<T> {
+/// `progress` is told now and then how many methods have been lowered.
+pub fn link<T>(
+    request: &Request,
+    progress: &dyn Fn(usize),
+    finish: impl FnOnce(Linked) -> Result<T>,
+) -> Result<T> {
     let jdk = Jdk::find()?;
     let program = Program::gather(&jdk, &request.inputs, &request.libraries, request.main.as_deref())?;
     let kernel = Kernel::for_jdk(&jdk)?;
     let arena = Bump::new();
     let mut table = ClassTable::new(&arena, &jdk, &kernel, program.class_path)?;
     let main = link::find_main(&mut table, &program.main)?;
-    finish(Linked(Reach::explore(table, main)?))
+    finish(Linked(link::explore(table, main, &request.keep, progress)?))
 }
 
 impl Linked<'_> {
     /// The calls that lead to the class or the methods of this name.
     pub fn why(&self, name: &str) -> Result<String> {
-        link::explain(&self.0, name)
+        link::explain(&self.0.reach, name)
+    }
+
+    /// What is reachable but missing, as a summary or in full. Empty if there is nothing to say.
+    pub fn unsupported(&self, in_full: bool) -> String {
+        link::unsupported(&self.0, in_full)
     }
 
     /// The verified module, unless the program's own code needs something that is missing.
     pub fn into_module(mut self) -> Result<Module> {
-        link::refuse_gaps(&self.0)?;
-        let mut module = link::emit(&mut self.0)?;
+        link::refuse_gaps(&self.0.reach)?;
+        let mut module = link::emit(&mut self.0.reach)?;
         module.verify().context("the linked program is not valid")?;
         Ok(module)
     }

@@ -113,7 +113,7 @@ fn bytecode_of(settings: &Settings) -> Result<Option<Vec<u8>>> {
 /// Linking takes a process of its own, so that none of its memory is left in the VM's.
 fn link(path: &Path, options: &[OsString]) -> Result<Option<Vec<u8>>> {
     let mut linker = Command::new(std::env::current_exe()?);
-    linker.args(["compile", "-o", "/dev/stdout"]).args(options).arg("--").arg(path);
+    linker.args(["compile", "--quiet", "-o", "/dev/stdout"]).args(options).arg("--").arg(path);
     let output =
         linker.stdin(Stdio::null()).stderr(Stdio::inherit()).output().context("cannot start the linker")?;
     if output.status.code().is_none() {

@@ -25,6 +25,10 @@ pub struct Definition<'a> {
     pub marks: Marks<'a>,
     pub fields: Vec<Field<'a>>,
     pub methods: Vec<Method<'a>>,
+    /// `None` for a generated class.
+    pub file: Option<Rc<Pool<'a>>>,
+    /// The URL of the jar or folder that it is from; empty if there is none.
+    pub location: &'a str,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,6 +49,7 @@ pub struct Marks<'a> {
     pub named: Option<&'a str>,
     pub alias: bool,
     pub hidden: bool,
+    pub table: bool,
     pub strength: Strength,
 }
 
@@ -125,6 +130,8 @@ impl<'a> Definition<'a> {
             marks: Marks::default(),
             fields: Vec::new(),
             methods: Vec::new(),
+            file: None,
+            location: "",
         }
     }
 
@@ -149,6 +156,7 @@ impl<'a> Definition<'a> {
             class.source = pool.text(source.source_file())?;
         }
         class.read_nesting(&pool)?;
+        class.file = Some(Rc::clone(&pool));
         for field in file.fields() {
             let field = field?;
             let Member { name, descriptor, .. } =
@@ -230,6 +238,7 @@ fn read_marks<'a>(pool: &Pool<'a>, attributes: Attributes<'a>) -> Result<Marks<'
             "Lvm/Named;" => marks.named = value,
             "Lvm/Alias;" => marks.alias = true,
             "Lvm/Hidden;" => marks.hidden = true,
+            "Lvm/Table;" => marks.table = true,
             "Lvm/Weak;" => marks.strength = Strength::Weak,
             "Lvm/Soft;" => marks.strength = Strength::Soft,
             _ => {}

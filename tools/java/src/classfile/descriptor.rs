@@ -109,3 +109,47 @@ pub fn spell_method(class: &str, name: &str, descriptor: &str) -> String {
     let parameters: Vec<String> = parameters(descriptor).map(spell).collect();
     format!("{}.{name}({})", dotted(class), parameters.join(", "))
 }
+
+/// The classes that a generic signature names (JVMS 4.7.9.1).
+pub fn classes_in_signature(signature: &str) -> Vec<String> {
+    let mut classes = Vec::new();
+    // The classes whose `;` is still to come.
+    let mut open: Vec<String> = Vec::new();
+    let mut rest = signature;
+    while let Some(first) = rest.chars().next() {
+        let (word, after) = rest.split_at(
+            rest[first.len_utf8()..]
+                .find([';', '<', '.', ':'])
+                .map_or(rest.len(), |end| end + first.len_utf8()),
+        );
+        rest = match first {
+            '<' | '>' | '(' | ')' | '[' | '+' | '-' | '*' | '^' | ':' => &rest[1..],
+            ';' => {
+                open.pop();
+                &rest[1..]
+            }
+            // The name of a type parameter that is being declared.
+            _ if after.starts_with(':') => after,
+            'T' => after.strip_prefix(';').unwrap_or(after),
+            'L' | '.' => {
+                let outer = if first == '.' { open.pop().unwrap_or_default() + "$" } else { String::new() };
+                open.push(outer + &word[1..]);
+                classes.extend(open.last().cloned());
+                after
+            }
+            _ => &rest[first.len_utf8()..],
+        };
+    }
+    classes
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn finds_the_classes_in_a_signature_but_not_its_variables() {
+        let signature =
+            "<List:La/Bound;T::La/Face<TT;>;>(ILa/Outer<+La/Key;*>.Inner<[TList;>;[J)TT;^La/Failure;";
+        let expected = ["a/Bound", "a/Face", "a/Outer", "a/Key", "a/Outer$Inner", "a/Failure"];
+        assert_eq!(super::classes_in_signature(signature), expected);
+    }
+}

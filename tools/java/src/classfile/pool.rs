@@ -114,6 +114,32 @@ impl<'a> Pool<'a> {
         Ok(self.raw().get(Index::<Item>::new(index)?)?)
     }
 
+    pub fn text_at(&self, index: u16) -> Result<&'a str> {
+        self.text(Index::new(index)?)
+    }
+
+    pub fn class_at(&self, index: u16) -> Result<&'a str> {
+        self.class(Index::new(index)?)
+    }
+
+    pub fn name_and_type_at(&self, index: u16) -> Result<(&'a str, &'a str)> {
+        let item = self.raw().get(Index::<cpool::NameAndType>::new(index)?)?;
+        Ok((self.text(item.name)?, self.text(item.descriptor)?))
+    }
+
+    /// A constant of an annotation: text as it is, and the bits of a number in decimal.
+    pub fn constant_text(&self, index: u16) -> Result<Vec<u16>> {
+        let bits = match self.item(index)? {
+            Item::Utf8(text) => return Ok(units(text.content)),
+            Item::Integer(number) => number.value.into(),
+            Item::Long(number) => number.value,
+            Item::Float(number) => number.value.to_bits().into(),
+            Item::Double(number) => number.value.to_bits() as i64,
+            _ => bail!("constant {index} cannot be in an annotation"),
+        };
+        Ok(bits.to_string().encode_utf16().collect())
+    }
+
     pub(super) fn member(&self, index: u16) -> Result<Member<'a>> {
         let (class, name_and_type, is_valid): (_, _, fn(&MStr) -> bool) = match self.item(index)? {
             Item::FieldRef(field) => (field.class, field.name_and_type, descriptor::is_type),
@@ -162,14 +188,7 @@ impl<'a> Pool<'a> {
             Item::Float(number) => Constant::Number(Literal::Float(number.value.to_bits())),
             Item::Double(number) => Constant::Number(Literal::Double(number.value.to_bits())),
             Item::String(string) => {
-                let mut units = Vec::new();
-                for character in self.raw().get(string.string)?.content.chars() {
-                    match character {
-                        Ok(character) => units.extend_from_slice(character.encode_utf16(&mut [0; 2])),
-                        Err(surrogate) => units.push(surrogate as u16),
-                    }
-                }
-                Constant::String(self.arena.alloc_slice_copy(&units))
+                Constant::String(self.arena.alloc_slice_copy(&units(self.raw().get(string.string)?.content)))
             }
             Item::Class(class) => Constant::Class(self.describe(self.rename_class(self.text(class.name)?))),
             Item::MethodType(ty) => Constant::MethodType(
@@ -181,4 +200,15 @@ impl<'a> Pool<'a> {
             _ => bail!("it cannot be loaded"),
         })
     }
+}
+
+fn units(text: &MStr) -> Vec<u16> {
+    let mut units = Vec::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            Ok(character) => units.extend_from_slice(character.encode_utf16(&mut [0; 2])),
+            Err(surrogate) => units.push(surrogate as u16),
+        }
+    }
+    units
 }

@@ -1,9 +1,12 @@
 //! String concatenation: each piece becomes a string, and a built-in joins them two at a time.
 
+use anyhow::Result;
+
+use super::generated::{Glue, Purpose, generate};
 use super::write::malformed;
-use crate::classfile::{Constant, Dynamic, Invoke, Op, descriptor};
+use crate::classfile::{Body, Constant, Dynamic, Invoke, Op, descriptor};
 use crate::platform::names;
-use crate::table::{ClassTable, Outcome};
+use crate::table::{ClassTable, Outcome, required};
 
 // What stands for an argument and for a constant in a recipe.
 const ARGUMENT: u16 = 1;
@@ -47,4 +50,19 @@ pub fn stringify(ty: &str) -> Op<'static> {
 
 pub fn string<'a>(table: &ClassTable<'a>, text: &str) -> Op<'a> {
     Op::Push(Constant::String(table.arena.alloc_slice_copy(&text.encode_utf16().collect::<Vec<_>>())))
+}
+
+/// Returns a file's bytes as Latin-1 text, from a method of its own, so that no other file is read with it.
+pub fn resource_case<'a>(
+    table: &mut ClassTable<'a>,
+    glue: &mut Glue<'a>,
+    number: i32,
+    bytes: &[u8],
+) -> Result<Body<'a>> {
+    let descriptor = table.text(format!("(){}", descriptor::STRING));
+    let method = generate(table, glue, Purpose::Resource(number), "resource", descriptor, |table| {
+        let units = table.arena.alloc_slice_fill_iter(bytes.iter().map(|&byte| u16::from(byte)));
+        Ok(Body::of([Op::Push(Constant::String(units)), Op::ReturnValue]))
+    });
+    Ok(Body::of([Op::Invoke(Invoke::Static, required(method)?), Op::ReturnValue]))
 }

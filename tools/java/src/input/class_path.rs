@@ -1,23 +1,32 @@
 //! The user's classes: those given one by one, then the jars and folders in order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use rustc_hash::FxHashMap;
 use zip::ZipArchive;
 
 use super::files::{has_extension, read};
+use super::manifest::Manifest;
 
 /// The most that one entry of a jar may inflate to.
 const MOST_BYTES: u64 = 64 << 20;
 
 /// The first release for which a jar can hold classes of their own.
 const FIRST_VERSIONED: u16 = 9;
+const VERSIONS: &str = "META-INF/versions/";
+
+/// How many files a folder may hold, if they have to be listed.
+const MOST_FILES: usize = 200_000;
+
+const NOT_IN_URLS: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'#').add(b'?').add(b'"');
 
 /// Whose code a class is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Owner {
     /// The user's own code, where anything missing is a link error.
     Program,
@@ -32,7 +41,17 @@ pub struct Found {
     pub bytes: Vec<u8>,
     /// How messages name the file.
     pub place: String,
+    /// The URL of its jar or folder; empty if there is none.
+    pub location: String,
     pub owner: Owner,
+}
+
+/// A file that is no class.
+pub struct Resource {
+    /// The URL that its name is appended to; empty for the JDK.
+    pub location: String,
+    pub name: String,
+    pub bytes: Vec<u8>,
 }
 
 pub struct ClassPath {
@@ -48,7 +67,9 @@ struct Entry {
     real_path: PathBuf,
     /// `None` for a folder.
     jar: Option<ZipArchive<BufReader<File>>>,
-    manifest: String,
+    manifest: Manifest,
+    /// By name: the version of a multi-release jar that has a file in its place.
+    versions: FxHashMap<String, u16>,
     owner: Owner,
 }
 
@@ -71,13 +92,16 @@ impl ClassPath {
         while let Some(path) = pending.pop() {
             let real_path = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
             if self.entries.iter().all(|entry| entry.real_path != real_path) {
-                let mut entry = Entry { path, real_path, jar: None, manifest: String::new(), owner };
-                entry.open()?;
-                let urls = entry.attribute("Class-Path").unwrap_or_default().split_whitespace().rev();
-                let listed = urls.map(|url| url.trim_start_matches("file:").replace("%20", " "));
-                pending.extend(
-                    listed.map(|name| entry.real_path.with_file_name(name)).filter(|path| path.exists()),
-                );
+                let mut entry = Entry {
+                    path,
+                    real_path,
+                    jar: None,
+                    manifest: Manifest::default(),
+                    versions: FxHashMap::default(),
+                    owner,
+                };
+                entry.open(self.jdk_version)?;
+                pending.extend(entry.manifest.class_path(&entry.real_path).into_iter().rev());
                 self.entries.push(entry);
             }
         }
@@ -89,7 +113,7 @@ impl ClassPath {
     }
 
     pub(super) fn declared_main(&self, jar: &Path) -> Option<&str> {
-        self.entries.iter().find(|entry| entry.path == jar)?.attribute("Main-Class")
+        self.entries.iter().find(|entry| entry.path == jar)?.manifest.get("Main-Class")
     }
 
     /// A jar may bundle its libraries, so only what shares two package names with the main class is the
@@ -120,26 +144,78 @@ impl ClassPath {
         self.entries.iter_mut().find_map(|entry| entry.read(path).transpose()).transpose()
     }
 
+    pub fn has_class(&self, name: &str) -> bool {
+        let file = format!("{name}.class");
+        self.own.contains_key(name)
+            || !name.starts_with('/') && self.entries.iter().any(|entry| entry.has(&file))
+    }
+
+    pub fn own_class_names(&self) -> Vec<String> {
+        self.own.keys().cloned().collect()
+    }
+
+    /// With slashes, and perhaps with repeats.
+    pub fn class_names(&self) -> Result<Vec<String>> {
+        let mut names = self.own_class_names();
+        for entry in &self.entries {
+            let files = entry.names()?.into_iter().filter(|file| !file.starts_with("META-INF/"));
+            names.extend(files.filter_map(|file| Some(file.strip_suffix(".class")?.to_owned())));
+        }
+        Ok(names)
+    }
+
+    pub fn own_class_files(&self) -> impl Iterator<Item = Resource> {
+        self.own.iter().map(|(name, found)| Resource {
+            location: if found.location.is_empty() { "file:/".to_owned() } else { found.location.clone() },
+            name: format!("{name}.class"),
+            bytes: found.bytes.clone(),
+        })
+    }
+
+    pub fn for_each_resource(
+        &mut self,
+        wanted: &dyn Fn(&str) -> bool,
+        visit: &mut dyn FnMut(Resource) -> Result<()>,
+    ) -> Result<()> {
+        for entry in &mut self.entries {
+            for name in entry.names()?.into_iter().filter(|name| wanted(name)) {
+                if let Some(bytes) = entry.read(&name)? {
+                    visit(Resource { location: entry.location(), name, bytes })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn search(&mut self, name: &str) -> Result<Option<(usize, Found)>> {
         // A class's name is no path, so it cannot lead out of a folder.
         if name.contains('.') || name.starts_with('/') {
             return Ok(None);
         }
+        let file = format!("{name}.class");
         for (index, entry) in self.entries.iter_mut().enumerate() {
-            let is_versioned =
-                entry.attribute("Multi-Release").is_some_and(|value| value.eq_ignore_ascii_case("true"));
-            let versions = (FIRST_VERSIONED..=if is_versioned { self.jdk_version } else { 0 }).rev();
-            for folder in
-                versions.map(|version| format!("META-INF/versions/{version}/")).chain([String::new()])
-            {
-                let file = format!("{folder}{name}.class");
-                if let Some(bytes) = entry.read(&file)? {
-                    return Ok(Some((index, Found { bytes, place: entry.place(&file), owner: entry.owner })));
-                }
+            if let Some(bytes) = entry.read(&file)? {
+                return Ok(Some((
+                    index,
+                    Found {
+                        bytes,
+                        place: entry.place(&file),
+                        location: entry.location(),
+                        owner: entry.owner,
+                    },
+                )));
             }
         }
         Ok(None)
     }
+}
+
+fn url_of(path: &Path) -> String {
+    format!("file:{}", utf8_percent_encode(&path.to_string_lossy(), NOT_IN_URLS))
+}
+
+pub(super) fn folder_url(folder: &Path) -> String {
+    format!("{}/", url_of(folder).trim_end_matches('/'))
 }
 
 /// The first two names of a class's package.
@@ -152,28 +228,62 @@ fn is_within(package: &str, outer: &str) -> bool {
 }
 
 impl Entry {
-    fn open(&mut self) -> Result<()> {
+    fn open(&mut self, jdk_version: u16) -> Result<()> {
         if !self.path.is_dir() {
             let file =
                 File::open(&self.path).with_context(|| format!("cannot read {}", self.path.display()))?;
             let jar = ZipArchive::new(BufReader::new(file));
             self.jar = Some(jar.with_context(|| format!("{} is not a valid jar", self.path.display()))?);
-            let manifest = self.read("META-INF/MANIFEST.MF")?.unwrap_or_default();
-            // A line that starts with a space continues the one before.
-            let manifest = String::from_utf8_lossy(&manifest).replace("\r\n", "\n").replace("\n ", "");
-            manifest
-                .split("\n\n")
-                .next()
-                .unwrap_or_default()
-                .trim_start_matches('\u{feff}')
-                .clone_into(&mut self.manifest);
+            self.manifest = Manifest::parse(&self.read(Manifest::PATH)?.unwrap_or_default());
+        }
+        if self.manifest.get("Multi-Release").is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+            for file in self.names()? {
+                if let Some((version, name)) =
+                    file.strip_prefix(VERSIONS).and_then(|rest| rest.split_once('/'))
+                    && let Ok(version) = version.parse()
+                    && (FIRST_VERSIONED..=jdk_version).contains(&version)
+                    && !name.starts_with("META-INF/")
+                {
+                    let newest = self.versions.entry(name.to_owned()).or_default();
+                    *newest = version.max(*newest);
+                }
+            }
         }
         Ok(())
     }
 
-    fn attribute(&self, key: &str) -> Option<&str> {
-        let mut pairs = self.manifest.lines().filter_map(|line| line.split_once(':'));
-        pairs.find(|(found, _)| found.eq_ignore_ascii_case(key)).map(|(_, value)| value.trim())
+    fn location(&self) -> String {
+        match self.jar {
+            Some(_) => format!("jar:{}!/", url_of(&self.real_path)),
+            None => folder_url(&self.real_path),
+        }
+    }
+
+    /// The names of its files in order. A folder's hidden files are no part of the program.
+    fn names(&self) -> Result<BTreeSet<String>> {
+        if let Some(jar) = &self.jar {
+            let names = jar.file_names().flatten().filter(|name| !name.ends_with('/')).map(String::from);
+            return Ok(names.chain(self.versions.keys().cloned()).collect());
+        }
+        let walk = walkdir::WalkDir::new(&self.real_path).follow_links(true).min_depth(1).into_iter();
+        let walk = walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+        let files = walk.flatten().filter(|entry| entry.file_type().is_file()).take(MOST_FILES + 1);
+        let names: BTreeSet<String> = files
+            .filter_map(|file| Some(file.path().strip_prefix(&self.real_path).ok()?.to_str()?.to_owned()))
+            .collect();
+        ensure!(
+            names.len() <= MOST_FILES,
+            "{}, which is on the class path, holds more than {MOST_FILES} files",
+            self.path.display()
+        );
+        Ok(names)
+    }
+
+    fn has(&self, file: &str) -> bool {
+        match &self.jar {
+            Some(jar) => jar.index_for_name(file).is_some() || self.versions.contains_key(file),
+            None => self.path.join(file).is_file(),
+        }
     }
 
     fn place(&self, file: &str) -> String {
@@ -188,7 +298,10 @@ impl Entry {
             let path = self.path.join(file);
             return path.is_file().then(|| read(&path)).transpose();
         };
-        let index = jar.index_for_name(file);
+        let index = match self.versions.get(file) {
+            Some(version) => jar.index_for_name(&format!("{VERSIONS}{version}/{file}")),
+            None => jar.index_for_name(file),
+        };
         let inflate = |index| {
             let mut bytes = Vec::new();
             jar.by_index(index)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;

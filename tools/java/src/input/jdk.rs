@@ -1,14 +1,16 @@
 //! The user's JDK: finding it, and reading classes from its run-time image.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use bumpalo::Bump;
 use ristretto_jimage::Image;
 
 use super::cache::stamp;
+use crate::classfile::{Definition, descriptor};
 use crate::platform::names;
 
 const OLDEST: u16 = 17;
@@ -20,6 +22,7 @@ pub struct Jdk {
     /// The feature release, such as 21.
     pub version: u16,
     files: OnceCell<BTreeMap<String, String>>,
+    providers: OnceCell<BTreeMap<String, Vec<String>>>,
     image: Image,
 }
 
@@ -55,7 +58,13 @@ impl Jdk {
         let version = version.context("its file `release` has no JAVA_VERSION")?;
         ensure!(version >= OLDEST, "its version is {full_version}, which is older than {OLDEST}");
         let image = Image::from_file(&home.join("lib/modules")).context("cannot read its lib/modules")?;
-        Ok(Jdk { home: home.canonicalize()?, version, files: OnceCell::new(), image })
+        Ok(Jdk {
+            home: home.canonicalize()?,
+            version,
+            files: OnceCell::new(),
+            providers: OnceCell::new(),
+            image,
+        })
     }
 
     pub(super) fn javac(&self) -> PathBuf {
@@ -66,16 +75,60 @@ impl Jdk {
         self.resource(&format!("{name}.class"))
     }
 
-    /// A file in the run-time image, or the time zone rules that lie beside it.
+    pub(super) fn java(&self) -> PathBuf {
+        self.home.join("bin/java")
+    }
+
+    /// Whether a path is in a package that could be the JDK's.
+    pub fn may_have(&self, path: &str) -> bool {
+        names::JDK_PACKAGES.iter().any(|start| path.starts_with(start))
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.may_have(path) && self.files().contains_key(path)
+    }
+
+    pub fn files_starting(&self, start: &str) -> impl Iterator<Item = &str> + use<'_> {
+        let start = start.to_owned();
+        let paths = self.files().range(start.clone()..).map(|(path, _)| path.as_str());
+        paths.take_while(move |path| path.starts_with(&start))
+    }
+
+    /// By service: the classes that the JDK's modules provide it with. All names have dots.
+    pub fn providers(&self) -> &BTreeMap<String, Vec<String>> {
+        self.providers.get_or_init(|| {
+            let mut providers: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            for module in self.files().values().collect::<BTreeSet<_>>() {
+                let Ok(file) = self.image.get_resource(&format!("/{module}/module-info.class")) else {
+                    continue;
+                };
+                let arena = Bump::new();
+                let pool = Definition::parse(&arena, file.data(), None).ok().and_then(|class| class.file);
+                for (service, provider) in pool.and_then(|pool| pool.providers().ok()).unwrap_or_default() {
+                    providers
+                        .entry(descriptor::dotted(service))
+                        .or_default()
+                        .push(descriptor::dotted(provider));
+                }
+            }
+            providers
+        })
+    }
+
+    /// A file in the run-time image, or one of the few that lie beside it.
     pub fn resource(&self, path: &str) -> Option<Vec<u8>> {
-        if path == names::ZONE_RULES {
+        if names::HOME_FILES.contains(&path) {
             return std::fs::read(self.home.join(path)).ok();
         }
-        if !names::JDK_PACKAGES.iter().any(|start| path.starts_with(start)) {
+        if !self.may_have(path) {
             return None;
         }
         let in_module = |module: &str| self.image.get_resource(&format!("/{module}/{path}")).ok();
-        let found = in_module(names::BASE_MODULE).or_else(|| in_module(self.files().get(path)?));
+        // The image's index cannot be asked for a name without an extension.
+        let listed =
+            || self.image.iter().flatten().find(|file| file.extension().is_empty() && file.name() == path);
+        let found =
+            in_module(names::BASE_MODULE).or_else(|| in_module(self.files().get(path)?).or_else(listed));
         found.map(|resource| resource.data().to_vec())
     }
 

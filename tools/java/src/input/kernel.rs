@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::Path;
+use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
 
 use super::files::Classes;
@@ -12,6 +13,8 @@ use super::jdk::Jdk;
 use super::{cache, javac};
 
 static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/kernel");
+
+const NUMBER_PROBE: &str = include_str!("../../kernel/probe/NumberData.java");
 
 const OPTIONS: [&str; 3] = ["-XDignore.symbol.file", "-XDstringConcat=inline", "-implicit:none"];
 
@@ -35,6 +38,32 @@ impl Kernel {
             })?,
         };
         Ok(Kernel { classes })
+    }
+
+    /// How the JDK writes numbers in each of its locales, as it tells a small program once.
+    pub fn number_data(jdk: &Jdk) -> Result<Vec<u8>> {
+        let entry = cache::Entry::new("numbers", (jdk, NUMBER_PROBE));
+        if let Some((_, data)) = entry.load().and_then(|mut files| files.pop_first()) {
+            return Ok(data);
+        }
+        let folder = tempfile::tempdir().context("cannot make a folder for the kernel's source")?;
+        let source = folder.path().join("NumberData.java");
+        std::fs::write(&source, NUMBER_PROBE)?;
+        let options = [
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseSerialGC",
+            "-XX:-UsePerfData",
+            "--add-opens=java.base/java.text=ALL-UNNAMED",
+        ];
+        let run = Command::new(jdk.java()).args(options).arg(source).output();
+        let run = run.with_context(|| format!("cannot run {}", jdk.java().display()))?;
+        ensure!(
+            run.status.success(),
+            "the JDK did not give its locale data: {}",
+            String::from_utf8_lossy(&run.stderr)
+        );
+        entry.store(&Classes::from([("numbers".to_owned(), run.stdout.clone())]));
+        Ok(run.stdout)
     }
 
     pub fn class(&self, name: &str) -> Option<&[u8]> {

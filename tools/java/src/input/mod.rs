@@ -6,10 +6,11 @@ mod files;
 mod javac;
 mod jdk;
 mod kernel;
+mod manifest;
 mod program;
 mod sources;
 
-pub use class_path::{ClassPath, Owner};
+pub use class_path::{ClassPath, Owner, Resource};
 pub use jdk::Jdk;
 pub use kernel::Kernel;
 pub use program::Program;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use bumpalo::Bump;
 
-use super::class_path::{ClassPath, Found, Owner};
+use super::class_path::{ClassPath, Found, Owner, folder_url};
 use super::files::{files_under, has_extension, parse, read, root_of};
 use super::jdk::Jdk;
 use super::sources;
@@ -52,7 +52,9 @@ impl Program {
         if !sources.is_empty() {
             for (name, bytes) in sources::compile(jdk, &sources, &class_path)? {
                 let place = format!("javac's {name}.class");
-                class_path.own.insert(name, Found { bytes, place, owner: Owner::Program });
+                class_path
+                    .own
+                    .insert(name, Found { bytes, place, location: String::new(), owner: Owner::Program });
             }
         }
         let main = match main {
@@ -67,10 +69,16 @@ impl Program {
 
 /// The file's neighbours, its own nested classes among them, need not be named.
 fn add_class_file(class_path: &mut ClassPath, file: &Path) -> Result<()> {
-    let found = Found { bytes: read(file)?, place: file.display().to_string(), owner: Owner::Program };
+    let mut found = Found {
+        bytes: read(file)?,
+        place: file.display().to_string(),
+        location: String::new(),
+        owner: Owner::Program,
+    };
     let name = parse(&Bump::new(), &found.bytes, &found.place)?.name.to_owned();
     if let Some(root) = root_of(file, &name) {
         class_path.add(&root, Owner::Program)?;
+        found.location = folder_url(&root.canonicalize()?);
     }
     class_path.own.entry(name).or_insert(found);
     Ok(())

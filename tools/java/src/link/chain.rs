@@ -2,21 +2,20 @@
 
 use std::fmt::Write;
 
-use anyhow::{Result, bail, ensure};
-use rustc_hash::FxHashSet;
+use anyhow::{Result, bail};
 
 use super::reach::{Cause, Reach, Site};
 use crate::classfile::{Member, descriptor};
-use crate::input::Owner;
 use crate::platform::names;
 
-const MOST_ERRORS: usize = 10;
-
 /// Lines like those of a stack trace, from a site back to the start of the program.
-fn chain(reach: &Reach, cause: Cause) -> String {
+pub(super) fn chain(reach: &Reach, cause: Cause) -> String {
     let mut text = String::new();
     for Site { method, line } in std::iter::successors(cause, |site| reach.causes[&site.method]) {
         let Member { class, name, .. } = reach.table.method_member(method);
+        if reach.table.method(method).marks.table && !text.is_empty() {
+            return text + "\n\tby reflection";
+        }
         let place = match (reach.table.class(method.class).source, line) {
             _ if [names::LAUNCH.class, names::INTRINSICS].contains(&class) && !text.is_empty() => continue,
             ("", _) => "Unknown Source".to_owned(),
@@ -26,22 +25,6 @@ fn chain(reach: &Reach, cause: Cause) -> String {
         let _ = write!(text, "\n\tat {}.{name}({place})", descriptor::dotted(class));
     }
     if text.is_empty() { "\n\tby the VM itself".to_owned() } else { text }
-}
-
-/// Fails if the program's own code needs anything that is missing.
-pub fn refuse_gaps(reach: &Reach) -> Result<()> {
-    let own = reach.found.iter().filter(|method| reach.table.class(method.class).owner == Owner::Program);
-    let gaps = own.flat_map(|&method| reach.lowered[&method].gaps.iter().map(move |gap| (method, gap)));
-    let mut seen = FxHashSet::default();
-    let gaps: Vec<_> = gaps.filter(|(_, gap)| seen.insert(&gap.what)).collect();
-    let mut reports: Vec<String> = (gaps.iter().take(MOST_ERRORS))
-        .map(|&(method, gap)| {
-            format!("missing {}{}", gap.what, chain(reach, Some(Site { method, line: gap.line })))
-        })
-        .collect();
-    reports.extend((gaps.len() > MOST_ERRORS).then(|| format!("and {} more", gaps.len() - MOST_ERRORS)));
-    ensure!(reports.is_empty(), "cannot link the program: {}", reports.join("\n"));
-    Ok(())
 }
 
 /// Why the class or the methods of this name are linked. The package may be left out.

@@ -11,19 +11,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reach::Reach;
 use crate::classfile::{Flags, Member, Nesting, descriptor};
-use crate::glue;
 use crate::input::Owner;
 use crate::platform::names;
 use crate::table::{self, ClassTable};
 
-// The bits of a class's attributes above its Java modifiers, which the kernel's `Class` reads.
-const ENUM: u32 = 1 << 16;
-const RECORD: u32 = 1 << 17;
-const ANONYMOUS: u32 = 1 << 18;
-const LOCAL: u32 = 1 << 19;
-const MEMBER: u32 = 1 << 20;
-const PLATFORM: u32 = 1 << 21;
-const LAMBDA: u32 = 1 << 22;
+// A class's attributes, which the kernel's `Class` reads, are its key in the high half. The low half has its Java
+// modifiers, and these in the bits that no class uses.
+const MODIFIERS: u32 = 0x761f;
+const RECORD: u32 = 0x20;
+const PLATFORM: u32 = 0x40;
+const MISSING: u32 = 0x80;
+const MEMBER: u32 = 0x100;
+const LOCAL: u32 = 0x800;
+const ANONYMOUS: u32 = MEMBER | LOCAL;
+const LAMBDA: u32 = 0x8000;
 
 pub fn emit(reach: &mut Reach) -> Result<Module> {
     let is_empty = |id: &MethodId| {
@@ -134,7 +135,7 @@ fn declaration(reach: &Reach, ids: &Ids, id: ClassId) -> Class {
         interfaces: reach.table.present_interfaces(id).map(|interface| ids.class(interface)).collect(),
         source: class.source.into(),
         library: class.owner != Owner::Program,
-        attributes: attributes(class),
+        attributes: u32::from(id.0) << 16 | attributes(class),
         ..Class::default()
     }
 }
@@ -156,12 +157,12 @@ fn attributes(class: &table::Class) -> u32 {
         Nesting::Lambda => LAMBDA,
     };
     let traits = [
-        (class.flags.contains(Flags::ENUM), ENUM),
+        (class.missing.is_some(), MISSING),
         (class.superclass == Some(names::RECORD), RECORD),
         (class.owner == Owner::Platform, PLATFORM),
     ];
     let traits = traits.into_iter().filter(|&(holds, _)| holds);
-    traits.fold(u32::from(class.flags.bits()) | nesting, |bits, (_, bit)| bits | bit)
+    traits.fold(u32::from(class.flags.bits()) & MODIFIERS | nesting, |bits, (_, bit)| bits | bit)
 }
 
 /// A virtual method that is named but never runs comes out abstract.
@@ -171,7 +172,7 @@ fn method(reach: &mut Reach, ids: &Ids, id: MethodId) -> Result<Method> {
     if let Some(code) = &mut code {
         for instruction in &mut code.instructions {
             if let Instruction::Call { dispatch, method, .. } = instruction
-                && reach.selectors.get(method).is_some_and(|targets| targets[..] == [*method])
+                && reach.selectors.get(method).is_some_and(|targets| targets.iter().eq([&*method]))
                 && reach.causes.contains_key(method)
                 && !reach.table.class(method.class).is_interface()
             {
@@ -192,7 +193,7 @@ fn method(reach: &mut Reach, ids: &Ids, id: MethodId) -> Result<Method> {
             parameters: parameters.into_iter().map(|ty| ids.ty(ty)).collect(),
             result: result.map(|ty| ids.ty(ty)),
         },
-        hidden: declared.marks.hidden || glue::supplies(&reach.table, id),
+        hidden: declared.marks.hidden || declared.marks.table || reach.table.method_member(id) == names::MAIN,
         code,
     })
 }

@@ -3,17 +3,19 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use bytecode::{Base, Builtin, ClassId, CoreClass, Dispatch, FieldId, Instruction, MethodId, Operand, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::features::Features;
-use crate::classfile::{Body, Flags, Op};
-use crate::glue::{self, Glue, Linked, Main};
+use super::signs::Signs;
+use crate::classfile::{Body, Flags, Member, Op};
+use crate::glue::{Glue, Main, cases};
 use crate::input::Owner;
 use crate::lower::{Initializers, Lowered, Shared, lower};
-use crate::platform::names::{LAUNCH, RUN};
-use crate::table::{ClassTable, Outcome, Stop};
+use crate::platform::names::{LAUNCH, MAIN, RUN};
+use crate::table::{ClassTable, required};
+
+const PROGRESS_STEP: usize = 512;
 
 /// The place that first needed something.
 #[derive(Clone, Copy)]
@@ -27,40 +29,37 @@ pub type Cause = Option<Site>;
 
 pub struct Reach<'a> {
     pub table: ClassTable<'a>,
-    glue: Glue<'a>,
+    pub glue: Glue<'a>,
     initializers: Initializers<'a>,
     pub entry: MethodId,
     main: Main,
     /// The methods that can run, in the order in which they were found.
     pub found: Vec<MethodId>,
+    /// How many of them were found before reflection was given anything.
+    pub certain: usize,
     pub causes: FxHashMap<MethodId, Cause>,
     pub lowered: BTreeMap<MethodId, Lowered>,
     /// The methods that virtual calls name, each with the overrides that they reach.
-    pub selectors: BTreeMap<MethodId, Vec<MethodId>>,
+    pub selectors: BTreeMap<MethodId, BTreeSet<MethodId>>,
     pub classes: BTreeMap<ClassId, Cause>,
     pub fields: FxHashSet<FieldId>,
     pub instantiated: FxHashMap<ClassId, Cause>,
     initialized: FxHashSet<ClassId>,
     /// The classes that have instances or a class literal, and their supertypes.
-    visible: BTreeSet<ClassId>,
+    pub visible: BTreeSet<ClassId>,
     /// By class: its instantiated subtypes, and the virtual calls of the methods that it declares.
     receivers: FxHashMap<ClassId, Vec<ClassId>>,
     calls: FxHashMap<ClassId, Vec<(MethodId, Cause)>>,
-    /// The supplied methods, each with the length of the body that was last lowered.
-    supplied: BTreeMap<MethodId, usize>,
-    features: Features,
+    /// The kernel's tables that can be consulted.
+    pub tables: Vec<MethodId>,
+    pub signs: Signs,
+    /// How many times a method has been lowered.
+    pub scans: usize,
     pending: VecDeque<MethodId>,
 }
 
-fn required<T>(outcome: Outcome<T>) -> Result<T> {
-    outcome.map_err(|stop| match stop {
-        Stop::Missing(what) => anyhow!("the kernel needs the {what}"),
-        Stop::Invalid(error) => error,
-    })
-}
-
 impl<'a> Reach<'a> {
-    pub fn explore(mut table: ClassTable<'a>, main: Main) -> Result<Reach<'a>> {
+    pub fn new(mut table: ClassTable<'a>, main: Main) -> Result<Reach<'a>> {
         let entry = required(table.resolve_method(LAUNCH))?;
         let mut reach = Reach {
             table,
@@ -79,19 +78,42 @@ impl<'a> Reach<'a> {
             visible: BTreeSet::new(),
             receivers: FxHashMap::default(),
             calls: FxHashMap::default(),
-            supplied: BTreeMap::new(),
-            features: Features::default(),
+            tables: Vec::new(),
+            signs: Signs::default(),
+            scans: 0,
+            certain: usize::MAX,
             pending: VecDeque::new(),
         };
         reach.add_core_classes()?;
         reach.run(entry, None)?;
-        while !reach.pending.is_empty() {
-            while let Some(method) = reach.pending.pop_front() {
-                reach.scan(method)?;
-            }
-            reach.queue_outdated();
-        }
         Ok(reach)
+    }
+
+    /// Lowers all that has been found, and all that this leads to.
+    pub fn drain(&mut self, progress: &dyn Fn(usize)) -> Result<()> {
+        self.queue_outdated();
+        while !self.pending.is_empty() {
+            while let Some(method) = self.pending.pop_front() {
+                self.scan(method)?;
+                self.scans += 1;
+                if self.scans.is_multiple_of(PROGRESS_STEP) {
+                    progress(self.lowered.len());
+                }
+            }
+            self.queue_outdated();
+        }
+        Ok(())
+    }
+
+    pub fn reaches(&self, Member { class, name, descriptor }: Member<'a>) -> bool {
+        let method =
+            self.table.loaded(class).and_then(|class| self.table.declared_method(class, name, descriptor));
+        method.is_some_and(|method| self.causes.contains_key(&method))
+    }
+
+    /// For a method whose body has changed.
+    pub fn lower_again(&mut self, method: MethodId) {
+        self.pending.extend(self.lowered.contains_key(&method).then_some(method));
     }
 
     fn add_core_classes(&mut self) -> Result<()> {
@@ -110,52 +132,61 @@ impl<'a> Reach<'a> {
             }
         }
         let run = required(self.table.resolve_method(RUN))?;
-        self.selectors.insert(run, Vec::new());
+        self.selectors.insert(run, BTreeSet::new());
         Ok(())
     }
 
-    /// An initialiser is outdated once a field that it leaves unset is read, and a supplied method once
-    /// there is more for it to cover.
+    /// An initialiser is outdated once a field that it leaves unset is read, and a trimmed method once its
+    /// feature is needed.
     fn queue_outdated(&mut self) {
         let is_read = |field| self.initializers.read.contains(field);
         let initializers = self.lowered.iter().filter(|(_, lowered)| lowered.unset.iter().any(is_read));
         self.pending.extend(initializers.map(|(&method, _)| method));
-        let grown =
-            self.supplied.iter().filter(|&(&method, &length)| self.supplied_body(method).ops.len() != length);
-        let grown: Vec<MethodId> = grown.map(|(&method, _)| method).collect();
-        self.pending.extend(grown);
-        self.pending.extend(self.features.take_outdated());
+        self.pending.extend(self.signs.take_outdated());
     }
 
-    fn supplied_body(&self, method: MethodId) -> Body<'a> {
-        let visible: Vec<ClassId> = self.visible.iter().copied().collect();
-        glue::supplied_body(
-            &self.table,
+    fn lower(&mut self, method: MethodId, body: &Body<'a>) -> Result<Lowered> {
+        lower(
+            Shared { table: &mut self.table, glue: &mut self.glue, initializers: &mut self.initializers },
             method,
-            &Linked { glue: &self.glue, main: self.main, visible: &visible, locales: &self.features.locales },
+            body,
         )
     }
 
-    fn scan(&mut self, method: MethodId) -> Result<()> {
-        let mut body = if glue::supplies(&self.table, method) {
-            let body = self.supplied_body(method);
-            self.supplied.insert(method, body.ops.len());
-            body.into()
-        } else {
-            self.table.body(method)?.unwrap_or_else(|| {
+    fn lower_declared(&mut self, method: MethodId) -> Result<Lowered> {
+        let mut body = match self.table.body(method)? {
+            Some(body) => body,
+            None if self.table.method_member(method) == MAIN => {
+                cases::call_main(&self.table, self.main).into()
+            }
+            None => {
                 let what = format!("native method {}", self.table.method_name(method));
                 Body::of([Op::Missing(self.table.text(what))]).into()
-            })
+            }
         };
-        match self.table.class(method.class) {
-            class if class.owner == Owner::Platform => self.features.trim(method, class.name, &mut body),
-            _ => self.features.note(&body),
+        if self.table.class(method.class).owner == Owner::Platform {
+            self.signs.trim(method, self.table.class(method.class).name, &mut body);
         }
-        let lowered = lower(
-            Shared { table: &mut self.table, glue: &mut self.glue, initializers: &mut self.initializers },
-            method,
-            &body,
-        )?;
+        self.lower(method, &body)
+    }
+
+    fn scan(&mut self, method: MethodId) -> Result<()> {
+        let lowered = match self.lower_declared(method) {
+            // A library's damaged method that only reflection reaches is no reason to refuse the program.
+            Err(error)
+                if self.certain != usize::MAX && self.table.class(method.class).owner == Owner::Library =>
+            {
+                self.lower(
+                    method,
+                    &Body::of([Op::Missing(self.table.text(format!("valid code ({error:#})")))]),
+                )?
+            }
+            lowered => lowered?,
+        };
+        // The strings in a table are data, and no signs.
+        if !self.table.method(method).marks.table {
+            self.signs.note(&self.table, method.class, &lowered.code);
+        }
         let code = &lowered.code;
         for (instruction, &line) in code.instructions.iter().zip(&code.lines) {
             self.follow(instruction, Some(Site { method, line }))?;
@@ -209,6 +240,7 @@ impl<'a> Reach<'a> {
         self.causes.insert(method, cause);
         self.found.push(method);
         self.pending.push_back(method);
+        self.tables.extend(self.table.method(method).marks.table.then_some(method));
         if self.table.method(method).is_static() {
             self.initialize(method.class, cause)?;
         }
@@ -260,13 +292,14 @@ impl<'a> Reach<'a> {
 
     fn dispatch(&mut self, called: MethodId, receiver: ClassId, cause: Cause) -> Result<()> {
         let Some(target) = self.table.select(receiver, called) else { return Ok(()) };
-        let targets = self.selectors.entry(called).or_default();
-        if !targets.contains(&target) {
-            targets.push(target);
-        }
+        self.selectors.entry(called).or_default().insert(target);
         if self.table.method(target).flags.contains(Flags::ABSTRACT) {
             self.selectors.entry(target).or_default();
             return self.keep_signature(target, cause);
+        }
+        for rival in self.table.rivals(receiver, target) {
+            self.selectors.entry(called).or_default().insert(rival);
+            self.run(rival, cause)?;
         }
         self.run(target, cause)
     }
@@ -294,7 +327,7 @@ impl<'a> Reach<'a> {
         }
     }
 
-    fn keep_class(&mut self, class: ClassId, cause: Cause) {
+    pub fn keep_class(&mut self, class: ClassId, cause: Cause) {
         if !self.classes.contains_key(&class) {
             for &supertype in &self.table.class(class).supertypes {
                 if supertype == class || self.table.class(supertype).missing.is_none() {

@@ -14,7 +14,7 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn invoke(&mut self, kind: Invoke, member: Member<'a>) -> Outcome {
         let is_done = match calls::special(member) {
             Some(Special::Intrinsic(intrinsic)) => self.intrinsic(intrinsic, kind, member)?,
-            Some(Special::Addressing(addressing)) => self.address(addressing, member)?,
+            Some(Special::Addressing(addressing)) => self.address(addressing, kind, member)?,
             Some(Special::Naming(naming)) => self.lookup(naming, member)?,
             None if member.class.starts_with('[') && member.name == names::CLONE.name => {
                 return self.native(Builtin::Clone, names::CLONE.descriptor);
@@ -32,7 +32,7 @@ impl<'a> Lowerer<'_, 'a> {
     pub(super) fn call(&mut self, kind: Invoke, member: Member<'a>) -> Outcome {
         let (dispatch, method) = self.callee(kind, member)?;
         let callee = self.table.method(method);
-        if dispatch == Dispatch::Exact && callee.code.is_none() && !glue::supplies(self.table, method) {
+        if dispatch == Dispatch::Exact && callee.code.is_none() && member != names::MAIN {
             let kind = if callee.flags.contains(Flags::NATIVE) { "native" } else { "abstract" };
             return Err(Stop::Missing(format!("{kind} method {}", self.table.method_name(method))));
         }
@@ -89,6 +89,9 @@ impl<'a> Lowerer<'_, 'a> {
             .filter(|&class| !self.table.class(class).is_interface() && self.table.is_subclass(class, named));
         let narrowed = receiver.filter(|_| !self.table.method(resolved).is_package_private());
         let method = narrowed.and_then(|class| self.table.select(class, resolved));
+        if narrowed.zip(method).is_some_and(|(class, method)| !self.table.rivals(class, method).is_empty()) {
+            return Ok((Dispatch::Virtual, resolved));
+        }
         let method =
             method.filter(|&method| !self.table.method(method).is_package_private()).unwrap_or(resolved);
         let flags = self.table.method(method).flags | self.table.class(narrowed.unwrap_or(named)).flags;
@@ -99,10 +102,7 @@ impl<'a> Lowerer<'_, 'a> {
     fn trivial_result(&mut self, method: MethodId) -> Outcome<Option<Op<'a>>> {
         let callee = self.table.method(method);
         let is_plain = callee.is_static() || (callee.name == "<init>" && method.class == ClassTable::OBJECT);
-        if !is_plain
-            || self.table.class(method.class).owner != Owner::Platform
-            || glue::supplies(self.table, method)
-        {
+        if !is_plain || self.table.class(method.class).owner != Owner::Platform || callee.marks.table {
             return Ok(None);
         }
         // An empty method may be there to have its class initialised.

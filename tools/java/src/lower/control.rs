@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 
 use super::values::{Known, Operand, Variable};
 use super::{Gap, Lowerer};
-use crate::classfile::{Body, Invoke, Op, descriptor};
+use crate::classfile::{Body, Invoke, descriptor};
 use crate::flow::Flow;
 use crate::platform::names;
 use crate::table::Outcome;
@@ -211,8 +211,14 @@ impl<'a> Lowerer<'_, 'a> {
 
     pub(super) fn throw_missing(&mut self, what: String) -> Outcome {
         let (ty, text) = (self.table.ty(descriptor::STRING)?, what.encode_utf16().collect());
+        let error = match what.split(' ').next() {
+            Some("method") => names::MISSING_METHOD,
+            Some("field") => names::MISSING_FIELD,
+            _ => names::MISSING,
+        };
         self.pass.gaps.push(Gap { what, line: self.body.lines[self.pass.op], op: self.pass.op });
         self.produce(ty, |dst| Instruction::String { dst, text })?;
-        self.steps([Op::Invoke(Invoke::Static, names::MISSING), Op::Throw])
+        self.call(Invoke::Static, error)?;
+        self.throw()
     }
 }

@@ -13,7 +13,7 @@ use crate::classfile::{Constant, Invoke, Member, Op, descriptor};
 use crate::glue::{self, Access, Target};
 use crate::platform::calls::Addressing;
 use crate::platform::names::{
-    ARRAY_HANDLE, FIELD_HANDLE, NO_SUCH_FIELD, REFLECT_FIELD, UPDATERS, VIEW_HANDLE,
+    ARRAY_HANDLE, FIELD_HANDLE, LOOKUP_IN, NO_SUCH_FIELD, REFLECT_FIELD, UPDATERS, VIEW_HANDLE,
 };
 use crate::table::{ClassTable, Outcome, Stop};
 
@@ -23,7 +23,12 @@ fn element_size(element: Type) -> i32 {
 
 impl<'a> Lowerer<'_, 'a> {
     /// Gives whether the call was replaced.
-    pub(super) fn address(&mut self, addressing: Addressing, member: Member<'a>) -> Outcome<bool> {
+    pub(super) fn address(
+        &mut self,
+        addressing: Addressing,
+        kind: Invoke,
+        member: Member<'a>,
+    ) -> Outcome<bool> {
         use Addressing as A;
         use Known::{Class, Field, Lookup, String};
         let count = descriptor::parameters(member.descriptor).count();
@@ -49,7 +54,7 @@ impl<'a> Lowerer<'_, 'a> {
             (A::Initialize, &[Some(Class(ty))]) if let Some(class) = ty.as_class() => {
                 self.emit(Instruction::Init { class });
                 if descriptor::result(member.descriptor) == "V" {
-                    return self.pop_many(2).map(|_| true);
+                    return self.pop_many(1 + usize::from(kind != Invoke::Static)).map(|_| true);
                 }
                 (2, Class(ty))
             }
@@ -126,8 +131,9 @@ impl<'a> Lowerer<'_, 'a> {
             Known::Number(literal) => self.push_number(literal)?,
             Known::String(text) => self.push_constant(Constant::String(text))?,
             Known::Class(ty) => self.push_class(ty)?,
-            Known::Lookup(_) => {
-                self.push(Operand { ty: Some(Type::class(ClassTable::OBJECT)), ..Operand::NULL })
+            Known::Lookup(class) => {
+                self.push_class(Type::class(class))?;
+                self.call(Invoke::Static, LOOKUP_IN)?;
             }
             Known::Offset(field) => {
                 let token = self.glue.token(field);

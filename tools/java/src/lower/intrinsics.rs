@@ -7,6 +7,7 @@ use heck::ToSnakeCase;
 use super::Lowerer;
 use super::values::Known;
 use crate::classfile::{Flags, Invoke, Member, descriptor};
+use crate::glue;
 use crate::input::Owner;
 use crate::platform::calls::Intrinsic;
 use crate::table::Outcome;
@@ -39,6 +40,10 @@ impl<'a> Lowerer<'_, 'a> {
             Intrinsic::FeatureVersion => self.push_number(Literal::Int(self.table.jdk.version.into()))?,
             Intrinsic::Bitcast => self.bitcast()?,
             Intrinsic::Fence(fence) => self.pop_many(operands).and_then(|_| self.fence(fence))?,
+            Intrinsic::HandleCall => {
+                let glue = glue::handle_call(self.table, self.glue, member)?;
+                self.call(Invoke::Static, glue)?;
+            }
             Intrinsic::Ignored => self.pop_many(operands).map(drop)?,
             Intrinsic::LeadingZeros if let Some(value) = self.peek(1)?[0].integer() => {
                 self.pop()?;

@@ -8,7 +8,7 @@ use super::{Lowerer, statics};
 use crate::classfile::{Constant, Flags, Invoke, Member, Op, descriptor};
 use crate::glue;
 use crate::input::Owner;
-use crate::platform::names;
+use crate::platform::{self, names};
 use crate::table::{ClassTable, Outcome, Stop};
 
 impl<'a> Lowerer<'_, 'a> {
@@ -37,7 +37,13 @@ impl<'a> Lowerer<'_, 'a> {
     }
 
     pub(super) fn push_class(&mut self, ty: Type) -> Outcome {
-        self.table.require_type(ty)?;
+        // A library may list a class of the JDK that is left out among the types that it can handle.
+        let is_listed = |class| platform::exclusion(self.table.class(class).name).is_some();
+        if self.table.class(self.method.class).owner == Owner::Program
+            || !ty.as_class().is_some_and(is_listed)
+        {
+            self.table.require_type(ty)?;
+        }
         self.push_type_id(ty)?;
         self.call(Invoke::Static, names::CLASS_OF)?;
         self.describe_result(Some(Known::Class(ty)));

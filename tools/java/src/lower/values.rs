@@ -13,7 +13,7 @@ pub(super) enum Known<'a> {
     Number(Literal),
     String(&'a [u16]),
     Class(Type),
-    /// A `MethodHandles.Lookup`, which at run time is null.
+    /// A `MethodHandles.Lookup`.
     Lookup(ClassId),
     /// A `java.lang.reflect.Field`.
     Field(FieldId),

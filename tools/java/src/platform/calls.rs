@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use bytecode::FenceKind;
 use rustc_hash::FxHashMap;
 
-use super::names::{BUILTINS, CLASS, INTRINSICS, VAR_HANDLE};
+use super::names::{BUILTINS, CLASS, INTRINSICS, MISSING, VAR_HANDLE};
 use crate::classfile::Member;
 
 /// A call that becomes instructions.
@@ -18,6 +18,8 @@ pub enum Intrinsic {
     Bitcast,
     Fence(FenceKind),
     LeadingZeros,
+    /// Takes whatever its caller passes.
+    HandleCall,
     /// Tells HotSpot something that this VM has no use for.
     Ignored,
 }
@@ -49,7 +51,8 @@ pub enum Naming {
     Format,
     Class,
     ClassResource,
-    LoaderResource,
+    /// The kernel says that it lacks something.
+    Missing,
 }
 
 #[derive(Clone, Copy)]
@@ -94,6 +97,8 @@ const CALLS: &[(Names, Names, Special)] = {
             &["registerMethodsToFilter", "registerFieldsToFilter"],
             I(Intrinsic::Ignored),
         ),
+        (&["java/lang/invoke/MethodHandle"], &["invoke", "invokeExact"], I(Intrinsic::HandleCall)),
+        (&["jdk/internal/access/SharedSecrets"], &["ensureClassInitialized"], A(Addressing::Initialize)),
         (HANDLES, &["lookup"], A(Addressing::Lookup)),
         (HANDLES, &["privateLookupIn"], A(Addressing::PrivateLookup)),
         (HANDLES, &["arrayElementVarHandle"], A(Addressing::ArrayHandle)),
@@ -113,7 +118,7 @@ const CALLS: &[(Names, Names, Special)] = {
         (&["java/lang/String"], &["format", "formatted"], N(Naming::Format)),
         (&[CLASS], &["forName"], N(Naming::Class)),
         (&[CLASS], &["getResourceAsStream"], N(Naming::ClassResource)),
-        (&["java/lang/ClassLoader"], &["getResourceAsStream"], N(Naming::LoaderResource)),
+        (&[MISSING.class], &[MISSING.name], N(Naming::Missing)),
     ]
 };
 

@@ -4,22 +4,45 @@
 pub mod calls;
 pub mod features;
 pub mod names;
+pub mod tables;
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
-static EXCLUDED: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
-    let lines = include_str!("excluded.txt").lines();
-    lines
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .map(|line| line.replace('.', "/"))
-        .collect()
+/// Comes before the area in the description of a class that is left out.
+pub const LEFT_OUT: &str = "left out with ";
+
+/// By prefix: its area, or `None` if it is linked after all.
+static EXCLUDED: LazyLock<FxHashMap<String, Option<&str>>> = LazyLock::new(|| {
+    let (mut prefixes, mut area) = (FxHashMap::default(), None);
+    for line in include_str!("excluded.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
+        match line.strip_prefix('[') {
+            Some(heading) => area = heading.strip_suffix(']'),
+            None => drop(prefixes.insert(
+                line.trim_start_matches('+').replace('.', "/"),
+                area.filter(|_| !line.starts_with('+')),
+            )),
+        }
+    }
+    prefixes
 });
 
-/// Whether the JDK's class of this name is left out. A nested class goes with its outer one.
-pub fn excludes(name: &str) -> bool {
-    let packages = name.match_indices('/').map(|(index, _)| &name[..=index]);
-    let outer_classes = name.match_indices('$').map(|(index, _)| &name[..index]);
-    packages.chain(outer_classes).chain([name]).any(|prefix| EXCLUDED.contains(prefix))
+/// The area with which the JDK's class of this name is left out, if it is. A nested class goes with its outer one.
+pub fn exclusion(name: &str) -> Option<&'static str> {
+    let prefixes =
+        name.rmatch_indices(['/', '$']).map(|(index, mark)| &name[..index + usize::from(mark == "/")]);
+    std::iter::once(name).chain(prefixes).find_map(|prefix| EXCLUDED.get(prefix)).copied().flatten()
+}
+
+/// The heading under which something that is missing is reported. `None` for what a feature would bring.
+pub fn area_of(what: &str) -> Option<&str> {
+    Some(match what.split_once(LEFT_OUT) {
+        Some((_, area)) => area.trim_end_matches(')'),
+        None if features::GATES.iter().any(|gate| gate.3 == what) => return None,
+        None if what.starts_with("class ") => "classes that are not on the class path",
+        None if what.starts_with("native ") => "native code",
+        None => "other",
+    })
 }

@@ -7,6 +7,10 @@ pub const RECORD: &str = "java/lang/Record";
 pub const NUMBER: &str = "java/lang/Number";
 pub const SERIALIZABLE: &str = "java/io/Serializable";
 pub const CLASS: &str = "java/lang/Class";
+pub const CHARSET: &str = "java/nio/charset/Charset";
+pub const RESOURCE_BUNDLE: &str = "java/util/ResourceBundle";
+pub const PROXY: &str = "java/lang/reflect/Proxy";
+pub const PROXY_PREFIX: &str = "jdk/proxy1/$Proxy";
 pub const VAR_HANDLE: &str = "java/lang/invoke/VarHandle";
 pub const VAR_HANDLE_TYPE: &str = "Ljava/lang/invoke/VarHandle;";
 
@@ -15,6 +19,10 @@ pub const KERNEL_PACKAGE: &str = "vm/";
 pub const BUILTINS: &str = "vm/Builtins";
 pub const INTRINSICS: &str = "vm/Intrinsics";
 pub const LOCALE_BUNDLES: &str = "vm/LocaleBundles";
+pub const CLASSES: &str = "vm/reflect/Classes";
+pub const MEMBERS: &str = "vm/reflect/Members";
+pub const RESOURCES: &str = "vm/Resources";
+pub const NEEDS: &str = "vm/Needs";
 pub const FIELDS: &str = "vm/lowering/Fields";
 /// Receives the static methods that the linker writes.
 pub const GENERATED: &str = "vm/lowering/Generated";
@@ -36,8 +44,36 @@ pub const JDK_PACKAGES: [&str; 10] = [
     "netscape/",
 ];
 
-/// The file of time zone rules, which lies beside the run-time image.
-pub const ZONE_RULES: &str = "lib/tzdb.dat";
+/// Those whose classes programs may serialise.
+pub const PUBLIC_PACKAGES: &str = "java/";
+/// Those whose classes read the files beside them by computed names, and make instances of class literals.
+pub const REFLECTIVE_PACKAGES: [&str; 4] =
+    ["com/sun/", "jdk/xml/", "javax/management/", "java/time/chrono/Hijrah"];
+
+/// The files of the JDK that lie beside the run-time image.
+pub const HOME_FILES: [&str; 2] = ["lib/tzdb.dat", "conf/logging.properties"];
+/// The file that the kernel's probe makes of how the JDK writes numbers in each locale.
+pub const NUMBER_DATA: &str = "vm/numbers.txt";
+
+pub const SERVICES: &str = "META-INF/services/";
+/// The files on a class path that are code, and not resources.
+pub const CODE_ENDINGS: [&str; 4] = [".class", ".java", ".jar", ".bc"];
+
+/// The JDK's own files that it finds by name. The kernel embeds the binary ones where they are read.
+pub const TEXT_ENDINGS: [&str; 5] = [".properties", ".xml", ".dtd", ".xsd", ".txt"];
+
+/// The methods by which a class that is found by name gives an instance.
+pub const CREATORS: [&str; 2] = ["<init>", "provider"];
+/// The constructors that a library is likely to call on whatever class it is handed.
+pub const LIKELY_CONSTRUCTORS: [&str; 2] = ["()V", "(Ljava/lang/String;)V"];
+pub const LIKELY_FIELD: &str = "TYPE";
+/// The packages whose classes a script may name without saying so.
+pub const IMPORTED_PACKAGES: [&str; 4] = ["java.lang.", "java.util.", "java.io.", "java.math."];
+pub const SERIAL_METHODS: [&str; 5] =
+    ["writeObject", "readObject", "readObjectNoData", "writeReplace", "readResolve"];
+/// The classes, in one JDK or another, to whose methods serialisation makes handles.
+pub const SERIAL_HELPERS: [&str; 2] = ["java/io/Bits", "jdk/internal/util/ByteArray"];
+pub const SERIAL_FIELDS: [&str; 2] = ["serialVersionUID", "serialPersistentFields"];
 
 /// The endings of the types of the static fields in which a JDK class registers its instances.
 pub const REGISTRY_TYPES: [&str; 3] = ["Map;", "Set;", "List;"];
@@ -50,11 +86,22 @@ macro_rules! members {
 
 members! {
     LAUNCH = "vm/Launcher" "main" "([Ljava/lang/String;)V";
+    MAIN = INTRINSICS "main" "([Ljava/lang/String;)V";
+    INITIALIZER_FAILED = "java/lang/FailedInitializer" "note" "(Ljava/lang/Throwable;I)Ljava/lang/Throwable;";
+    NO_SUCH_CLASS = CLASS "absent" "(Ljava/lang/String;)Ljava/lang/Class;";
+    FIND_CLASS = CLASS "named" "(Ljava/lang/String;Z)Ljava/lang/Class;";
+    FIND_RESOURCE = RESOURCES "index" "(I)Ljava/lang/String;";
+    LOAD_SERVICE = "java/util/ServiceLoader" "providerNames" "()Ljava/util/List;";
+    CALL_HANDLER = PROXY "call" "(Ljava/lang/reflect/Proxy;Ljava/lang/Class;I[Ljava/lang/Object;)Ljava/lang/Object;";
+    CALL_HANDLE = "java/lang/invoke/MethodHandle" "callFrom" "(Ljava/lang/invoke/MethodHandle;ZLjava/lang/String;[Ljava/lang/Object;)Ljava/lang/Object;";
+    LOOKUP_IN = "java/lang/invoke/MethodHandles" "lookupIn" "(Ljava/lang/Class;)Ljava/lang/invoke/MethodHandles$Lookup;";
     RUN = "java/lang/Runnable" "run" "()V";
     MISSING = "vm/Unsupported" "missing" "(Ljava/lang/String;)Ljava/lang/Error;";
+    MISSING_METHOD = "vm/Unsupported" "missingMethod" "(Ljava/lang/String;)Ljava/lang/Error;";
+    MISSING_FIELD = "vm/Unsupported" "missingField" "(Ljava/lang/String;)Ljava/lang/Error;";
     CLONE = BUILTINS "clone" "(Ljava/lang/Object;)Ljava/lang/Object;";
     CLASS_OF = CLASS "of" "(I)Ljava/lang/Class;";
-    OPEN_RESOURCE = "vm/Resources" "open" "(Ljava/lang/String;)Ljava/io/InputStream;";
+    OPEN_RESOURCE = RESOURCES "open" "(Ljava/lang/String;)Ljava/io/InputStream;";
     FORMAT_MESSAGE = "vm/Messages" "format" "(Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/String;";
 
     CONCATENATE = BUILTINS "stringConcat" "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;";
@@ -71,7 +118,6 @@ members! {
     ARRAY_HANDLE = VAR_HANDLE "ofArray" "(Ljava/lang/Class;)Ljava/lang/invoke/VarHandle;";
     VIEW_HANDLE = VAR_HANDLE "ofView" "(Ljava/lang/Class;Ljava/nio/ByteOrder;)Ljava/lang/invoke/VarHandle;";
     ACCESS = VAR_HANDLE "access" "(ILjava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
-    UNKNOWN_FIELD = FIELDS "unknown" "()Ljava/lang/RuntimeException;";
     REFLECT_FIELD = "java/lang/reflect/Field" "of"
         "(ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Class;I)Ljava/lang/reflect/Field;";
     NO_SUCH_FIELD = "java/lang/reflect/Field" "absent" "(Ljava/lang/String;)Ljava/lang/reflect/Field;";

@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use bytecode::{ClassId, INITIALIZER, MethodId};
 
 use super::ClassTable;
-use crate::classfile::{Body, Catch, Code, Constant, Flags, Local, Member, Method, Op, descriptor};
+use crate::classfile::{Body, Catch, Code, Constant, Flags, Invoke, Local, Member, Method, Op, descriptor};
 use crate::input::Owner;
+use crate::platform::names;
 
 impl<'a> ClassTable<'a> {
     /// `None` for an abstract or a native method.
@@ -17,10 +18,24 @@ impl<'a> ClassTable<'a> {
         if self.method(id).flags.contains(Flags::SYNCHRONIZED) {
             body = Rc::new(self.synchronize(id, &body)?);
         }
+        if self.method(id).name == INITIALIZER
+            && matches!(code, Code::Encoded(..))
+            && self.class(id.class).owner != Owner::Platform
+        {
+            self.note_failure(id.class, Rc::make_mut(&mut body));
+        }
         let method = &mut self.classes[id.class.index()].definition.methods[usize::from(id.index)];
         method.flags -= Flags::SYNCHRONIZED;
         method.code = Some(Code::Decoded(Rc::clone(&body)));
         Ok(Some(body))
+    }
+
+    /// Has the kernel told of an initialiser's exception, which becomes the cause of later errors.
+    fn note_failure(&self, class: ClassId, body: &mut Body<'a>) {
+        let end = body.ops.len();
+        body.catches.push(Catch { start: 0, end, target: end, class: descriptor::THROWABLE_CLASS });
+        let id = Op::TypeId(self.text(format!("L{};", self.class(class).name)));
+        body.extend([id, Op::Invoke(Invoke::Static, names::INITIALIZER_FAILED), Op::Throw], 0);
     }
 
     fn synchronize(&self, id: MethodId, inner: &Body<'a>) -> Result<Body<'a>> {

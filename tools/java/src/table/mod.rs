@@ -10,7 +10,7 @@ mod types;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use bumpalo::Bump;
 use bytecode::{ClassId, FieldId, MethodId, Type, limits};
 use patches::Patches;
@@ -34,6 +34,14 @@ impl From<anyhow::Error> for Stop {
 }
 
 pub type Outcome<T = ()> = Result<T, Stop>;
+
+/// For what the kernel cannot do without.
+pub fn required<T>(outcome: Outcome<T>) -> Result<T> {
+    outcome.map_err(|stop| match stop {
+        Stop::Missing(what) => anyhow!("the kernel needs the {what}"),
+        Stop::Invalid(error) => error,
+    })
+}
 
 pub struct Class<'a> {
     definition: Definition<'a>,
@@ -59,7 +67,7 @@ pub struct ClassTable<'a> {
     pub arena: &'a Bump,
     pub jdk: &'a Jdk,
     kernel: &'a Kernel,
-    class_path: ClassPath,
+    pub class_path: ClassPath,
     patches: Patches<'a>,
     /// Keeps the user's classes apart from the kernel's, if any share a name.
     namesakes: Option<Rc<Renames<'a>>>,
@@ -159,7 +167,9 @@ impl<'a> ClassTable<'a> {
         }
         match self.find(name)? {
             Some((definition, owner)) => self.define(definition, owner),
-            None if platform::excludes(name) => self.define_missing(name, " (left out by design)"),
+            None if let Some(area) = platform::exclusion(name) => {
+                self.define_missing(name, &format!(" ({}{area})", platform::LEFT_OUT))
+            }
             None => self.define_missing(name, ""),
         }
     }
@@ -176,9 +186,9 @@ impl<'a> ClassTable<'a> {
             let definition = definition.with_context(|| format!("{} is not a valid class file", place()))?;
             anyhow::Ok((definition.name == file_name).then_some(Definition { name, ..definition }))
         };
-        let platform = if let Some(bytes) = self.kernel.class(name) {
+        let platform = if let Some(bytes) = self.kernel.class(name).filter(|_| !self.patches.is_patch(name)) {
             parse(bytes, Some(self.patches.renames()), &|| format!("the kernel's {name}.class"))?
-        } else if platform::excludes(name) {
+        } else if platform::exclusion(name).is_some() {
             return Ok(None);
         } else if let Some(bytes) = self.jdk.class(name) {
             parse(self.arena.alloc_slice_copy(&bytes), None, &|| format!("the JDK's {name}.class"))?
@@ -188,13 +198,29 @@ impl<'a> ClassTable<'a> {
                 parse(self.arena.alloc_slice_copy(&found.bytes), self.namesakes.clone(), &|| {
                     found.place.clone()
                 })?;
-            return Ok(definition.map(|definition| (definition, found.owner)));
+            return Ok(definition.map(|definition| {
+                (Definition { location: self.text(&found.location), ..definition }, found.owner)
+            }));
         };
         platform.map(|definition| Ok((self.patches.apply(definition)?, Owner::Platform))).transpose()
     }
 
+    /// Whether there is a file for a class, which this does not load.
+    pub fn has_class(&self, name: &str) -> bool {
+        self.ids.contains_key(name)
+            || self.jdk.has(&format!("{name}.class"))
+            || self.class_path.has_class(name.trim_end_matches(descriptor::NAMESAKE))
+    }
+
+    pub fn loaded(&self, name: &str) -> Option<ClassId> {
+        self.ids.get(name).copied()
+    }
+
     /// A file that is no class, from the JDK or the class path.
     pub fn resource(&mut self, path: &str) -> Result<Option<Vec<u8>>> {
+        if path == names::NUMBER_DATA {
+            return Kernel::number_data(self.jdk).map(Some);
+        }
         self.jdk.resource(path).map_or_else(|| self.class_path.resource(path), |bytes| Ok(Some(bytes)))
     }
 
@@ -214,10 +240,11 @@ impl<'a> ClassTable<'a> {
             limits::SUPERTYPES
         );
         self.loading.push(name);
-        let parent = definition.superclass.map(|name| self.load(name)).transpose()?;
-        let implements: Vec<_> =
-            definition.interfaces.iter().map(|name| self.load(name)).collect::<Result<_>>()?;
+        let direct = definition.superclass.iter().chain(&definition.interfaces);
+        let loaded: Result<Vec<_>> = direct.map(|name| self.load(name)).collect();
         self.loading.pop();
+        let mut implements = loaded?;
+        let parent = definition.superclass.map(|_| implements.remove(0));
         if let Some(missing) = parent.and_then(|parent| self.class(parent).missing.as_ref()) {
             return self.define_missing(name, &format!(" (a subtype of the missing {missing})"));
         }

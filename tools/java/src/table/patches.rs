@@ -45,6 +45,11 @@ impl<'a> Patches<'a> {
         Rc::clone(&self.renames)
     }
 
+    /// A patch may have its target's name, so that the rest of the kernel can call what it adds.
+    pub(super) fn is_patch(&self, name: &str) -> bool {
+        self.renames.classes.contains_key(name)
+    }
+
     pub(super) fn apply(&self, mut target: Definition<'a>) -> Result<Definition<'a>> {
         for bytes in self.by_target.get(target.name).into_iter().flatten() {
             let patch = Definition::parse(self.arena, bytes, Some(self.renames()))?;

@@ -48,14 +48,30 @@ impl<'a> ClassTable<'a> {
 
     /// Among the most specific declarations in a class's interfaces, a default method if there is one.
     fn interface_method(&self, class: ClassId, name: &'a str, descriptor: &'a str) -> Option<MethodId> {
+        self.most_specific(class, name, descriptor)
+            .into_iter()
+            .min_by_key(|&id| self.method(id).code.is_none())
+    }
+
+    fn most_specific(&self, class: ClassId, name: &'a str, descriptor: &'a str) -> Vec<MethodId> {
         let interfaces = self.class(class).supertypes.iter().filter(|&&id| self.class(id).is_interface());
         let declared = interfaces.filter_map(|&id| self.declared_method(id, name, descriptor));
         let candidates: Vec<MethodId> = declared.filter(|&id| self.method(id).is_virtual()).collect();
         let is_overridden = |id: MethodId| {
             candidates.iter().any(|&other| other != id && self.is_subclass(other.class, id.class))
         };
-        let most_specific = candidates.iter().copied().filter(|&id| !is_overridden(id));
-        most_specific.min_by_key(|&id| self.method(id).code.is_none())
+        candidates.iter().copied().filter(|&id| !is_overridden(id)).collect()
+    }
+
+    /// The default methods that `selected` is in conflict with in a class, so that calling it is an error.
+    pub fn rivals(&self, class: ClassId, selected: MethodId) -> Vec<MethodId> {
+        if !self.class(selected.class).is_interface() {
+            return Vec::new();
+        }
+        let Member { name, descriptor, .. } = self.method_member(selected);
+        let mut rivals = self.most_specific(class, name, descriptor);
+        rivals.retain(|&id| id != selected && self.method(id).code.is_some());
+        rivals
     }
 
     /// The method that runs when `called` is called on an instance of exactly `class`.

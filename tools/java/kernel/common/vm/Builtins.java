@@ -1,6 +1,6 @@
 package vm;
 
-/** The VM's built-ins, which vm/src/bytecode/builtin.rs describes under the same names in snake_case. */
+/** The VM's built-ins, which vm/bytecode/src/builtin.rs describes under the same names in snake_case. */
 public final class Builtins {
     private Builtins() {}
 
@@ -129,4 +129,28 @@ public final class Builtins {
     public static native int pathRename(String from, String to);
     public static native int pathSetMode(String path, int mode);
     public static native int pathSetModified(String path, long nanos);
+    public static native int pathLink(String link, String target, boolean symbolic);
+    public static native long pathSpace(String path, int kind);
+    public static native String pathReadLink(String path);
+    public static native int fileOpenDirectory(String path);
+    public static native int fileDuplicate(int file);
+    public static native long filePipe();
+    public static native long fileIdentity(int file);
+    public static native int fileLock(int file, long start, long size, int mode);
+    public static native int fileReadAt(int file, byte[] bytes, int start, int count, long position);
+    public static native int fileWriteAt(int file, byte[] bytes, int start, int count, long position);
+
+    public static native long processStart(String command, String environment, String directory, int input, int output, int error);
+    public static native int processWait(long id);
+    public static native void processStop(long id, boolean force);
+    public static native long threadCpuTime();
+
+    public static native int zlibOpenInflater(boolean raw);
+    public static native int zlibOpenDeflater(int level, int strategy, boolean raw);
+    public static native long zlibRun(int stream, byte[] input, int start, int count, byte[] output, int to, int room, int flush, int parameters);
+    public static native int zlibDictionary(int stream, byte[] bytes, int start, int count);
+    public static native int zlibAdler(int stream);
+    public static native String zlibMessage(int stream);
+    public static native void zlibReset(int stream);
+    public static native void zlibClose(int stream);
 }

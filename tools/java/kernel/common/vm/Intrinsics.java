@@ -26,12 +26,6 @@ public final class Intrinsics {
     /** Calls the program's own main method. */
     public static native void main(String[] arguments) throws Throwable;
 
-    /** What {@code values()} gives for an enum; null for any other type. */
-    public static native Object[] enumValues(int type);
-
-    /** The linked interfaces that a type names itself. */
-    public static native int[] interfaces(int type);
-
     /** The release of the JDK that the program was linked against, such as 21. */
     public static native int featureVersion();
 }

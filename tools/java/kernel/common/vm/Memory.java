@@ -21,6 +21,14 @@ public final class Memory {
     /** Weak, so that a buffer is released once nothing but its address is left. */
     private static final class Slot {
         @Weak Buffer buffer;
+        Window window;
+    }
+
+    /** Bytes that have an address but lie elsewhere. */
+    public abstract static class Window {
+        protected abstract void read(long offset, byte[] bytes, int from, int count);
+        protected abstract void write(long offset, byte[] bytes, int from, int count);
+        protected abstract void force();
     }
 
     private Memory() {}
@@ -45,12 +53,34 @@ public final class Memory {
         return (long) cursor++ << 32;
     }
 
+    /** The same for a window, whose address is good for as long as its anchor is alive. */
+    public static synchronized long addressOf(Buffer anchor, Window window) {
+        long address = addressOf(anchor);
+        slots[(int) (address >>> 32)].window = window;
+        return address;
+    }
+
+    private static Window windowAt(long address) {
+        return Needs.mappedFiles() ? slots[(int) (address >>> 32)].window : null;
+    }
+
+    public static void force(long address) {
+        if (windowAt(address) != null) {
+            windowAt(address).force();
+        }
+    }
+
     private static Buffer at(long address) {
         return slots[(int) (address >>> 32)].buffer;
     }
 
     /** Reads 1 to 8 bytes, little-endian and zero-extended. */
     public static long load(Object base, long offset, int width) {
+        if (base == null && Needs.mappedFiles() && windowAt(offset) != null) {
+            byte[] bytes = new byte[width];
+            copy(null, offset, bytes, ARRAY_START, width);
+            return load(bytes, ARRAY_START, width);
+        }
         if (base == null) {
             return Builtins.bufferLoad(at(offset), offset & OFFSET_MASK, width);
         }
@@ -72,6 +102,12 @@ public final class Memory {
     }
 
     public static void store(Object base, long offset, int width, long value) {
+        if (base == null && Needs.mappedFiles() && windowAt(offset) != null) {
+            byte[] bytes = new byte[width];
+            store(bytes, ARRAY_START, width, value);
+            copy(bytes, ARRAY_START, null, offset, width);
+            return;
+        }
         if (base == null) {
             Builtins.bufferStore(at(offset), offset & OFFSET_MASK, width, value);
             return;
@@ -112,6 +148,10 @@ public final class Memory {
             for (long done = 0; done < size; done += width) {
                 store(target, to + done, width, load(source, from + done, width));
             }
+        } else if (target != null && windowAt(from) != null) {
+            windowAt(from).read(from & OFFSET_MASK, (byte[]) target, (int) (to - ARRAY_START), (int) size);
+        } else if (source != null && windowAt(to) != null) {
+            windowAt(to).write(to & OFFSET_MASK, (byte[]) source, (int) (from - ARRAY_START), (int) size);
         } else if (target != null) {
             Builtins.bufferRead(at(from), from & OFFSET_MASK, (byte[]) target, (int) (to - ARRAY_START), (int) size);
         } else if (source != null) {

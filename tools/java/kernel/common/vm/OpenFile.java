@@ -40,11 +40,17 @@ public final class OpenFile {
 
     /** Files that the program dropped without closing are closed here, when the system allows no more. */
     public static OpenFile open(String path, int flags) {
-        OpenFile file = new OpenFile(Builtins.fileOpen(path, flags));
-        if (file.number == TOO_MANY_OPEN) {
+        int number = Builtins.fileOpen(path, flags);
+        if (number == TOO_MANY_OPEN) {
             closeDropped();
-            file.number = Builtins.fileOpen(path, flags);
+            number = Builtins.fileOpen(path, flags);
         }
+        return adopt(number);
+    }
+
+    /** Takes over a number that a built-in has just given out. */
+    public static OpenFile adopt(int number) {
+        OpenFile file = new OpenFile(number);
         if (file.isOpen()) {
             Owner owner = new Owner();
             owner.file = file;

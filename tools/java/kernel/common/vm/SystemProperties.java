@@ -6,9 +6,9 @@ import java.util.Properties;
 /** System properties, answered one at a time until a program asks for the table or changes it. */
 public final class SystemProperties {
     private static final String STANDARD_NAMES = "file.encoding native.encoding stdin.encoding stdout.encoding stderr.encoding"
-            + " sun.jnu.encoding file.separator path.separator line.separator java.io.tmpdir java.class.path"
+            + " sun.jnu.encoding file.separator path.separator line.separator java.io.tmpdir java.class.path java.home"
             + " java.version java.runtime.version java.specification.version java.vm.specification.version"
-            + " java.class.version java.vendor java.vm.vendor java.vm.name java.vm.version os.name os.arch os.version"
+            + " java.class.version sun.arch.data.model java.specification.name java.vendor java.vm.vendor java.vm.name java.vm.version os.name os.arch os.version"
             + " user.dir user.home user.name user.language user.country";
 
     private static volatile Properties table;
@@ -33,6 +33,10 @@ public final class SystemProperties {
             case "line.separator" -> "\n";
             case "java.io.tmpdir" -> "/tmp";
             case "java.class.path" -> "";
+            // There is no JDK at run time, and none of its files is to be found.
+            case "java.home" -> "/nonexistent";
+            case "sun.arch.data.model" -> "64";
+            case "java.specification.name" -> "Java Platform API Specification";
             case "java.version", "java.runtime.version", "java.specification.version", "java.vm.specification.version" ->
                     Builtins.longToString(Intrinsics.featureVersion());
             case "java.class.version" -> Builtins.longToString(Intrinsics.featureVersion() + 44).concat(".0");

@@ -18,7 +18,7 @@ public final class FileDescriptor {
         this(new OpenFile(-1));
     }
 
-    private FileDescriptor(OpenFile file) {
+    public FileDescriptor(OpenFile file) {
         this.file = file;
     }
 

@@ -86,4 +86,8 @@ final class UnixFileSystemPatch {
         String names = Builtins.pathList(pathOf(directory));
         return names == null ? null : Text.split(names, '/').toArray(new String[0]);
     }
+
+    public long getSpace(File file, int kind) {
+        return Math.max(Builtins.pathSpace(file.getPath(), kind), 0);
+    }
 }

@@ -1,10 +1,20 @@
 package java.lang;
 
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Method;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.security.ProtectionDomain;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import jdk.internal.access.JavaLangAccess;
+import jdk.internal.reflect.ConstantPool;
 import jdk.internal.vm.ThreadContainer;
 import sun.nio.ch.Interruptible;
+import sun.reflect.annotation.AnnotationType;
 import vm.Builtins;
 
 /** Lets the JDK's other packages at what is private to this one. */
@@ -13,6 +23,28 @@ public final class LanguageAccess implements JavaLangAccess {
 
     public <E extends Enum<E>> E[] getEnumConstantsShared(Class<E> type) {
         return type.getEnumConstantsShared();
+    }
+
+    public ConstantPool getConstantPool(Class<?> type) { return type.getConstantPool(); }
+    public byte[] getRawClassAnnotations(Class<?> type) { return type.getRawAnnotations(); }
+    public byte[] getRawClassTypeAnnotations(Class<?> type) { return type.getRawTypeAnnotations(); }
+    public byte[] getRawExecutableTypeAnnotations(Executable executable) { return Class.getExecutableTypeAnnotationBytes(executable); }
+    public Map<Class<? extends Annotation>, Annotation> getDeclaredAnnotationMap(Class<?> type) { return type.getDeclaredAnnotationMap(); }
+    public AnnotationType getAnnotationType(Class<?> type) { return type.getAnnotationType(); }
+    public boolean casAnnotationType(Class<?> type, AnnotationType expected, AnnotationType next) { return type.casAnnotationType(expected, next); }
+    public List<Method> getDeclaredPublicMethods(Class<?> type, String name, Class<?>... parameters) { return type.getDeclaredPublicMethods(name, parameters); }
+    public ConcurrentHashMap<?, ?> createOrGetClassLoaderValueMap(ClassLoader loader) { return loader.classLoaderValues(); }
+    public ProtectionDomain protectionDomain(Class<?> type) { return null; }
+    public String newStringUTF8NoRepl(byte[] bytes, int start, int count) { return strictUtf8(bytes, start, count); }
+    public byte[] getBytesUTF8NoRepl(String text) { return text.getBytes(StandardCharsets.UTF_8); }
+    public void setCause(Throwable thrown, Throwable cause) { thrown.setCause(cause); }
+
+    private String strictUtf8(byte[] bytes, int start, int count) {
+        try {
+            return newStringNoRepl(java.util.Arrays.copyOfRange(bytes, start, start + count), StandardCharsets.UTF_8);
+        } catch (CharacterCodingException malformed) {
+            throw new IllegalArgumentException("malformed input", malformed);
+        }
     }
 
     public void registerShutdownHook(int slot, boolean evenIfBegun, Runnable hook) {

@@ -1,5 +1,7 @@
 package java.lang;
 
+import java.io.File;
+import java.io.IOException;
 import java.util.Objects;
 import vm.Builtins;
 import vm.Intrinsics;
@@ -51,6 +53,25 @@ public class Runtime {
 
     public boolean removeShutdownHook(Thread hook) {
         return Shutdown.hooks().remove(Objects.requireNonNull(hook));
+    }
+
+    public void load(String path) { System.load(path); }
+    public void loadLibrary(String name) { System.loadLibrary(name); }
+
+    public Process exec(String command) throws IOException { return exec(command, null, null); }
+    public Process exec(String command, String[] environment) throws IOException { return exec(command, environment, null); }
+    public Process exec(String[] command) throws IOException { return exec(command, null, null); }
+    public Process exec(String[] command, String[] environment) throws IOException { return exec(command, environment, null); }
+
+    public Process exec(String command, String[] environment, File directory) throws IOException {
+        if (command.isEmpty()) {
+            throw new IllegalArgumentException("Empty command");
+        }
+        return exec(command.trim().split("[ \t\n\r\f]+"), environment, directory);
+    }
+
+    public Process exec(String[] command, String[] environment, File directory) throws IOException {
+        return new ProcessBuilder(command).environment(environment).directory(directory).start();
     }
 
     public static RuntimeVersion version() {

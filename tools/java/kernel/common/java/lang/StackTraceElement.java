@@ -6,8 +6,10 @@ import vm.Builtins;
 
 /** One frame of a stack trace. */
 public final class StackTraceElement implements Serializable {
+    private static final long serialVersionUID = 6992337162326171013L;
+
     private final String moduleName;
-    private final String className;
+    private final String declaringClass;
     private final String methodName;
     private final String fileName;
     private final int lineNumber;
@@ -16,9 +18,13 @@ public final class StackTraceElement implements Serializable {
         this(null, className, methodName, fileName, lineNumber);
     }
 
+    public StackTraceElement(String loader, String module, String version, String className, String methodName, String fileName, int lineNumber) {
+        this(module, className, methodName, fileName, lineNumber);
+    }
+
     private StackTraceElement(String moduleName, String className, String methodName, String fileName, int lineNumber) {
         this.moduleName = moduleName;
-        this.className = Objects.requireNonNull(className, "Declaring class is null");
+        this.declaringClass = Objects.requireNonNull(className, "Declaring class is null");
         this.methodName = Objects.requireNonNull(methodName, "Method name is null");
         this.fileName = fileName;
         this.lineNumber = lineNumber;
@@ -37,13 +43,15 @@ public final class StackTraceElement implements Serializable {
         }
         StackTraceElement[] frames = new StackTraceElement[length - first];
         for (int i = first; i < length; i++) {
-            int method = backtrace[2 * i];
-            int line = backtrace[2 * i + 1];
-            String className = Builtins.typeName(Builtins.methodClass(method));
-            frames[i - first] = new StackTraceElement(isPlatform(className) ? "java.base" : null, className,
-                    Builtins.methodName(method), Builtins.methodSource(method), line > 0 ? line : -1);
+            frames[i - first] = of(backtrace[2 * i], backtrace[2 * i + 1]);
         }
         return frames;
+    }
+
+    static StackTraceElement of(int method, int line) {
+        String className = Builtins.typeName(Builtins.methodClass(method));
+        return new StackTraceElement(isPlatform(className) ? "java.base" : null, className,
+                Builtins.methodName(method), Builtins.methodSource(method), line > 0 ? line : -1);
     }
 
     static boolean isPlatform(String className) {
@@ -56,12 +64,20 @@ public final class StackTraceElement implements Serializable {
                 && Class.of(Builtins.methodClass(method)).isInstance(owner);
     }
 
+    public String getClassLoaderName() {
+        return moduleName == null ? "app" : null;
+    }
+
+    public String getModuleVersion() {
+        return null;
+    }
+
     public String getModuleName() {
         return moduleName;
     }
 
     public String getClassName() {
-        return className;
+        return declaringClass;
     }
 
     public String getMethodName() {
@@ -85,18 +101,18 @@ public final class StackTraceElement implements Serializable {
         String place = isNativeMethod() ? "Native Method"
                 : fileName == null ? "Unknown Source"
                 : lineNumber < 0 ? fileName : fileName + ":" + lineNumber;
-        return (moduleName == null ? "" : moduleName + "/") + className + "." + methodName + "(" + place + ")";
+        return (moduleName == null ? "" : moduleName + "/") + declaringClass + "." + methodName + "(" + place + ")";
     }
 
     @Override
     public boolean equals(Object other) {
         return other instanceof StackTraceElement frame && lineNumber == frame.lineNumber
-                && className.equals(frame.className) && methodName.equals(frame.methodName)
+                && declaringClass.equals(frame.declaringClass) && methodName.equals(frame.methodName)
                 && Objects.equals(fileName, frame.fileName);
     }
 
     @Override
     public int hashCode() {
-        return (className.hashCode() * 31 + methodName.hashCode()) * 31 + lineNumber;
+        return (declaringClass.hashCode() * 31 + methodName.hashCode()) * 31 + lineNumber;
     }
 }

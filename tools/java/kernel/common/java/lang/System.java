@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import vm.Builtins;
+import vm.LoggingPatches;
 import vm.SystemProperties;
 import vm.Text;
 
@@ -112,6 +113,22 @@ public final class System {
             environment = Collections.unmodifiableMap(variables);
         }
         return environment;
+    }
+
+    public static LoggingPatches.SystemLogger getLogger(String name) {
+        return new LoggingPatches.Provider().getLogger(Objects.requireNonNull(name), Module.UNNAMED);
+    }
+
+    public static String mapLibraryName(String name) {
+        return "lib" + name + ".so";
+    }
+
+    public static void loadLibrary(String name) {
+        throw new UnsatisfiedLinkError("no " + name + " in java.library.path: this VM loads no native code");
+    }
+
+    public static void load(String path) {
+        throw new UnsatisfiedLinkError("Can't load library: " + path + ": this VM loads no native code");
     }
 
     public static void exit(int status) {

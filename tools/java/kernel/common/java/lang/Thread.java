@@ -75,6 +75,8 @@ public class Thread implements Runnable {
     boolean virtual;
     Thread older;
     Thread newer;
+    private ClassLoader contextClassLoader;
+    private boolean hasOwnLoader;
     private Object scopedValueBindings;
     private Object[] scopedValueCache;
 
@@ -137,6 +139,8 @@ public class Thread implements Runnable {
         tid = nextId();
         daemon = parent.daemon;
         priority = parent.priority;
+        contextClassLoader = parent.contextClassLoader;
+        hasOwnLoader = parent.hasOwnLoader;
         if (inheritLocals && parent.inheritableThreadLocals != null) {
             inheritableThreadLocals = ThreadLocal.createInheritedMap(parent.inheritableThreadLocals);
         }
@@ -435,15 +439,27 @@ public class Thread implements Runnable {
     }
 
     public ClassLoader getContextClassLoader() {
-        return ClassLoader.getSystemClassLoader();
+        return hasOwnLoader ? contextClassLoader : ClassLoader.getSystemClassLoader();
     }
 
-    /** There is only one loader to choose from. */
-    public void setContextClassLoader(ClassLoader loader) {}
+    public void setContextClassLoader(ClassLoader loader) {
+        contextClassLoader = loader;
+        hasOwnLoader = true;
+    }
+
+    public final void checkAccess() {}
+
+    public static java.util.Map<Thread, StackTraceElement[]> getAllStackTraces() {
+        java.util.Map<Thread, StackTraceElement[]> traces = new java.util.HashMap<>();
+        for (Thread thread : LiveThreads.within(ThreadGroup.MAIN.getParent())) {
+            traces.put(thread, thread.getStackTrace());
+        }
+        return traces;
+    }
 
     /** Empty for any thread but the caller's. */
     public StackTraceElement[] getStackTrace() {
-        return this == currentThread() ? new Throwable().frames() : new StackTraceElement[0];
+        return this == currentThread() ? new Throwable().getStackTrace() : new StackTraceElement[0];
     }
 
     public static void dumpStack() {

@@ -9,6 +9,7 @@ public class ThreadGroup implements Thread.UncaughtExceptionHandler {
 
     private final String name;
     private final ThreadGroup parent;
+    private boolean daemon;
 
     private ThreadGroup(String name, ThreadGroup parent) {
         this.name = name;
@@ -49,6 +50,23 @@ public class ThreadGroup implements Thread.UncaughtExceptionHandler {
         System.arraycopy(live, 0, threads, 0, count);
         return count;
     }
+
+    public int enumerate(Thread[] threads, boolean withSubgroups) {
+        int count = 0;
+        for (Thread thread : LiveThreads.within(this)) {
+            if (count < threads.length && (withSubgroups || thread.getThreadGroup() == this)) {
+                threads[count++] = thread;
+            }
+        }
+        return count;
+    }
+
+    // As on JDK 19 and later, a group is never destroyed.
+    public final boolean isDaemon() { return daemon; }
+    public final void setDaemon(boolean daemon) { this.daemon = daemon; }
+    public boolean isDestroyed() { return false; }
+    public final void destroy() {}
+    public final void checkAccess() {}
 
     public final void interrupt() {
         for (Thread thread : LiveThreads.within(this)) {

@@ -4,27 +4,30 @@ import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.Serializable;
 import vm.Builtins;
+import vm.Hidden;
 
 /** An exception. The VM makes some without a constructor, so every field's zero is its usual first value. */
 public class Throwable implements Serializable {
+    private static final long serialVersionUID = -3042686055658047285L;
+
     /** JDK 25's {@code Error} asks. */
     static boolean jfrTracing;
 
     private String detailMessage;
     private Throwable cause;
-    private int[] backtrace;
+    private transient int[] backtrace;
     private StackTraceElement[] stackTrace;
     private Throwable[] suppressed;
-    private boolean causeIsFixed;
-    private boolean dropsSuppressed;
-    private boolean dropsStackTrace;
+    private transient boolean causeIsFixed;
+    private transient boolean dropsSuppressed;
+    private transient boolean dropsStackTrace;
 
     public Throwable() {
-        fillInStackTrace();
+        fillIn();
     }
 
     public Throwable(String message) {
-        fillInStackTrace();
+        fillIn();
         detailMessage = message;
     }
 
@@ -39,11 +42,20 @@ public class Throwable implements Serializable {
     protected Throwable(String message, Throwable cause, boolean keepSuppressed, boolean keepStackTrace) {
         dropsSuppressed = !keepSuppressed;
         dropsStackTrace = !keepStackTrace;
-        if (keepStackTrace) {
-            fillInStackTrace();
-        }
+        fillIn();
         detailMessage = message;
         setCause(cause);
+    }
+
+    /** The VM records a trace for what is thrown without one, so an exception that declines it gets an empty one. */
+    @Hidden
+    private void fillIn() {
+        if (!dropsStackTrace) {
+            fillInStackTrace();
+        }
+        if (backtrace == null) {
+            backtrace = new int[0];
+        }
     }
 
     public String getMessage() {
@@ -132,6 +144,17 @@ public class Throwable implements Serializable {
 
     public final synchronized Throwable[] getSuppressed() {
         return suppressed == null ? new Throwable[0] : suppressed.clone();
+    }
+
+    private void writeObject(java.io.ObjectOutputStream stream) throws java.io.IOException {
+        frames();
+        stream.defaultWriteObject();
+    }
+
+    /** HotSpot writes an exception without a cause as its own cause. */
+    private void readObject(java.io.ObjectInputStream stream) throws java.io.IOException, ClassNotFoundException {
+        stream.defaultReadObject();
+        cause = cause == this ? null : cause;
     }
 
     public void printStackTrace() {

@@ -5,6 +5,8 @@ package java.security;
 public final class AccessController {
     private AccessController() {}
 
+    public static void checkPermission(Permission permission) {}
+
     public static AccessControlContext getContext() {
         return null;
     }
@@ -32,6 +34,11 @@ public final class AccessController {
     }
 
     public static <T> T doPrivileged(PrivilegedExceptionAction<T> action, AccessControlContext context)
+            throws PrivilegedActionException {
+        return doPrivileged(action);
+    }
+
+    public static <T> T doPrivileged(PrivilegedExceptionAction<T> action, AccessControlContext context, Permission... limits)
             throws PrivilegedActionException {
         return doPrivileged(action);
     }

@@ -5,15 +5,26 @@ import sun.security.provider.MD5;
 import sun.security.provider.SHA;
 import vm.Alias;
 import vm.Named;
+import vm.Needs;
 import vm.Patch;
 
-/** The JDK's own digests, chosen from a list instead of from providers. */
+/** A program that uses no other cryptography gets the common digests from a list, and links no provider. */
 @Patch("java.security.MessageDigest")
 final class MessageDigestPatch {
+    @Alias public static native MessageDigest getInstance$original(String algorithm) throws NoSuchAlgorithmException;
+    @Alias public static native MessageDigest getInstance$original(String algorithm, String provider) throws NoSuchAlgorithmException;
+
     @Named("<clinit>")
     static void initialize() {}
 
+    public static MessageDigest getInstance(String algorithm, String provider) throws NoSuchAlgorithmException {
+        return Needs.cryptography() ? getInstance$original(algorithm, provider) : getInstance(algorithm);
+    }
+
     public static MessageDigest getInstance(String algorithm) throws NoSuchAlgorithmException {
+        if (Needs.cryptography()) {
+            return getInstance$original(algorithm);
+        }
         Object engine = switch (algorithm.toUpperCase(Locale.ROOT)) {
             case "MD5" -> new MD5();
             case "SHA", "SHA1", "SHA-1" -> new SHA();

@@ -8,6 +8,51 @@ import vm.OpenFile;
 public class SecureRandom extends Random {
     private static OpenFile source;
 
+    private String algorithm = "NativePRNG";
+    /** The one algorithm whose numbers follow from a seed; null for the others. */
+    private SecureRandomSpi seeded;
+
+    public static SecureRandom getInstance(String algorithm) throws NoSuchAlgorithmException {
+        SecureRandom random = new SecureRandom();
+        random.algorithm = algorithm;
+        if (algorithm.equalsIgnoreCase("SHA1PRNG")) {
+            random.seeded = new sun.security.provider.SecureRandom();
+        } else if (!algorithm.equalsIgnoreCase("DRBG") && !algorithm.regionMatches(true, 0, "NativePRNG", 0, 10)) {
+            throw new NoSuchAlgorithmException(algorithm + " SecureRandom not available");
+        }
+        return random;
+    }
+
+    public static SecureRandom getInstance(String algorithm, String provider) throws NoSuchAlgorithmException {
+        return getInstance(algorithm);
+    }
+
+    public String getAlgorithm() {
+        return algorithm;
+    }
+
+    public void setSeed(byte[] seed) {
+        if (seeded != null) {
+            seeded.engineSetSeed(seed);
+        }
+    }
+
+    @Override
+    public void setSeed(long seed) {
+        if (seeded != null && seed != 0) {
+            setSeed(java.nio.ByteBuffer.allocate(Long.BYTES).putLong(Long.reverseBytes(seed)).array());
+        }
+    }
+
+    @vm.Patch("sun.security.provider.SeedGenerator")
+    static final class Seeds {
+        @vm.Named("<clinit>")
+        static void initialize() {}
+
+        public static void generateSeed(byte[] seed) { new SecureRandom().nextBytes(seed); }
+        static byte[] getSystemEntropy() { return getSeed(20); }
+    }
+
     public SecureRandom() {
         super(0);
     }
@@ -27,7 +72,7 @@ public class SecureRandom extends Random {
 
     public byte[] generateSeed(int length) {
         byte[] seed = new byte[length];
-        nextBytes(seed);
+        new SecureRandom().nextBytes(seed);
         return seed;
     }
 
@@ -40,6 +85,10 @@ public class SecureRandom extends Random {
 
     @Override
     public void nextBytes(byte[] bytes) {
+        if (seeded != null) {
+            seeded.engineNextBytes(bytes);
+            return;
+        }
         try {
             for (int filled = 0; filled < bytes.length; ) {
                 filled += source().read(bytes, filled, bytes.length - filled);
@@ -51,10 +100,12 @@ public class SecureRandom extends Random {
 
     @Override
     protected final int next(int bits) {
+        byte[] bytes = new byte[(bits + 7) / 8];
+        nextBytes(bytes);
         int value = 0;
-        for (byte part : generateSeed(4)) {
+        for (byte part : bytes) {
             value = value << 8 | part & 0xff;
         }
-        return value >>> (32 - bits);
+        return value >>> (8 * bytes.length - bits);
     }
 }

@@ -1,16 +1,14 @@
 package java.text;
 
+import java.util.Currency;
 import java.util.Locale;
 import vm.Alias;
+import vm.Needs;
 import vm.Patch;
 
-/** Numbers in American English or the root locale need no locale data, so most programs link and load none. */
+/** Numbers are written by a {@link NumberStyle}, so most programs link and load none of the JDK's locale data. */
 final class NumberPatches {
     private NumberPatches() {}
-
-    static boolean isPlain(Locale locale) {
-        return locale.equals(Locale.US) || locale.equals(Locale.ROOT) || locale.equals(Locale.ENGLISH);
-    }
 
     @Patch("java.text.DecimalFormatSymbols")
     static final class Symbols {
@@ -18,6 +16,9 @@ final class NumberPatches {
         @Alias private char zeroDigit, digit, patternSeparator, minusSign, percent, perMill, exponential;
         @Alias private char decimalSeparator, groupingSeparator, monetarySeparator, monetaryGroupingSeparator;
         @Alias private String minusSignText, percentText, perMillText, exponentialSeparator, infinity, NaN;
+        @Alias private String intlCurrencySymbol, currencySymbol;
+        @Alias private Currency currency;
+        @Alias private volatile boolean currencyInitialized;
 
         public static DecimalFormatSymbols getInstance(Locale locale) {
             return new DecimalFormatSymbols(locale);
@@ -29,26 +30,47 @@ final class NumberPatches {
             return super.toString();
         }
 
-        @Alias
-        private native void initialize$original(Locale locale);
+        @Alias private native void initialize$original(Locale locale);
+        @Alias private native void initializeCurrency$original(Locale locale);
 
         private void initialize(Locale locale) {
-            if (!isPlain(locale)) {
+            NumberStyle style = NumberStyle.of(locale);
+            if (style == null) {
                 initialize$original(locale);
                 return;
             }
             this.locale = locale;
-            zeroDigit = '0';
-            digit = '#';
-            patternSeparator = ';';
-            decimalSeparator = monetarySeparator = '.';
-            groupingSeparator = monetaryGroupingSeparator = ',';
-            minusSign = (minusSignText = "-").charAt(0);
-            percent = (percentText = "%").charAt(0);
-            perMill = (perMillText = "‰").charAt(0);
-            exponential = (exponentialSeparator = "E").charAt(0);
-            infinity = "∞";
-            NaN = "NaN";
+            zeroDigit = style.character(0);
+            digit = style.character(1);
+            patternSeparator = style.character(2);
+            decimalSeparator = style.character(3);
+            groupingSeparator = style.character(4);
+            monetarySeparator = style.character(5);
+            monetaryGroupingSeparator = style.character(6);
+            minusSign = style.character(7);
+            percent = style.character(8);
+            perMill = style.character(9);
+            minusSignText = style.symbol(10);
+            percentText = style.symbol(11);
+            perMillText = style.symbol(12);
+            exponential = (exponentialSeparator = style.symbol(13)).charAt(0);
+            infinity = style.symbol(14);
+            NaN = style.symbol(15);
+        }
+
+        private void initializeCurrency(Locale locale) {
+            if (currencyInitialized) {
+                return;
+            }
+            NumberStyle style = NumberStyle.of(locale);
+            if (Needs.otherLocales() && (style == null || !style.isExact)) {
+                initializeCurrency$original(locale);
+                return;
+            }
+            style = style == null ? NumberStyle.of(locale.stripExtensions()) : style;
+            currency = Currency.getInstance(intlCurrencySymbol = style.currencyCode());
+            currencySymbol = style.currencySymbol();
+            currencyInitialized = true;
         }
     }
 
@@ -63,15 +85,36 @@ final class NumberPatches {
 
     @Patch("java.text.NumberFormat")
     static final class Formats {
+        // The JDK's numbers for the styles.
+        private static final int NUMBER = 0;
+        private static final int CURRENCY = 1;
+        private static final int INTEGER = 4;
+        private static final int COMPACT = 5;
+
+        @Alias private static native NumberFormat getInstance$original(Locale locale, NumberFormat.Style length, int style);
+
         @Alias
-        static native NumberFormat getNumberInstance$original(Locale locale);
+        private static native NumberFormat getInstance(sun.util.locale.provider.LocaleProviderAdapter adapter, Locale locale, NumberFormat.Style length, int style);
 
-        public static NumberFormat getInstance() { return getNumberInstance(); }
-        public static NumberFormat getInstance(Locale locale) { return getNumberInstance(locale); }
-        public static NumberFormat getNumberInstance() { return getNumberInstance(Locale.getDefault(Locale.Category.FORMAT)); }
+        public static NumberFormat getCompactNumberInstance() {
+            return getCompactNumberInstance(Locale.getDefault(Locale.Category.FORMAT), NumberFormat.Style.SHORT);
+        }
 
-        public static NumberFormat getNumberInstance(Locale locale) {
-            return isPlain(locale) ? new DecimalFormat("#,##0.###", new DecimalFormatSymbols(locale)) : getNumberInstance$original(locale);
+        public static NumberFormat getCompactNumberInstance(Locale locale, NumberFormat.Style length) {
+            return getInstance(sun.util.locale.provider.LocaleProviderAdapter.forJRE(), locale, java.util.Objects.requireNonNull(length), COMPACT);
+        }
+
+        private static NumberFormat getInstance(Locale locale, NumberFormat.Style length, int choice) {
+            NumberStyle style = NumberStyle.of(locale);
+            if (style == null || Needs.otherLocales() && choice == CURRENCY && !style.isExact) {
+                return getInstance$original(locale, length, choice);
+            }
+            DecimalFormat format = new DecimalFormat(style.pattern(choice == INTEGER ? NUMBER : choice), new DecimalFormatSymbols(locale));
+            if (choice == INTEGER) {
+                format.setMaximumFractionDigits(0);
+                format.setParseIntegerOnly(true);
+            }
+            return format;
         }
     }
 }

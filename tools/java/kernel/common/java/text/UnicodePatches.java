@@ -28,14 +28,38 @@ final class UnicodePatches {
         }
     }
 
-    /** English needs no rules beyond the default ones. */
+    /** The rules of all locales but Thai, which has a dictionary. */
+    @Patch("java.text.BreakIterator")
+    static final class Breaks {
+        public static BreakIterator getWordInstance(Locale locale) throws IOException {
+            return new sun.text.RuleBasedBreakIterator("words", Object.class.getResourceAsStream("/sun/text/resources/WordBreakIteratorData").readAllBytes());
+        }
+
+        public static BreakIterator getLineInstance(Locale locale) throws IOException {
+            return new sun.text.RuleBasedBreakIterator("lines", Object.class.getResourceAsStream("/sun/text/resources/LineBreakIteratorData").readAllBytes());
+        }
+
+        public static BreakIterator getSentenceInstance(Locale locale) throws IOException {
+            return new sun.text.RuleBasedBreakIterator("sentences", Object.class.getResourceAsStream("/sun/text/resources/SentenceBreakIteratorData").readAllBytes());
+        }
+
+        public static BreakIterator getCharacterInstance(Locale locale) throws IOException {
+            return vm.Intrinsics.featureVersion() >= 20 ? (BreakIterator) (Object) new Graphemes()
+                    : new sun.text.RuleBasedBreakIterator("characters", Object.class.getResourceAsStream("/sun/text/resources/CharacterBreakIteratorData").readAllBytes());
+        }
+    }
+
+    @Patch("sun.util.locale.provider.BreakIteratorProviderImpl$GraphemeBreakIterator")
+    static final class Graphemes {
+        @Alias Graphemes() {}
+    }
+
+    /** Collation is not CLDR's: a locale adds rules to the default ones. */
     @Patch("java.text.Collator")
     static final class Collation {
         public static Collator getInstance(Locale locale) throws ParseException {
-            if (!locale.getLanguage().isEmpty() && !locale.getLanguage().equals("en")) {
-                throw Unsupported.missing("Collation for " + locale);
-            }
-            Collator collator = new RuleBasedCollator(DefaultRules.DEFAULTRULES);
+            String own = sun.util.LocaleDataPatches.load("collation", locale, vm.LocaleBundles::CollationData).getString("Rule");
+            Collator collator = new RuleBasedCollator(DefaultRules.DEFAULTRULES + own);
             collator.setDecomposition(Collator.NO_DECOMPOSITION);
             return collator;
         }

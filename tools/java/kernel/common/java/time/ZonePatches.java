@@ -90,9 +90,14 @@ final class ZonePatches {
             return switch (name) {
                 case "gregorian" -> sun.util.calendar.CalendarSystem.getGregorianCalendar();
                 case "julian" -> (sun.util.calendar.CalendarSystem) (Object) new Julian();
-                default -> throw vm.Unsupported.missing("The " + name + " calendar");
+                default -> Eras.getLocalGregorianCalendar(name);
             };
         }
+    }
+
+    @Patch("sun.util.calendar.LocalGregorianCalendar")
+    static final class Eras {
+        @Alias static native sun.util.calendar.LocalGregorianCalendar getLocalGregorianCalendar(String name);
     }
 
     @Patch("sun.util.calendar.JulianCalendar")

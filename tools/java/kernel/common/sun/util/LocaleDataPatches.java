@@ -1,13 +1,12 @@
 package sun.util;
 
+import java.util.BundlePatches;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.MissingResourceException;
 import java.util.ResourceBundle;
-import java.util.ResourceBundle.Control;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.spi.LocaleServiceProvider;
 import sun.util.cldr.CLDRLocaleProviderAdapter;
 import sun.util.locale.provider.LocaleProviderAdapter;
@@ -21,60 +20,35 @@ import vm.Patch;
 import vm.Unsupported;
 
 /** All locale data is CLDR's, from the bundles that were linked. No provider is looked up. */
-final class LocaleDataPatches {
+public final class LocaleDataPatches {
     private static final CLDRLocaleProviderAdapter CLDR = new CLDRLocaleProviderAdapter();
     private static final Map<String, ResourceBundle> LOADED = new ConcurrentHashMap<>();
 
     private LocaleDataPatches() {}
 
     /** The most specific bundle for a locale, with the others as its parents. */
-    static ResourceBundle load(String family, Locale locale, Function<String, ResourceBundle> create) {
+    public static ResourceBundle load(String family, Locale locale, IntFunction<ResourceBundle> create) {
         ResourceBundle known = LOADED.get(family + locale);
         if (known != null) {
             return known;
         }
         for (String code : List.of(locale.getLanguage(), locale.getCountry())) {
-            if (!code.isEmpty() && !LocaleBundles.codes().contains(" " + code + " ")) {
-                throw Unsupported.missing("The locale " + locale + ", which the program never names,");
+            if (!code.isEmpty() && !LocaleBundles.codes(0).contains(" " + code + " ")) {
+                throw Unsupported.unlinked("The locale " + locale + ", which the program never names,", "locale:" + locale.toLanguageTag());
             }
         }
         List<Locale> candidates = CLDR.getCandidateLocales("", locale);
         ResourceBundle chain = null;
         for (int i = candidates.size() - 1; i >= 0; i--) {
             Locale candidate = candidates.get(i);
-            ResourceBundle bundle = create.apply(candidate.equals(Locale.ROOT) ? "" : "_" + candidate.toLanguageTag().replace('-', '_'));
+            ResourceBundle bundle = create.apply((candidate.equals(Locale.ROOT) ? "" : "_" + candidate.toLanguageTag().replace('-', '_')).hashCode());
             if (bundle != null) {
-                ((Bundle) (Object) bundle).place(chain, candidate);
+                ((BundlePatches.Bundle) (Object) bundle).place(family, chain, candidate);
                 chain = bundle;
             }
         }
         LOADED.put(family + locale, chain);
         return chain;
-    }
-
-    @Patch("java.util.ResourceBundle")
-    static final class Bundle {
-        @Alias private ResourceBundle parent;
-        @Alias private Locale locale;
-
-        @Named("<clinit>")
-        static void initialize() {}
-
-        public void place(ResourceBundle parent, Locale locale) {
-            this.parent = parent;
-            this.locale = locale;
-        }
-
-        /** No bundle can be loaded by name. Libraries catch this exception and use their built-in text. */
-        public static ResourceBundle getBundle(String name) {
-            throw new MissingResourceException("The resource bundle " + name + " is not available on this VM", name, "");
-        }
-
-        public static ResourceBundle getBundle(String name, Control control) { return getBundle(name); }
-        public static ResourceBundle getBundle(String name, Locale locale) { return getBundle(name); }
-        public static ResourceBundle getBundle(String name, Locale locale, Control control) { return getBundle(name); }
-        public static ResourceBundle getBundle(String name, Locale locale, ClassLoader loader) { return getBundle(name); }
-        public static ResourceBundle getBundle(String name, Locale locale, ClassLoader loader, Control control) { return getBundle(name); }
     }
 
     @Patch("sun.util.resources.LocaleData")

@@ -29,6 +29,13 @@ final class FilesPatches {
         }
     }
 
+    @Patch("sun.nio.fs.DefaultFileSystemProvider")
+    static final class BuiltIn {
+        public static FileSystem theFileSystem() {
+            return HostFileSystem.INSTANCE;
+        }
+    }
+
     @Patch("java.nio.file.Files")
     static final class Operations {
         public static String readString(Path path, Charset charset) throws IOException {

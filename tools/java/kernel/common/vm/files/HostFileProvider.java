@@ -2,7 +2,6 @@ package vm.files;
 
 import java.io.IOException;
 import java.net.URI;
-import java.nio.channels.FileChannel;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.*;
 import java.nio.file.attribute.BasicFileAttributeView;
@@ -14,6 +13,7 @@ import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.spi.FileSystemProvider;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -61,22 +61,38 @@ final class HostFileProvider extends FileSystemProvider {
         }
     }
 
+    /** The permissions that a new file is asked to have. */
+    private static int mode(FileAttribute<?>[] attributes, int otherwise) {
+        if (attributes.length != 1 || !attributes[0].name().equals("posix:permissions")) {
+            refuse(attributes);
+            return otherwise;
+        }
+        int mode = 0;
+        for (Object permission : (Set<?>) attributes[0].value()) {
+            mode |= 0400 >> ((Enum<?>) permission).ordinal();
+        }
+        return mode;
+    }
+
     public String getScheme() { return "file"; }
     public FileSystem newFileSystem(URI uri, Map<String, ?> settings) { throw new FileSystemAlreadyExistsException(); }
     public FileSystem getFileSystem(URI uri) { return HostFileSystem.INSTANCE; }
     public Path getPath(URI uri) { return HostPath.of(uri.getPath()); }
-    public FileStore getFileStore(Path path) { throw Unsupported.missing("FileStore"); }
+    public FileStore getFileStore(Path path) throws IOException { return HostStore.holding(path); }
     public boolean isHidden(Path path) { return path.getFileName() != null && path.getFileName().toString().startsWith("."); }
 
     public SeekableByteChannel newByteChannel(Path path, Set<? extends OpenOption> options, FileAttribute<?>... attributes)
             throws IOException {
-        return newFileChannel(path, options, attributes);
+        OpenChannel channel = newFileChannel(path, options, attributes);
+        channel.isInterruptible = false;
+        return channel;
     }
 
     @Override
-    public FileChannel newFileChannel(Path path, Set<? extends OpenOption> options, FileAttribute<?>... attributes)
+    public OpenChannel newFileChannel(Path path, Set<? extends OpenOption> options, FileAttribute<?>... attributes)
             throws IOException {
-        refuse(attributes);
+        int mode = mode(attributes, -1);
+        boolean isNew = mode >= 0 && !new FileStatus(name(path), true).exists();
         int flags = (options.contains(StandardOpenOption.READ) ? OpenFile.READ : 0)
                 | (options.contains(StandardOpenOption.WRITE) ? OpenFile.WRITE : 0)
                 | (options.contains(StandardOpenOption.APPEND) ? OpenFile.WRITE | OpenFile.APPEND : 0);
@@ -91,7 +107,10 @@ final class HostFileProvider extends FileSystemProvider {
             throw new IllegalArgumentException(
                     (flags & OpenFile.READ) != 0 ? "READ + APPEND not allowed" : "APPEND + TRUNCATE_EXISTING not allowed");
         }
-        OpenChannel channel = open(path, flags);
+        OpenChannel channel = open(path, isNew ? flags | OpenFile.OWNER_ONLY : flags);
+        if (isNew) {
+            checked(Builtins.pathSetMode(name(path), mode), path);
+        }
         if (options.contains(StandardOpenOption.DELETE_ON_CLOSE)) {
             delete(path);
         }
@@ -101,8 +120,7 @@ final class HostFileProvider extends FileSystemProvider {
     static OpenChannel open(Path path, int flags) throws IOException {
         OpenFile file = OpenFile.open(name(path), flags);
         if (file.result() == IS_DIRECTORY && flags == OpenFile.READ) {
-            // The JDK opens a directory, and fails in these words at the first read.
-            throw new IOException(Builtins.errorText(IS_DIRECTORY));
+            file = OpenFile.adopt(Builtins.fileOpenDirectory(name(path)));
         }
         checked(file.result(), path);
         return new OpenChannel(file, flags);
@@ -129,12 +147,32 @@ final class HostFileProvider extends FileSystemProvider {
     }
 
     public void createDirectory(Path directory, FileAttribute<?>... attributes) throws IOException {
-        refuse(attributes);
-        createDirectory(directory, 0777);
+        createDirectory(directory, mode(attributes, 0777));
     }
 
     static void createDirectory(Path directory, int mode) throws IOException {
         checked(Builtins.pathCreateDirectory(name(directory), mode), directory);
+    }
+
+    @Override
+    public void createSymbolicLink(Path link, Path target, FileAttribute<?>... attributes) throws IOException {
+        refuse(attributes);
+        checked(Builtins.pathLink(name(link), target.toString(), true), link);
+    }
+
+    @Override
+    public void createLink(Path link, Path existing) throws IOException {
+        checked(Builtins.pathLink(name(link), name(existing), false), link);
+    }
+
+    @Override
+    public Path readSymbolicLink(Path link) throws IOException {
+        String target = Builtins.pathReadLink(name(link));
+        if (target == null) {
+            status(link, new Object[] {LinkOption.NOFOLLOW_LINKS});
+            throw new NotLinkException(link.toString());
+        }
+        return HostPath.of(target);
     }
 
     public void delete(Path path) throws IOException {
@@ -164,10 +202,12 @@ final class HostFileProvider extends FileSystemProvider {
 
     public void copy(Path source, Path target, CopyOption... options) throws IOException {
         FileStatus status = status(source, options);
-        if (status.isSymbolicLink()) {
-            throw Unsupported.missing("Copying a symbolic link");
-        }
         if (!checkTarget(status, target, options)) {
+            return;
+        }
+        if (status.isSymbolicLink()) {
+            deleteIfExists(target);
+            createSymbolicLink(target, readSymbolicLink(source));
             return;
         }
         if (status.isDirectory()) {
@@ -234,8 +274,26 @@ final class HostFileProvider extends FileSystemProvider {
         return type.cast(status(path, options));
     }
 
-    public Map<String, Object> readAttributes(Path path, String attributes, LinkOption... options) {
-        throw Unsupported.missing("Reading file attributes by name");
+    public Map<String, Object> readAttributes(Path path, String attributes, LinkOption... options) throws IOException {
+        String view = attributes.contains(":") ? attributes.substring(0, attributes.indexOf(':')) : "basic";
+        if (!view.equals("basic") && !view.equals("posix")) {
+            throw new UnsupportedOperationException("View '" + view + "' not available");
+        }
+        PosixFileAttributes found = new PosixView(path, view, options).readAttributes();
+        Map<String, Object> all = new HashMap<>(Map.of("size", found.size(), "creationTime", found.creationTime(),
+                "lastAccessTime", found.lastAccessTime(), "lastModifiedTime", found.lastModifiedTime(), "fileKey", found.fileKey(),
+                "isDirectory", found.isDirectory(), "isRegularFile", found.isRegularFile(), "isSymbolicLink", found.isSymbolicLink(), "isOther", found.isOther()));
+        if (view.equals("posix")) {
+            all.put("permissions", found.permissions());
+        }
+        List<String> wanted = Text.split(attributes.substring(attributes.indexOf(':') + 1), ',');
+        for (String name : wanted) {
+            if (!name.equals("*") && !all.containsKey(name)) {
+                throw new IllegalArgumentException("'" + name + "' not recognized");
+            }
+        }
+        all.keySet().removeIf(name -> !wanted.contains("*") && !wanted.contains(name));
+        return all;
     }
 
     public void setAttribute(Path path, String attribute, Object value, LinkOption... options) {

@@ -29,7 +29,7 @@ public final class HostFileSystem extends FileSystem {
     public Iterable<Path> getRootDirectories() { return List.of(HostPath.of("/")); }
     public Set<String> supportedFileAttributeViews() { return Set.of("basic"); }
     public void close() { throw new UnsupportedOperationException(); }
-    public Iterable<FileStore> getFileStores() { throw Unsupported.missing("FileStore"); }
+    public Iterable<FileStore> getFileStores() { return HostStore.all(); }
     public UserPrincipalLookupService getUserPrincipalLookupService() { throw Unsupported.missing("Looking up users"); }
     public WatchService newWatchService() { throw Unsupported.missing("Watching a directory"); }
 

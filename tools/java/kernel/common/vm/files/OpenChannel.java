@@ -1,8 +1,10 @@
 package vm.files;
 
 import java.io.IOException;
+import java.nio.BufferPatches;
 import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
@@ -10,16 +12,19 @@ import java.nio.channels.NonReadableChannelException;
 import java.nio.channels.NonWritableChannelException;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
+import vm.Builtins;
+import vm.Memory;
 import vm.OpenFile;
-import vm.Unsupported;
 
-/** A channel to an open file. Interrupting a thread does not close it. */
+/** A channel to an open file. An interrupted thread closes it at its next call, but not during one. */
 public final class OpenChannel extends FileChannel {
     /** The most that is staged on the heap at once, for a direct buffer or a transfer. */
     private static final int CHUNK = 64 * 1024;
 
     private final OpenFile file;
     private final int flags;
+    /** Unset for the channels under the streams of {@code Files}. */
+    boolean isInterruptible = true;
 
     public OpenChannel(OpenFile file, int flags) {
         this.file = file;
@@ -29,6 +34,10 @@ public final class OpenChannel extends FileChannel {
     private OpenFile open() throws IOException {
         if (!file.isOpen()) {
             throw new ClosedChannelException();
+        }
+        if (isInterruptible && Thread.currentThread().isInterrupted()) {
+            close();
+            throw new ClosedByInterruptException();
         }
         return file;
     }
@@ -163,26 +172,49 @@ public final class OpenChannel extends FileChannel {
         return moved;
     }
 
-    /** A copy in a direct buffer, so nothing written to it could reach the file. */
+    /** A copy if the channel cannot write and there is room for one, since that is much faster to read. */
     public MappedByteBuffer map(MapMode mode, long position, long size) throws IOException {
-        if (mode == MapMode.READ_WRITE) {
-            throw Unsupported.missing("Mapping a file for writing");
-        }
         if (position < 0 || size < 0 || size > Integer.MAX_VALUE) {
             throw new IllegalArgumentException("Cannot map " + size + " bytes at position " + position);
         }
-        ByteBuffer copy = ByteBuffer.allocateDirect((int) size);
-        while (copy.hasRemaining()) {
-            if (read(copy, position + copy.position()) < 0) {
+        if ((flags & OpenFile.READ) == 0) {
+            throw new NonReadableChannelException();
+        }
+        OpenFile mapped = mode == MapMode.READ_ONLY ? open() : writable();
+        if (position + size > size()) {
+            if ((flags & OpenFile.WRITE) == 0) {
                 throw new IOException("Channel not open for writing - cannot extend file to required size");
             }
+            mapped.resize(position + size);
         }
-        copy.flip();
-        return (MappedByteBuffer) (mode == MapMode.READ_ONLY ? copy.asReadOnlyBuffer() : copy);
+        try {
+            if (mode == MapMode.PRIVATE || (flags & OpenFile.WRITE) == 0) {
+                ByteBuffer copy = ByteBuffer.allocateDirect((int) size);
+                for (int count = 0; count >= 0 && copy.hasRemaining(); ) {
+                    count = read(copy, position + copy.position());
+                }
+                return BufferPatches.mapped(copy.clear(), mode == MapMode.READ_ONLY);
+            }
+        } catch (OutOfMemoryError noRoom) {
+            if (mode == MapMode.PRIVATE) {
+                throw new IOException("Map failed", noRoom);
+            }
+        }
+        vm.Buffer anchor = Builtins.bufferAllocate(0);
+        ByteBuffer window = BufferPatches.over(Memory.addressOf(anchor, new FileWindow(mapped, position)), (int) size, anchor);
+        return BufferPatches.mapped(window, mode == MapMode.READ_ONLY);
     }
 
-    public FileLock lock(long position, long size, boolean shared) { throw Unsupported.missing("Locking a file"); }
-    public FileLock tryLock(long position, long size, boolean shared) { throw Unsupported.missing("Locking a file"); }
+    public FileLock lock(long position, long size, boolean isShared) throws IOException {
+        return FileLocks.lock(this, position, size, isShared);
+    }
+
+    public FileLock tryLock(long position, long size, boolean isShared) throws IOException {
+        if (isShared && (flags & OpenFile.READ) == 0) {
+            throw new NonReadableChannelException();
+        }
+        return FileLocks.tryLock(this, isShared ? open() : writable(), position, size == 0 ? Long.MAX_VALUE - position : size, isShared);
+    }
 
     @Override
     protected void implCloseChannel() throws IOException {

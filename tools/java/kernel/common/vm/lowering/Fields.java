@@ -1,28 +1,23 @@
 package vm.lowering;
 
 import vm.Hidden;
+import vm.Table;
 
-/**
- * Fields named at run time by the linker's tokens, which are negative. The linker writes these methods as a
- * switch over every token. A primitive travels as its bits, and a static field ignores the holder.
- */
+/** Fields named at run time by the linker's tokens, which are negative. A primitive travels as its bits, and a static field ignores the holder. */
 public final class Fields {
     private Fields() {}
 
-    public static native long loadBits(Object holder, int token);
+    @Table public static long loadBits(Object holder, int token) { throw new Unknown(); }
+    @Table public static void storeBits(Object holder, int token, long value) { throw new Unknown(); }
+    @Table public static long exchangeBits(Object holder, int token, long expected, long value) { throw new Unknown(); }
+    @Table public static Object load(Object holder, int token) { throw new Unknown(); }
+    @Table public static void store(Object holder, int token, Object value) { throw new Unknown(); }
+    @Table public static Object exchange(Object holder, int token, Object expected, Object value) { throw new Unknown(); }
 
-    public static native void storeBits(Object holder, int token, long value);
-
-    public static native long exchangeBits(Object holder, int token, long expected, long value);
-
-    public static native Object load(Object holder, int token);
-
-    public static native void store(Object holder, int token, Object value);
-
-    public static native Object exchange(Object holder, int token, Object expected, Object value);
-
-    @Hidden
-    static RuntimeException unknown() {
-        return new IllegalArgumentException("No field of this type has this offset");
+    public static final class Unknown extends IllegalArgumentException {
+        @Hidden
+        Unknown() {
+            super("No field of this type has this offset");
+        }
     }
 }

@@ -1,12 +1,37 @@
 package vm.lowering;
 
+import java.lang.reflect.Mirrors;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
+import vm.Patch;
 
-/** What {@code newUpdater} gives, once the linker has turned its arguments into a field's token. */
+/** What {@code newUpdater} gives, by a field's token. The linker finds that itself if the arguments are constants. */
 final class Updaters {
     private Updaters() {}
+
+    static int token(Class<?> holder, String name) {
+        try {
+            return Mirrors.token(holder.getDeclaredField(name));
+        } catch (NoSuchFieldException absent) {
+            throw new RuntimeException(absent);
+        }
+    }
+
+    @Patch("java.util.concurrent.atomic.AtomicIntegerFieldUpdater")
+    static final class Ints {
+        public static AtomicIntegerFieldUpdater<?> newUpdater(Class<?> holder, String name) { return ofInt(token(holder, name)); }
+    }
+
+    @Patch("java.util.concurrent.atomic.AtomicLongFieldUpdater")
+    static final class Longs {
+        public static AtomicLongFieldUpdater<?> newUpdater(Class<?> holder, String name) { return ofLong(token(holder, name)); }
+    }
+
+    @Patch("java.util.concurrent.atomic.AtomicReferenceFieldUpdater")
+    static final class References {
+        public static AtomicReferenceFieldUpdater<?, ?> newUpdater(Class<?> holder, Class<?> type, String name) { return ofReference(token(holder, name)); }
+    }
 
     static <T> AtomicIntegerFieldUpdater<T> ofInt(int token) {
         return new AtomicIntegerFieldUpdater<>() {

@@ -1,13 +1,16 @@
 package java.nio.charset;
 
+import java.nio.charset.spi.CharsetProvider;
 import java.util.Collections;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import vm.Alias;
 import vm.Named;
+import vm.Needs;
 import vm.Patch;
+import vm.Unsupported;
 
-/** The default charset is UTF-8 on every JDK, and the others are found in a list instead of by class name. */
+/** The default charset is UTF-8 on every JDK, and the common ones are found in a list instead of by class name. */
 @Patch("java.nio.charset.Charset")
 final class CharsetPatch {
     @Alias private static String[] zeroAliases;
@@ -37,6 +40,10 @@ final class CharsetPatch {
         for (Charset charset : known()) {
             byName.put(charset.name(), charset);
         }
+        if (Needs.charsets()) {
+            new sun.nio.cs.StandardCharsets().charsets().forEachRemaining(charset -> byName.put(charset.name(), charset));
+            ((CharsetProvider) (Object) new Extended()).charsets().forEachRemaining(charset -> byName.put(charset.name(), charset));
+        }
         return Collections.unmodifiableSortedMap(byName);
     }
 
@@ -58,6 +65,28 @@ final class CharsetPatch {
             }
         }
         checkName(name);
-        return null;
+        return Needs.charsets() ? other(name) : null;
+    }
+
+    private static Charset other(String name) {
+        Charset standard = new sun.nio.cs.StandardCharsets().charsetForName(name);
+        return standard != null ? standard : ((CharsetProvider) (Object) new Extended()).charsetForName(name);
+    }
+
+    @Patch("sun.nio.cs.ext.ExtendedCharsets")
+    private static final class Extended {
+        @Alias Extended() {}
+    }
+
+    public static Charset forName(String name) {
+        Charset charset = lookup(name);
+        if (charset != null) {
+            return charset;
+        }
+        UnsupportedCharsetException failure = new UnsupportedCharsetException(name);
+        if (!Needs.allCharsets()) {
+            failure.addSuppressed(Unsupported.unlinked("The charset " + name + ", if the JDK has it,", "charsets"));
+        }
+        throw failure;
     }
 }

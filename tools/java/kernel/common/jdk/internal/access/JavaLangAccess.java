@@ -1,9 +1,18 @@
 package jdk.internal.access;
 
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Method;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.security.ProtectionDomain;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import jdk.internal.reflect.ConstantPool;
 import jdk.internal.vm.ThreadContainer;
 import sun.nio.ch.Interruptible;
+import sun.reflect.annotation.AnnotationType;
 
 /** The part of the JDK's interface that linkable classes call, across all supported releases. */
 public interface JavaLangAccess {
@@ -27,6 +36,19 @@ public interface JavaLangAccess {
     void inflateBytesToChars(byte[] bytes, int from, char[] chars, int to, int count);
     char getUTF16Char(byte[] bytes, int index);
     void uncheckedPutCharUTF16(byte[] bytes, int index, int unit);
+    ConstantPool getConstantPool(Class<?> type);
+    byte[] getRawClassAnnotations(Class<?> type);
+    byte[] getRawClassTypeAnnotations(Class<?> type);
+    byte[] getRawExecutableTypeAnnotations(Executable executable);
+    Map<Class<? extends Annotation>, Annotation> getDeclaredAnnotationMap(Class<?> type);
+    AnnotationType getAnnotationType(Class<?> type);
+    boolean casAnnotationType(Class<?> type, AnnotationType expected, AnnotationType next);
+    List<Method> getDeclaredPublicMethods(Class<?> type, String name, Class<?>... parameters);
+    ConcurrentHashMap<?, ?> createOrGetClassLoaderValueMap(ClassLoader loader);
+    ProtectionDomain protectionDomain(Class<?> type);
+    String newStringUTF8NoRepl(byte[] bytes, int start, int count);
+    byte[] getBytesUTF8NoRepl(String text);
+    void setCause(Throwable thrown, Throwable cause);
 
     // JDK 25's names for the same.
 

@@ -1,6 +1,7 @@
 package jdk.internal.misc;
 
 import java.lang.reflect.Field;
+import java.lang.reflect.Mirrors;
 import java.util.HashMap;
 import java.util.Map;
 import vm.Buffer;
@@ -8,6 +9,7 @@ import vm.Builtins;
 import vm.Memory;
 import vm.Patch;
 import vm.lowering.Places;
+import vm.reflect.Classes;
 
 /** The natives of {@code Unsafe} other than its loads and stores, which the linker lowers. */
 final class UnsafePatches {
@@ -67,12 +69,16 @@ final class UnsafePatches {
             throw exception;
         }
 
+        public Object allocateInstance(Class<?> type) throws InstantiationException { return Mirrors.allocate(type); }
+        private void ensureClassInitialized0(Class<?> type) { Classes.initialize(type.key()); }
+        public long objectFieldOffset(Class<?> type, String name) throws NoSuchFieldException { return Mirrors.token(type.getDeclaredField(name)); }
+
         public Object allocateUninitializedArray(Class<?> element, int length) {
             return element == byte.class ? new byte[length] : java.lang.reflect.Array.newInstance(element, length);
         }
 
-        private long objectFieldOffset0(Field field) { return field.token(); }
-        private long staticFieldOffset0(Field field) { return field.token(); }
+        private long objectFieldOffset0(Field field) { return Mirrors.token(field); }
+        private long staticFieldOffset0(Field field) { return Mirrors.token(field); }
         private Object staticFieldBase0(Field field) { return field.getDeclaringClass(); }
         private int arrayBaseOffset0(Class<?> array) { return 0; }
         private int arrayIndexScale0(Class<?> array) { return Places.widthOf(array.getComponentType()); }
@@ -115,8 +121,8 @@ final class UnsafePatches {
     static final class Exported {
         private static void beforeMemoryAccess() {}
 
-        public long objectFieldOffset(Field field) { return field.token(); }
-        public long staticFieldOffset(Field field) { return field.token(); }
+        public long objectFieldOffset(Field field) { return Mirrors.token(field); }
+        public long staticFieldOffset(Field field) { return Mirrors.token(field); }
         public Object staticFieldBase(Field field) { return field.getDeclaringClass(); }
     }
 }

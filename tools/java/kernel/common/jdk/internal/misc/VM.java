@@ -19,11 +19,16 @@ public final class VM {
     }
 
     public static boolean isSystemDomainLoader(ClassLoader loader) {
-        return loader == null;
+        return loader == null || loader == ClassLoader.getPlatformClassLoader();
+    }
+
+    public static ClassLoader latestUserDefinedLoader() {
+        return ClassLoader.getSystemClassLoader();
     }
 
     public static String getSavedProperty(String name) {
-        return Builtins.property(name);
+        String given = Builtins.property(name);
+        return given != null ? given : Builtins.hostProperty(name);
     }
 
     /** Nanoseconds since the given second, or -1 if that is too far off to count from. */

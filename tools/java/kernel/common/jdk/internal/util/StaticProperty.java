@@ -8,7 +8,7 @@ public final class StaticProperty {
     private StaticProperty() {}
 
     public static String javaHome() {
-        return "";
+        return SystemProperties.initial("java.home");
     }
 
     public static String userDir() {

@@ -50,6 +50,8 @@ pub fn print_tables() {
     println!("Targets: summary's pair and handoff 1.5 × System; sampling on syn 3% over summary, and a");
     println!("smaller share than profiling costs jemalloc.");
 
+    assert!(Command::new(workers.join("accuracy")).status().expect("a program").success());
+
     let mut profilers = vec![("none", &[][..]), ("libnmt_preload.so", preload), ("heaptrack", heaptrack)];
     profilers.retain(|(name, _)| is_installed(name));
     print_c_programs(&profilers);

@@ -123,6 +123,31 @@ fn a_thread_can_end_after_it_unloads_a_library_that_has_the_tracker() {
 }
 
 #[test]
+fn settings_come_from_the_environment() {
+    let folder = build(CC);
+    let settings = [("NMT", "detail"), ("NMT_DEPTH", "9"), ("NMT_SAMPLE", "2MB"), ("NMT_OWN", "-leak_")];
+    let running = Running::start(preloaded(folder.path().join("program")).envs(settings));
+    assert!(running.ask("statistics").contains("Tracking stack depth: 9\n"));
+    assert_eq!((running.profile().interval, running.top_site().0), (2 << 20, "main".to_owned()));
+    let refused = preloaded("true").env("NMT_SAMPLE", "often").env("NMT_REPORT_AT", "200%").output().unwrap();
+    let warnings = String::from_utf8(refused.stderr).unwrap();
+    assert!(["NMT_SAMPLE is ignored", "NMT_REPORT_AT is ignored"].iter().all(|it| warnings.contains(it)));
+}
+
+#[test]
+fn a_stored_profile_of_version_1_opens_whole() {
+    let stored = fs::read_to_string(tests::root().join("tests/fixtures/1/profile.json")).unwrap();
+    let profile = Profile::from_json(&stored).unwrap();
+    assert_eq!(
+        (profile.tracked_bytes, profile.modules.len(), profile.sites()[0].samples),
+        (80_980_781, 3, 114)
+    );
+    assert!(
+        profile.to_folded().contains(";leak_rows (./src/leaky.c:17);add_row (./src/leaky.c:14) 59768832\n")
+    );
+}
+
+#[test]
 fn a_report_can_be_written_at_exit() {
     let folder = build(CC);
     let mut command = preloaded(folder.path().join("program"));

@@ -164,7 +164,7 @@ impl Limit {
 
     #[inline(never)]
     fn admits_when_near(self, request: usize) -> bool {
-        let (headroom, wanted) = (headroom(self.scope), request.min(1 << 48) as i64);
+        let (headroom, wanted) = (headroom(self.scope), (request as u64).min(1 << 48) as i64);
         let charged = headroom.fetch_sub(wanted, Relaxed).wrapping_sub(wanted);
         if charged >= 0 {
             return true;

@@ -14,6 +14,8 @@ use crate::ledger::pending::Owner;
 use crate::os;
 use crate::stack::sites::SiteId;
 
+const _: () = assert!(size_of::<usize>() == WORD, "the interposer needs a 64-bit target");
+
 /// What a trailer says.
 #[derive(Clone, Copy)]
 pub(super) struct Record {

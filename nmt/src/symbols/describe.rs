@@ -40,11 +40,16 @@ pub(super) fn describe(
     for (range, name) in functions.iter() {
         let from_start = &addresses[addresses.partition_point(|address| *address < range.start)..];
         for address in from_start.iter().take_while(|address| range.contains(address)) {
-            descriptions.entry(*address).or_insert_with(|| Description {
-                symbol: functions.name(name).into_owned(),
+            let symbol = functions.name(name);
+            let known = descriptions.entry(*address).or_insert_with(|| Description {
+                symbol: symbol.to_string(),
                 start: range.start,
                 places: places.remove(address).unwrap_or_default(),
             });
+            // Of a function's aliases, the shortest is the one that programs call it by.
+            if known.start == range.start && symbol.len() < known.symbol.len() {
+                known.symbol = symbol.into_owned();
+            }
         }
     }
     let lacks_files = descriptions.values().any(|it| it.places.is_empty() && names::demangle(&it.symbol).1);

@@ -3,6 +3,7 @@
 
 mod heap;
 mod log;
+mod profile;
 #[path = "../support/targets.rs"]
 mod targets;
 mod threads;

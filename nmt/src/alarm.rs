@@ -18,7 +18,8 @@ const FASTEST_GROWTH: f64 = 2e9;
 /// summary, then `resident`, the profile and the detail as far as they are on. The file is replaced
 /// after each of these, so that a kill loses only what had not been written yet.
 ///
-/// [`attach::listen`](crate::attach::listen) does the same for the variables `NMT_REPORT_AT` and `NMT_REPORT_FILE`.
+/// [`attach::listen`](crate::attach::listen) does the same for the variables `NMT_REPORT_AT`
+/// and `NMT_REPORT_FILE`.
 ///
 /// # Errors
 /// If the threshold is malformed, the file's folder does not exist, or RSS cannot be read.

@@ -9,8 +9,8 @@
 //! The listener installs no signal handler, and makes one file: `/tmp/.java_pid<pid>`, which only
 //! this user and root can use, and which it makes again if it is deleted.
 //!
-//! Do not point JDK 17's `jcmd` at a process that is not listening: it
-//! sends SIGQUIT, which kills a program that has no handler.
+//! Do not point JDK 17's `jcmd` at a process that is not listening: it sends SIGQUIT, which kills a
+//! program that has no handler.
 
 mod commands;
 #[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
@@ -51,7 +51,9 @@ pub struct Listener {
 }
 
 /// Answers diagnostic commands on a thread named `nmt-attach`, until the result is dropped. A
-/// second call shares the first one's socket. It also follows `NMT_REPORT_AT`; see [`report_at`](crate::report_at).
+/// second call shares the first one's socket.
+///
+/// It also follows `NMT_REPORT_AT`; see [`report_at`](crate::report_at).
 ///
 /// # Errors
 /// If the socket cannot be made, or its path holds anything but the dead socket of an earlier process.

@@ -96,14 +96,14 @@ pub(crate) fn beneath_tracker<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-#[cfg(feature = "malloc")]
+#[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
 #[inline(always)]
 pub(crate) fn is_beneath_tracker() -> bool {
     LOCAL.with(|local| local.is_beneath_tracker.get())
 }
 
 /// Whether no tag is in scope, and the thread is not beneath the tracker.
-#[cfg(feature = "malloc")]
+#[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
 #[inline(always)]
 pub(crate) fn is_plain() -> bool {
     LOCAL.with(|local| local.tag.get().0 | u8::from(local.is_beneath_tracker.get()) == 0)

@@ -87,7 +87,8 @@ fn consider(block: *mut u8, size: usize, tag: Tag, thread: &ThreadRecord) -> boo
     true
 }
 
-/// Removes the sample of a block. This must come before the block is freed, as another may then get its address.
+/// Removes the sample of a block. This must come before the block is freed, as another may then get its
+/// address.
 #[cold]
 #[inline(never)]
 pub(crate) fn remove(block: *mut u8) -> Option<Sample> {

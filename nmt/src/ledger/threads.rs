@@ -24,12 +24,13 @@ struct Local {
     record: Cell<Option<&'static ThreadRecord>>,
     /// Set by the first attempt to claim a record. A thread that has returned its record gets no other.
     has_claimed: Cell<bool>,
-    #[cfg(feature = "malloc")]
+    #[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
     frees_without_record: Cell<u8>,
 }
 
 os::zeroed_thread_local! {
-    // SAFETY: Rust guarantees that zero is `None` for an optional reference; the rest are plain numbers and flags.
+    // SAFETY: Rust guarantees that zero is `None` for an optional reference; the rest are plain numbers and
+    // flags.
     unsafe static LOCAL: Local = "thread";
 }
 
@@ -70,7 +71,7 @@ pub(crate) fn current() -> Option<&'static ThreadRecord> {
 
 /// As [`current`], for C's `free`. The C library frees a few blocks after a thread's exit hooks have
 /// run, and a record that was claimed then would never be returned. So it takes many frees to claim one.
-#[cfg(feature = "malloc")]
+#[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
 pub(crate) fn current_for_free() -> Option<&'static ThreadRecord> {
     claimed().or_else(|| {
         let frees = LOCAL.with(|local| {

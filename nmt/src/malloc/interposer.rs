@@ -145,18 +145,18 @@ fn allocate(size: usize, make: impl Fn(&NextMalloc, usize) -> *mut u8) -> *mut u
     match Lane::get().filter(|lane| lane.admits(size)) {
         // SAFETY: the size was just admitted, and the block is made here with room for a trailer.
         Some(lane) => unsafe { lane.adopt(make(lane.next(), size + trailer::size(false)), size) },
-        None => allocate_in_scope(size, make),
+        None => allocate_off_lane(size, make),
     }
 }
 
 #[inline(never)]
-fn allocate_in_scope(size: usize, make: impl Fn(&NextMalloc, usize) -> *mut u8) -> *mut u8 {
+fn allocate_off_lane(size: usize, make: impl Fn(&NextMalloc, usize) -> *mut u8) -> *mut u8 {
     let Some(next) = NextMalloc::get() else { return ptr::null_mut() };
     let Some(tag) = tag_to_charge(next) else { return make(next, size) };
     allocate_any(size, size, tag, |size| make(next, size), next)
 }
 
-/// As [`allocate`], at any level and size. `growth` is how much of the size is new to a MallocLimit.
+/// Makes and counts a block, at any level and size. `growth` is how much of the size is new to a MallocLimit.
 #[inline(always)]
 fn allocate_any(
     size: usize,

@@ -288,7 +288,8 @@ impl<A: GlobalAlloc> Tracking<A> {
             || scratch::contains(block)
             || (self.deferred && preinit::contains(block))
         {
-            // SAFETY: the caller owns a live block of this layout, and the test above shows that it has no header.
+            // SAFETY: the caller owns a live block of this layout, and the test above shows that it has no
+            // header.
             return unsafe { self.resize_unguarded(block, layout, new_layout) };
         }
         let detail = mode.level() == Level::Detail;

@@ -59,8 +59,9 @@ impl Trailer {
 
     #[inline(always)]
     fn load(self, back: usize) -> Option<u64> {
-        // SAFETY: the word lies within the block, and is aligned as the block is. In a block without a record it
-        // may never have been written; the read is volatile, so the compiler takes whatever bits are there.
+        // SAFETY: the word lies within the block, and is aligned as the block is. In a block without a
+        // record it may never have been written; the read is volatile, so the compiler takes whatever bits
+        // are there.
         Some(unsafe { self.word(back)?.read_volatile() })
     }
 

@@ -6,6 +6,7 @@ use super::memory::page_size;
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
+#[cfg(target_os = "linux")]
 use std::ptr;
 
 // The standard library links the unwinder for panics.
@@ -192,5 +193,5 @@ pub(crate) fn map_code(file: &std::fs::File) -> Option<memmap2::Mmap> {
 pub(crate) fn evict(file: &memmap2::Mmap) {
     let start = file.as_ptr().expose_provenance();
     // SAFETY: the pages are those of a file, and unchanged.
-    unsafe { super::drop_pages(start..start + file.len()) };
+    unsafe { super::memory::drop_pages(start..start + file.len()) };
 }

@@ -74,9 +74,9 @@ fn fetched_crates(module: &Elf, functions: &Functions<'_>) -> HashSet<String> {
     // `serde_json::de::<impl serde_core::Deserialize for …>`, it is a dependency too.
     for (_, name) in functions.iter().filter(|(_, name)| functions.name(*name).contains("impl")) {
         if let Some((place, implemented)) = names::demangle(&functions.name(name)).0.split_once("::<impl ")
-            && kind::crates_of(place).next().is_some_and(|it| crates.contains(it))
+            && names::crates_of(place).next().is_some_and(|it| crates.contains(it))
         {
-            crates.extend(kind::crates_of(implemented).map(str::to_owned));
+            crates.extend(names::crates_of(implemented).map(str::to_owned));
         }
     }
     crates

@@ -121,7 +121,8 @@ impl Search<'_> {
         search(split)
     }
 
-    /// Takes lines and files from `home`, and inlined calls from `unit`. The two differ only if the unit is split.
+    /// Takes lines and files from `home`, and inlined calls from `unit`. The two differ only if the unit is
+    /// split.
     fn in_unit<'a>(
         &self,
         home: UnitRef<'_, '_>,

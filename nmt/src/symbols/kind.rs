@@ -2,6 +2,7 @@
 //!
 //! [`of`] runs inside the allocator, so nothing here allocates.
 
+use super::names::{crate_of, crates_of};
 #[cfg(target_os = "linux")]
 use super::own_functions::{is_stripped, with_name};
 use std::io::{Cursor, Write};
@@ -84,35 +85,6 @@ pub(super) fn is_c_runtime(library: &str) -> bool {
 
 pub(super) fn is_library_crate(name: &str) -> bool {
     LIBRARY_CRATES.contains(&name)
-}
-
-/// The crate of a function, or for `<Type as Trait>::method`, those of the type and the trait.
-pub(super) fn crates_of(name: &str) -> impl Iterator<Item = &str> {
-    [Some(name), name.strip_prefix('<').and_then(trait_of)].into_iter().flatten().filter_map(crate_of)
-}
-
-/// The crate that a path or type starts with. A primitive or a type parameter has none.
-fn crate_of(path: &str) -> Option<&str> {
-    let path =
-        path.trim_start_matches(['<', '&', '[', '(']).trim_start_matches("mut ").trim_start_matches("dyn ");
-    let (name, rest) = path.split_at(path.find(|letter: char| !letter.is_alphanumeric() && letter != '_')?);
-    rest.starts_with("::").then_some(name)
-}
-
-/// What follows the outermost ` as ` in `Type as Trait>::method`.
-fn trait_of(qualified: &str) -> Option<&str> {
-    let mut depth = 0u32;
-    for (index, letter) in qualified.char_indices() {
-        match letter {
-            '<' => depth += 1,
-            '>' if !qualified[..index].ends_with('-') => depth = depth.checked_sub(1)?,
-            ' ' if depth == 0 && qualified[index..].starts_with(" as ") => {
-                return Some(&qualified[index + 4..]);
-            }
-            _ => {}
-        }
-    }
-    None
 }
 
 /// Whether a source file belongs to the standard library, this crate or their dependencies. Debug

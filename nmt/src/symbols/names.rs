@@ -16,6 +16,35 @@ pub(super) fn demangle(symbol: &str) -> (String, bool) {
     (symbol.to_owned(), false)
 }
 
+/// The crate of a function, or for `<Type as Trait>::method`, those of the type and the trait.
+pub(super) fn crates_of(name: &str) -> impl Iterator<Item = &str> {
+    [Some(name), name.strip_prefix('<').and_then(trait_of)].into_iter().flatten().filter_map(crate_of)
+}
+
+/// The crate that a path or type starts with. A primitive or a type parameter has none.
+pub(super) fn crate_of(path: &str) -> Option<&str> {
+    let path =
+        path.trim_start_matches(['<', '&', '[', '(']).trim_start_matches("mut ").trim_start_matches("dyn ");
+    let (name, rest) = path.split_at(path.find(|letter: char| !letter.is_alphanumeric() && letter != '_')?);
+    rest.starts_with("::").then_some(name)
+}
+
+/// What follows the outermost ` as ` in `Type as Trait>::method`.
+fn trait_of(qualified: &str) -> Option<&str> {
+    let mut depth = 0u32;
+    for (index, letter) in qualified.char_indices() {
+        match letter {
+            '<' => depth += 1,
+            '>' if !qualified[..index].ends_with('-') => depth = depth.checked_sub(1)?,
+            ' ' if depth == 0 && qualified[index..].starts_with(" as ") => {
+                return Some(&qualified[index + 4..]);
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
 /// The name of a function in `file` that was inlined into `holder`, which is given with its own file.
 ///
 /// Line tables alone give such a function no path, and all its generic arguments. The path of its module
@@ -25,8 +54,7 @@ pub(super) fn inlined(name: &str, file: Option<&str>, (holder, holder_file): (&s
     let (demangled, is_rust) = demangle(name);
     let Some((package, modules)) = file.and_then(rust_module).filter(|_| !is_rust) else { return demangled };
     let is_neighbour = holder_file.and_then(rust_module).is_some_and(|(other, _)| other == package);
-    let holder_crate =
-        super::kind::crates_of(holder).next().filter(|_| is_neighbour && !holder.starts_with('<'));
+    let holder_crate = crates_of(holder).next().filter(|_| is_neighbour && !holder.starts_with('<'));
     let crate_name =
         holder_crate.map_or_else(|| crate_in(package.rsplit('/').next().unwrap_or_default()), str::to_owned);
     let bare = name.split('<').next().unwrap_or(name);

@@ -166,7 +166,7 @@ impl Loaded {
             // A method of a dependency's type is most likely the dependency's, whoever's trait it implements.
             None => {
                 is_rust
-                    && kind::crates_of(function)
+                    && names::crates_of(function)
                         .find(|it| !kind::is_library_crate(it))
                         .is_none_or(|it| fetched.contains(it))
             }

@@ -223,12 +223,12 @@ fn off_adds_no_header() {
     unsafe impl GlobalAlloc for Exact {
         unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
             assert_eq!(layout, bytes(10));
-            // SAFETY: the caller's promises are passed on.
+            // SAFETY: the caller promises a size that is not zero.
             unsafe { System.alloc(layout) }
         }
 
         unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-            // SAFETY: the caller's promises are passed on.
+            // SAFETY: the caller gives up a block that `alloc` above made with this layout.
             unsafe { System.dealloc(block, layout) }
         }
     }

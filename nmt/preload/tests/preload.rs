@@ -151,6 +151,7 @@ fn a_stored_profile_of_version_1_opens_whole() {
 fn a_report_can_be_written_at_exit() {
     let folder = build(CC);
     let mut command = preloaded(folder.path().join("program"));
+    command.env("NMT_ATTACH", "off");
     let pid = Running::start(command.current_dir(&folder).env("NMT_REPORT_AT", "exit")).pid.clone();
     let report = fs::read_to_string(folder.path().join(format!("nmt-{pid}.txt"))).unwrap();
     assert!(report.contains("~20480KB from leak_index"), "{report}");

@@ -52,6 +52,10 @@ public class Reflection {
         }
     }
 
+    static Object marked(Class<?> type) {
+        return Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type, RandomAccess.class}, (self, method, given) -> "marked");
+    }
+
     static void list(Object[] members) {
         Arrays.stream(members).map(member -> member instanceof Executable code ? code.toGenericString() : ((Field) member).toGenericString())
                 .sorted().forEach(System.out::println);
@@ -101,6 +105,7 @@ public class Reflection {
             return method.isDefault() ? InvocationHandler.invokeDefault(self, method, given) : method.getName() + Arrays.toString(given);
         });
         System.out.println(((Greeter) proxy).twice("Ann") + " " + proxy + " " + Proxy.isProxyClass(proxy.getClass()) + " " + (proxy instanceof Supplier));
+        System.out.println(((Greeter) marked(Greeter.class)).greet("Bo", 1));
         attempt(() -> { ((Runnable) proxy).run(); return null; });
         System.out.println(StackWalker.getInstance().<Object>walk(frames -> frames.map(StackWalker.StackFrame::getMethodName).toList()));
     }

@@ -7,6 +7,7 @@ mod explore;
 mod exposure;
 mod locales;
 mod naming;
+mod proxies;
 mod reach;
 mod report;
 mod resources;

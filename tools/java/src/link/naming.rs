@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::exposure::{Exposure, Uses};
 use super::reach::Reach;
 use super::resources::Resources;
-use crate::classfile::{Flags, descriptor};
+use crate::classfile::descriptor;
 use crate::input::{Owner, Resource};
 use crate::platform::features::{CHARSET_PACKAGE, Feature, SINGLE_BYTE};
 use crate::platform::names;
@@ -312,38 +312,6 @@ impl<'a> Naming<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Notes the proxies that may be asked for: of each annotation, and of the interfaces that code names.
-    pub fn add_proxies(&mut self, reach: &Reach) {
-        let (table, exposure) = (&reach.table, &mut self.exposure);
-        let exposed = || exposure.classes.keys().copied();
-        let annotations = exposed().filter(|&class| table.class(class).flags.contains(Flags::ANNOTATION));
-        let mut lists: Vec<Vec<ClassId>> = annotations.map(|class| vec![class]).collect();
-        if reach.signs.has(Feature::Proxies) {
-            let own = || exposed().filter(|&class| table.class(class).owner == Owner::Program);
-            let literals = reach
-                .signs
-                .literals
-                .iter()
-                .filter(|(_, owner)| *owner != Owner::Platform)
-                .map(|&(class, _)| class);
-            let named = exposure
-                .classes
-                .iter()
-                .filter(|(_, uses)| uses.contains(Uses::PUBLIC))
-                .map(|(&class, _)| class);
-            let single =
-                literals.chain(own()).chain(named).chain(exposure.declared_interfaces.iter().copied());
-            lists.extend(single.map(|class| vec![class]));
-            lists.extend(own().map(|class| table.class(class).implements.clone()));
-            lists.extend(reach.signs.literal_lists.iter().cloned());
-        }
-        let is_interface =
-            |&class: &ClassId| table.class(class).is_interface() && table.class(class).missing.is_none();
-        for list in lists.into_iter().filter(|list| !list.is_empty() && list.iter().all(is_interface)) {
-            exposure.proxies.entry(list).or_default();
-        }
     }
 }
 

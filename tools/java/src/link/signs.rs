@@ -4,7 +4,7 @@
 //! Such calls are left out until code that is not the platform's shows a sign of needing them. What
 //! reflection is given also follows from signs: the calls, class literals and strings in the code.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -29,6 +29,10 @@ pub struct Signs {
     pub called_by_program: BTreeSet<ClassId>,
     /// The arrays of two or more literals, which may be the interfaces of a proxy.
     pub literal_lists: BTreeSet<Vec<ClassId>>,
+    /// By class: the interfaces that each of its methods has literals of, in order.
+    pub named_interfaces: BTreeMap<ClassId, Vec<Vec<ClassId>>>,
+    /// The classes that call `Proxy`.
+    pub proxy_makers: BTreeSet<ClassId>,
     /// The strings that may name something, each with the class that holds it.
     pub texts: Vec<(String, ClassId)>,
     noted_calls: FxHashSet<MethodId>,
@@ -41,7 +45,7 @@ impl Signs {
         let owner = table.class(holder).owner;
         let first_text = self.texts.len();
         let mut list: Option<Vec<ClassId>> = None;
-        let mut makes_locales = false;
+        let (mut interfaces, mut makes_locales) = (Vec::new(), false);
         for instruction in &code.instructions {
             match *instruction {
                 Instruction::TypeId { ty: Type { base: Base::Class(class), .. }, .. } => {
@@ -54,6 +58,12 @@ impl Signs {
                         [(class, owner)].into_iter().chain(reflects.then_some((class, Owner::Library))),
                     );
                     list.iter_mut().for_each(|list| list.push(class));
+                    if owner != Owner::Platform
+                        && table.class(class).is_interface()
+                        && !interfaces.contains(&class)
+                    {
+                        interfaces.push(class);
+                    }
                 }
                 Instruction::String { ref text, .. } if owner != Owner::Platform || may_be_name(text) => {
                     self.texts.push((String::from_utf16_lossy(text), holder));
@@ -69,6 +79,8 @@ impl Signs {
                 Instruction::Call { method, .. } if table.method_member(method) != names::CLASS_OF => {
                     self.literal_lists.extend(list.take().filter(|list| list.len() > 1));
                     self.called_by_program.extend((owner == Owner::Program).then_some(method.class));
+                    self.proxy_makers
+                        .extend((table.class(method.class).name == names::PROXY).then_some(holder));
                     makes_locales |= Locales::is_factory(table.method_member(method));
                     if table.class(method.class).owner == Owner::Platform && self.noted_calls.insert(method) {
                         self.note_call(table.method_member(method));
@@ -78,6 +90,9 @@ impl Signs {
             }
         }
         self.literal_lists.extend(list.filter(|list| list.len() > 1));
+        if !interfaces.is_empty() {
+            self.named_interfaces.entry(holder).or_default().push(interfaces);
+        }
         if owner != Owner::Platform {
             let texts = || self.texts[first_text..].iter().map(|(text, _)| text.as_str());
             self.needed.extend(texts().flat_map(features_in));

@@ -7,6 +7,7 @@ use bytecode::{ClassId, MethodId};
 
 use super::exposure::Uses;
 use super::naming::Naming;
+use super::proxies;
 use super::reach::Reach;
 use crate::classfile::{Body, Flags, Op, descriptor};
 use crate::glue::{self, Case, Switchboard, cases};
@@ -55,7 +56,7 @@ impl Tables {
         root: MethodId,
     ) -> Result<Vec<MethodId>> {
         match kind {
-            Table::Proxies => add_proxy_classes(reach, naming)?,
+            Table::Proxies => proxies::add_classes(reach, &mut naming.exposure)?,
             Table::Descriptions => naming.exposure.describe(reach)?,
             _ => {}
         }
@@ -192,17 +193,4 @@ fn numbers(
 fn locale_bundles<'a>(reach: &Reach<'a>, stems: &[&str]) -> BTreeMap<i32, &'a str> {
     let files = stems.iter().flat_map(|stem| reach.signs.locales.variants(reach.table.jdk, stem));
     files.filter_map(|(file, suffix)| Some((string_hash(suffix), file.strip_suffix(".class")?))).collect()
-}
-
-fn add_proxy_classes<'a>(reach: &mut Reach<'a>, naming: &mut Naming<'a>) -> Result<()> {
-    naming.add_proxies(reach);
-    let exposure = &mut naming.exposure;
-    let new: Vec<Vec<ClassId>> =
-        exposure.proxies.iter().filter(|(_, class)| class.is_none()).map(|(list, _)| list.clone()).collect();
-    for (serial, interfaces) in (exposure.proxies.len() - new.len()..).zip(new) {
-        interfaces.iter().for_each(|&interface| exposure.add(reach, interface, Uses::LIST));
-        let class = glue::proxy_class(&mut reach.table, &mut reach.glue, &interfaces, serial)?;
-        exposure.proxies.insert(interfaces, Some(class));
-    }
-    Ok(())
 }

@@ -431,3 +431,17 @@ fn conflicting_default_methods_are_an_error_when_called() {
     succeeds(project.vm("compile classes -o out.bc"));
     fails_with(project.vm("run out.bc"), "java.lang.IncompatibleClassChangeError");
 }
+
+#[test]
+fn zlib_memory_has_a_tag_of_its_own_and_the_programs_line() {
+    let source = "class Pack { static Object kept;\npublic static void main(String[] a) {\nkept = new java.util.zip.Deflater(); } }";
+    let Some(project) = Project::of(&[("Pack.java", source)]) else { return };
+    let report =
+        succeeds(project.vm("run Pack.java -XX:NativeMemoryTracking=detail -XX:+PrintNMTStatistics"));
+    let sites: Vec<&str> =
+        report.split("\n\n").filter(|site| site.contains("[0x") && site.contains("tag=Zlib")).collect();
+    assert!(
+        !sites.is_empty() && sites.iter().all(|site| site.contains("Pack.main(Pack.java:3)")),
+        "{report}"
+    );
+}

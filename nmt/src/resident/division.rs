@@ -155,6 +155,15 @@ impl<Owner: Copy> Cutter<'_, '_, Owner> {
         addresses.end..addresses.end
     }
 
+    /// Two small 16-bit numbers, as HotSpot's metadata is full of, read as the header of a lone block whose
+    /// size is a multiple of 64 KB. So such a block counts only if it adjoins an edge or another block.
+    fn malloc_at(&self, start: usize, is_at_edge: bool, end: usize) -> Option<(usize, bool)> {
+        chunks::mapping_at(self.memory, start, end).filter(|&(size, is_heap)| {
+            let is_followed = || start + size == end || chunks::mapping_at(self.memory, start + size, end).is_some();
+            is_heap || is_at_edge || !size.is_multiple_of(1 << 16) || is_followed()
+        })
+    }
+
     /// Cuts out malloc's heaps and lone blocks. What lies before the first of them is `leader`'s.
     fn cut_out_malloc(&mut self, addresses: Range<usize>, leader: Holder<Owner>, misses_left: &mut usize) {
         let (mut done, mut holder, mut misses) = (addresses.start, leader, 0);
@@ -163,7 +172,7 @@ impl<Owner: Copy> Cutter<'_, '_, Owner> {
         for run in Vec::from_iter(self.runs().within(addresses.clone())) {
             let mut start = run.start.max(done).next_multiple_of(page);
             while start < run.end {
-                let Some((size, is_heap)) = chunks::mapping_at(self.memory, start, addresses.end) else {
+                let Some((size, is_heap)) = self.malloc_at(start, start == done, addresses.end) else {
                     (misses, *misses_left) = (misses + 1, misses_left.saturating_sub(1));
                     let gives_up = misses >= MAX_MISSES_IN_A_ROW || *misses_left == 0;
                     start = (start + page).next_multiple_of(if gives_up { chunks::HEAP_SPAN } else { page });

@@ -89,6 +89,8 @@ fn memory_that_c_code_allocated_is_shown() {
 fn an_untracked_mapping_is_listed() {
     let mut mapping = memmap2::MmapMut::map_anon(8 * MB).unwrap();
     mapping.fill(1);
+    // Data that looks like the header of a block of 4 MB.
+    mapping[MB..MB + 16].copy_from_slice([0, 0x40_0002u64].map(u64::to_ne_bytes).as_flattened());
     let text = resident();
     assert_about(&text, "Untracked mappings (resident=", 8);
     assert_about(text.split_once("Untracked mappings").unwrap().1.split_once('\n').unwrap().1, "(", 8);

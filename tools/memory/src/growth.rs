@@ -60,8 +60,10 @@ fn steady_rate(times: &[f64], bytes: &[u64], scale: u64) -> Option<f64> {
     let swing = (bytes.iter().max()? - bytes.iter().min()?) as f64;
     let falls: f64 = (0..last).map(|index| (-rise_between(index, index + 1)).max(0.0)).sum();
     let parts = last.min(3);
+    // By pace and not by amount, since samples may be spaced unevenly.
+    let pace = |from: usize, to: usize| rise_between(from, to) / (levels[to].0 - levels[from].0);
     let rises_throughout =
-        (0..parts).all(|part| rise_between(part * last / parts, (part + 1) * last / parts) >= rise * 0.08);
+        (0..parts).all(|part| pace(part * last / parts, (part + 1) * last / parts) >= pace(0, last) * 0.24);
     let stands_out = rise >= MIN_RISE_BYTES.max(2.0 * scale as f64).max(swing * 0.05);
     (stands_out && rises_throughout && falls <= rise * 0.2).then(|| median_slope(&levels))?
 }
@@ -122,6 +124,13 @@ mod tests {
             let growth = judge(600, |second| MB + second.saturating_sub(since) * 7000);
             assert_eq!(growth, Some(Growth { rate: 7000.0, since: since as usize }));
         }
+    }
+
+    #[test]
+    fn samples_may_come_ever_more_rarely() {
+        let times = Vec::from_iter((0..12).map(|power| f64::from(1 << power)));
+        let bytes = Vec::from_iter(times.iter().map(|&time| time as u64 * MB));
+        assert_eq!(steady(&times, &bytes, 1), Some(Growth { rate: MB as f64, since: 0 }));
     }
 
     #[test]

@@ -312,6 +312,7 @@ fn damaged_json_is_named() {
     let trailing_comma = "{\n\"format\": \"nmt-snapshot\",\n\"version\": 1,\n}\n";
     assert_eq!(error(trailing_comma), "line 1: the JSON report is cut off or broken after line 3");
     assert!(error(&document.replace("\"version\":1", "\"version\":2")).contains("it has version 2"));
+    assert!(error(&document.replacen("\"bytes\":", "\"bytes\":-", 1)).contains("invalid value"));
     assert!(error(r#"{"format":"nmt-snapshot","version":1}"#).contains("missing field `tags`"));
 
     let sample = json::sample_line(&read(document));

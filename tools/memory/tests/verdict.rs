@@ -58,6 +58,16 @@ fn a_warm_up_is_no_leak() {
 }
 
 #[test]
+fn old_objects_that_die_after_a_cache_has_filled_are_no_leak() {
+    let found = verdict(|look, second| {
+        let heap = look.heap.as_mut().unwrap();
+        (heap.activity, heap.outside_eden, heap.reachable) =
+            (Some(second), second * MB, Some(second.min(15) * 4 * MB));
+    });
+    assert_eq!(found.cause, Cause::None);
+}
+
+#[test]
 fn evidence_that_does_not_decide_gives_unknown() {
     let assert_unknown = |name, next: &str, blur: fn(&mut Look)| {
         let found = verdict(|look, second| {
@@ -81,6 +91,12 @@ fn evidence_that_does_not_decide_gives_unknown() {
         grow(look, part::UNEXPLAINED, (u64::from(second > 5) + u64::from(second > 50)) * 90 * MB)
     });
     assert_eq!(two_bursts.cause, Cause::Unknown);
+    let objects_in_bursts = verdict(|look, second| {
+        grow(look, part::HEAP, 5 * second * MB);
+        look.heap.as_mut().unwrap().reachable =
+            Some((u64::from(second > 5) + u64::from(second > 50)) * 20 * MB);
+    });
+    assert_eq!(objects_in_bursts.cause, Cause::Unknown);
 }
 
 #[test]

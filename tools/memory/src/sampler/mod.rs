@@ -101,7 +101,7 @@ impl Sampler {
         }
 
         let process = self.process();
-        ensure!(process.state() != State::Gone, "process {} has exited", process.pid);
+        self.check_alive()?;
         let mut report = summary.unwrap_or_else(Report::untracked);
         report.context = Context {
             pid: Some(process.pid.0),
@@ -119,7 +119,15 @@ impl Sampler {
     }
 
     pub fn look(&mut self, summary: Option<&Snapshot>) -> Result<Look> {
-        self.looker.look(&self.line, summary)
+        let look = self.looker.look(&self.line, summary);
+        self.check_alive()?;
+        look
+    }
+
+    /// An exit makes all that follows fail, with causes that would mislead.
+    fn check_alive(&self) -> Result<()> {
+        ensure!(self.process().state() != State::Gone, "process {} has exited", self.process().pid);
+        Ok(())
     }
 
     /// Sampling is never turned on from here: that would change the process.

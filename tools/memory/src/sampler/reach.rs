@@ -19,12 +19,14 @@ const MAX_READS: u32 = 300_000;
 const MIN_OBJECTS: u64 = 2000;
 /// The largest instance whose class does not give its size: a class's mirror with its static fields.
 const MAX_MIRROR: usize = 4096;
+/// In the field that follows the layout helper.
+const REFERENCE_KIND: u16 = 1;
 const COMPACT_CLASS_SHIFT: u32 = 42;
 
 /// What a class says about its objects, in the word that HotSpot calls its layout helper.
 #[derive(Clone, Copy)]
 enum Layout {
-    Instance { size: usize, may_be_larger: bool },
+    Instance { size: usize, may_be_larger: bool, is_reference: bool },
     Array { header: usize, element_shift: u32, has_references: bool },
 }
 
@@ -93,9 +95,14 @@ impl Marker<'_> {
 
     /// Follows the references of the object, if it is one, and returns its size.
     fn scan(&mut self, object: usize) -> Option<usize> {
+        let width = if self.jvm.info.references.is_some() { 4 } else { 8 };
         let fields = object + if self.jvm.info.has_compact_headers { 8 } else { 12 };
         let (size, references) = match self.layout_at(object)? {
-            Layout::Instance { size, may_be_larger: false } => (size, fields..object + size),
+            // The first field of a `java.lang.ref.Reference` is its referent, which it does not keep alive.
+            Layout::Instance { size, is_reference: true, .. } => {
+                (size, fields.next_multiple_of(width) + width..object + size)
+            }
+            Layout::Instance { size, may_be_larger: false, .. } => (size, fields..object + size),
             Layout::Instance { size, .. } => {
                 let mut ends = (object + size..object + size + MAX_MIRROR).step_by(8);
                 let end =
@@ -112,7 +119,6 @@ impl Marker<'_> {
             return None;
         }
         self.objects += 1;
-        let width = if self.jvm.info.references.is_some() { 4 } else { 8 };
         for field in (references.start.next_multiple_of(width)..references.end).step_by(width) {
             let target = match self.jvm.info.references {
                 Some(references) => self.bytes(field).map(|it| references.address(u32::from_ne_bytes(it))),
@@ -171,9 +177,11 @@ fn read_layout(jvm: &Jvm, class: usize) -> Option<Layout> {
             element_shift: element_shift.into(),
             has_references: kind == 0x80,
         }),
-        [0, ..] if helper as u32 >= 8 => {
-            Some(Layout::Instance { size: helper as u32 as usize & !7, may_be_larger: helper & 1 == 1 })
-        }
+        [0, ..] if helper as u32 >= 8 => Some(Layout::Instance {
+            size: helper as u32 as usize & !7,
+            may_be_larger: helper & 1 == 1,
+            is_reference: (helper >> 32) as u16 == REFERENCE_KIND,
+        }),
         _ => None,
     }
 }

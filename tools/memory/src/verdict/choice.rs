@@ -6,8 +6,7 @@ use crate::report::look::Look;
 
 /// Besides its stack, a thread takes at most about this much of malloc or of the heap.
 const BYTES_PER_THREAD: f64 = (256 << 10) as f64;
-/// A rise this large that is still going on must not pass for nothing, however uneven it is.
-const ALARMING: u64 = 32 << 20;
+const MIN_UNEVEN_RISE: u64 = 12 << 20;
 
 pub enum Choice {
     /// Too few samples to tell.
@@ -26,9 +25,21 @@ pub fn choose(run: &Run, series: Vec<Series>) -> Choice {
     }
     let mut rising = Vec::from_iter(series.iter().filter_map(|series| series.rising(run.scale)));
     rising.sort_by(|one, other| other.rate.total_cmp(&one.rate));
-    match culprit(run, &rising) {
+    let place = culprit(run, &rising);
+    // First touch is only the verdict if nothing else may be leaking, least of all the heap's objects.
+    if place.is_none_or(|place| rising[place].suspect == Suspect::HeapPages)
+        && let Some(uneven) =
+            series.iter().filter(|series| is_uneven(series)).max_by_key(|series| series.rise())
+    {
+        return Choice::Uneven(uneven.suspect.clone(), uneven.rise());
+    }
+    match place {
         Some(place) => Choice::Rising(rising.remove(place), rising),
-        None => without_steady_growth(series),
+        None => {
+            let largest =
+                series.iter().filter(|series| series.rise() >= 1 << 20).max_by_key(|series| series.rise());
+            Choice::Nothing(largest.map(|series| (series.suspect.clone(), series.rise())))
+        }
     }
 }
 
@@ -46,8 +57,7 @@ fn culprit(run: &Run, rising: &[Rising]) -> Option<usize> {
     let Some(leader) = rising.iter().position(is_leak) else { return Some(0) };
     let Rising { suspect, rate, .. } = &rising[leader];
     // New threads and new classes bring malloc blocks and objects with them, and not the other way round.
-    if matches!(suspect, Suspect::Untracked | Suspect::Retained | Suspect::LiveHeap { .. } | Suspect::Tag(_))
-    {
+    if matches!(suspect, Suspect::Untracked | Suspect::Retained | Suspect::LiveHeap(_) | Suspect::Tag(_)) {
         let threads = place_of(Suspect::Stacks)
             .filter(|&place| *rate <= BYTES_PER_THREAD * thread_rate(run, rising[place].since));
         let classes = place_of(Suspect::Metaspace).filter(|&place| rising[place].rate >= rate / 3.0);
@@ -63,16 +73,11 @@ fn thread_rate(run: &Run, since: f64) -> f64 {
     run.looks_around(since).map_or(0.0, gained)
 }
 
-fn without_steady_growth(series: Vec<Series>) -> Choice {
-    let is_uneven = |series: &&Series| {
-        let (earlier, latest) = series.bytes.split_at(series.bytes.len() * 2 / 3);
-        let (high, low) = (earlier.iter().max(), latest.last());
-        let beyond = high.zip(low).map_or(0, |(high, now)| now.saturating_sub(*high));
-        !series.warms_up && series.rise() >= ALARMING && beyond >= series.rise() / 5
-    };
-    if let Some(uneven) = series.iter().filter(is_uneven).max_by_key(|series| series.rise()) {
-        return Choice::Uneven(uneven.suspect.clone(), uneven.rise());
-    }
-    let largest = series.into_iter().filter(|series| series.rise() >= 1 << 20).max_by_key(Series::rise);
-    Choice::Nothing(largest.map(|series| (series.suspect.clone(), series.rise())))
+/// Whether it has risen far, and reached a good part of that only in its last third.
+fn is_uneven(series: &Series) -> bool {
+    let earlier_high = series.bytes[..series.bytes.len() * 2 / 3].iter().max();
+    let beyond = earlier_high.zip(series.bytes.last()).map_or(0, |(high, now)| now.saturating_sub(*high));
+    !series.warms_up
+        && series.rise() >= (4 * series.floor).max(MIN_UNEVEN_RISE)
+        && beyond >= series.rise() / 5
 }

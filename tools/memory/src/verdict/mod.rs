@@ -1,10 +1,13 @@
 //! One verdict on a process's memory over time, as a pure function of its samples.
 //!
 //! `suspects` lists every series that could be growing, `choice` picks the one to blame, and
-//! `wording` says why and what to do next.
+//! `wording` says why and what to do next, with the account of each cause from `runtime` or `native`.
 
 mod choice;
+mod draft;
 mod finding;
+mod native;
+mod runtime;
 mod suspects;
 mod wording;
 

@@ -6,16 +6,16 @@ use crate::history::{Run, columns};
 use crate::report::look::{HeapUse, Kind, Look, part};
 
 const MB: u64 = 1 << 20;
+const ARENA_BYTES_PER_CODE_BYTE: u64 = 24;
+const MAX_ARENA_BYTES: u64 = 40 * MB;
+const MIN_LIVE_RISE: u64 = 3 * MB;
 /// The tags of a JVM that rise and fall with its compilers and collectors, or with the tracking itself.
 const RESTLESS_TAGS: [&str; 6] =
     ["Arena Chunk", "Compiler", "GC", "GCCardSet", "JVMCI", "Native Memory Tracking"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Suspect {
-    /// The heap's live objects, known from an estimate of reach or from collections.
-    LiveHeap {
-        is_estimate: bool,
-    },
+    LiveHeap(Basis),
     /// The heap's resident pages.
     HeapPages,
     Direct,
@@ -30,6 +30,19 @@ pub enum Suspect {
     Anonymous,
     /// RSS less the tracker's total, in samples that have no look.
     OutsideTracker,
+}
+
+/// How the heap's live objects are known.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Basis {
+    /// By the estimate of what is reachable, which stale references inflate and moving objects deflate.
+    Reach,
+    /// By what collections leave.
+    Collections,
+    /// By what young collections leave, which includes all the old objects that have died.
+    Promotion,
+    /// By what collections leave, with which the estimate of reach agrees.
+    Both,
 }
 
 pub struct Series {
@@ -63,7 +76,7 @@ impl Series {
         let (end, to) = (*self.times.last()?, *self.bytes.last()?);
         let (rate, since) = match (&self.suspect, &self.times[..]) {
             // What survives a collection is no noise, so one is enough.
-            (Suspect::LiveHeap { .. }, &[start, _]) => (self.rise() as f64 / (end - start), 0),
+            (Suspect::LiveHeap(_), &[start, _]) => (self.rise() as f64 / (end - start), 0),
             _ => growth::steady(&self.times, &self.bytes, scale).map(|growth| (growth.rate, growth.since))?,
         };
         let counts = rate * (end - self.times[since]) >= self.floor as f64
@@ -82,7 +95,7 @@ impl Suspect {
     /// What it is called in a sentence, and in the table of parts or of tags.
     pub fn name(&self) -> &str {
         match self {
-            Self::LiveHeap { .. } | Self::HeapPages => part::HEAP,
+            Self::LiveHeap(_) | Self::HeapPages => part::HEAP,
             Self::Direct => part::DIRECT,
             Self::Stacks => part::STACKS,
             Self::Metaspace => part::METASPACE,
@@ -100,7 +113,8 @@ impl Suspect {
     /// The cause, if nothing else could explain the same series.
     pub fn cause(&self, kind: Kind) -> Cause {
         match self {
-            Self::LiveHeap { .. } => Cause::Heap,
+            Self::LiveHeap(Basis::Promotion) => Cause::Unknown,
+            Self::LiveHeap(_) => Cause::Heap,
             Self::HeapPages => Cause::HeapFirstTouch,
             Self::Direct => Cause::DirectBuffers,
             Self::Stacks => Cause::Threads,
@@ -147,9 +161,12 @@ fn from_looks(looks: &[(f64, &Look)], last: &Look) -> Vec<Series> {
     // A runtime's own mallocs are among the untracked ones while its tracker is off.
     let hides_own = is_runtime && !last.is_tracked;
     let noise = if is_runtime { 4 * MB } else { MB };
+    // Compilers take large arenas from malloc and free them again, in step with the code that they make.
+    let compiled = last.part(part::CODE).saturating_sub(looks[0].1.part(part::CODE));
+    let arenas = (ARENA_BYTES_PER_CODE_BYTE * compiled).min(MAX_ARENA_BYTES);
     let mut all = vec![
         series(Suspect::Direct, MB, false, &|look| look.malloc.as_ref()?.direct),
-        series(Suspect::Untracked, if hides_own { 4 * MB } else { MB }, hides_own, &|look| {
+        series(Suspect::Untracked, if hides_own { 4 * MB + arenas / 4 } else { MB }, hides_own, &|look| {
             Some(look.malloc.as_ref()?.untracked)
         }),
         series(Suspect::Anonymous, noise, false, &|look| Some(look.unexplained)),
@@ -157,7 +174,7 @@ fn from_looks(looks: &[(f64, &Look)], last: &Look) -> Vec<Series> {
         of_part(Suspect::Stacks, noise / 4, false),
         of_part(Suspect::Metaspace, 3 * MB, true),
         of_part(Suspect::Code, 8 * MB, true),
-        of_part(Suspect::Retained, 2 * noise, is_runtime),
+        of_part(Suspect::Retained, 2 * noise + arenas, is_runtime),
         of_part(Suspect::Unread, noise, false),
         of_part(Suspect::Files, 2 * MB, false),
     ];
@@ -168,30 +185,70 @@ fn from_looks(looks: &[(f64, &Look)], last: &Look) -> Vec<Series> {
 fn live_heap(looks: &[(f64, &Look)]) -> Option<Series> {
     let heaps: Vec<(f64, HeapUse)> =
         looks.iter().filter_map(|&(time, look)| Some((time, look.heap?))).collect();
-    let estimates = Vec::from_iter(heaps.iter().filter_map(|&(time, heap)| Some((time, heap.reachable?))));
-    let is_estimate = estimates.len() >= 3 && 4 * estimates.len() >= 3 * heaps.len();
-    let (times, bytes): (Vec<_>, Vec<_>) = if is_estimate {
-        // A collection that moves objects under the estimate makes it too low, never too high.
-        let best = |at: usize| {
-            estimates[at.saturating_sub(2)..=at].iter().map(|&(_, bytes)| bytes).max().unwrap_or(0)
-        };
-        (0..estimates.len()).map(|at| (estimates[at].0, best(at))).unzip()
-    } else {
-        // A concurrent collector may not have freed anything yet at the first look after it starts.
-        let kept =
-            |at: usize| heaps[at..].iter().take(2).map(|(_, heap)| heap.outside_eden).min().unwrap_or(0);
-        let after_collections = (1..heaps.len()).filter(|&at| has_collected(&heaps[at - 1].1, &heaps[at].1));
-        let first = heaps.first().map(|&(time, heap)| (time, heap.outside_eden));
-        let mut points =
-            Vec::from_iter(first.into_iter().chain(after_collections.map(|at| (heaps[at].0, kept(at)))));
-        // Eden held objects of unknown age at the start, so a single collection must keep more than all of them.
-        if let [(_, start), _] = &mut points[..] {
-            *start = heaps[0].1.used;
+    let (start, end) = (heaps.first()?.0, heaps.last()?.0);
+    let kept = kept_by_collections(&heaps);
+    let collects_throughout = kept.len() >= 3 && end - kept[kept.len() - 1].0 <= (end - start) / 3.0;
+    let (basis, points) = match reachable(&heaps) {
+        None if is_only_promotion(&heaps) => (Basis::Promotion, kept),
+        None => (Basis::Collections, kept),
+        Some(reach) if collects_throughout && late_rate(&reach) >= late_rate(&kept) / 3.0 => {
+            (Basis::Both, kept)
         }
-        points.into_iter().unzip()
+        Some(reach) => (Basis::Reach, reach),
     };
-    let floor = (3 * MB).max(bytes.first()? / 100);
-    Some(Series { suspect: Suspect::LiveHeap { is_estimate }, times, bytes, floor, warms_up: false })
+    let (times, bytes): (Vec<_>, Vec<_>) = points.into_iter().unzip();
+    let floor = MIN_LIVE_RISE.max(bytes.first()? / 100);
+    Some(Series { suspect: Suspect::LiveHeap(basis), times, bytes, floor, warms_up: false })
+}
+
+/// The estimates, if most looks have one. Each is the highest of three, which hides one that a collection spoilt.
+fn reachable(heaps: &[(f64, HeapUse)]) -> Option<Vec<(f64, u64)>> {
+    let estimates = Vec::from_iter(heaps.iter().filter_map(|&(time, heap)| Some((time, heap.reachable?))));
+    let highest =
+        |at: usize| estimates[at.saturating_sub(2)..=at].iter().map(|&(_, bytes)| bytes).max().unwrap_or(0);
+    let are_enough = estimates.len() >= 3 && 4 * estimates.len() >= 3 * heaps.len();
+    are_enough.then(|| (0..estimates.len()).map(|at| (estimates[at].0, highest(at))).collect())
+}
+
+/// At the first look, and at each that follows a collection.
+fn kept_by_collections(heaps: &[(f64, HeapUse)]) -> Vec<(f64, u64)> {
+    // A concurrent collector may not have freed anything yet at the first look after it starts.
+    let kept = |at: usize| heaps[at..].iter().take(2).map(|(_, heap)| heap.outside_eden).min().unwrap_or(0);
+    let places = (0..heaps.len()).filter(|&at| at == 0 || has_collected(&heaps[at - 1].1, &heaps[at].1));
+    let mut points = Vec::from_iter(places.map(|at| (heaps[at].0, kept(at))));
+    // Eden held objects of unknown age at the start, so a single collection must keep more than all of them.
+    // Enough collections do without the start.
+    match &mut points[..] {
+        [(_, start), _] => *start = heaps[0].1.used,
+        [_, _, _, _, ..] => _ = points.remove(0),
+        _ => {}
+    }
+    points
+}
+
+/// Whether all that the old generation has gained could be garbage by now. It could not if that has been
+/// collected, or if one young collection found more alive than the whole heap held at the start.
+fn is_only_promotion(heaps: &[(f64, HeapUse)]) -> bool {
+    let [(_, first), .., (_, last)] = heaps else { return false };
+    let promoted = heaps
+        .array_windows()
+        .map(|[(_, before), (_, after)]| after.outside_eden.saturating_sub(before.outside_eden));
+    last.old_activity.is_some()
+        && last.old_activity == first.old_activity
+        && promoted.max() <= Some(first.used + MIN_LIVE_RISE)
+}
+
+/// The rate from the middle third to the last, which leaves out a start that was only a warm-up.
+fn late_rate(points: &[(f64, u64)]) -> f64 {
+    let count = (points.len() / 3).max(1);
+    let mean = |points: &[(f64, u64)]| {
+        let sums =
+            points.iter().fold((0.0, 0.0), |sums, &(time, bytes)| (sums.0 + time, sums.1 + bytes as f64));
+        (sums.0 / count as f64, sums.1 / count as f64)
+    };
+    let (middle, last) = points[points.len() - 2 * count..].split_at(count);
+    let ((start, low), (end, high)) = (mean(middle), mean(last));
+    (high - low) / (end - start)
 }
 
 pub fn has_collected(earlier: &HeapUse, later: &HeapUse) -> bool {

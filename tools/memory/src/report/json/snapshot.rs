@@ -42,38 +42,34 @@ struct Rest {
     modules: Vec<Module>,
 }
 
-/// A tag's ledgers, and the figures of its heading.
+/// A tag's ledgers, which a recording does not have, and the figures of its heading.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Row {
     name: String,
-    /// A recording has none.
-    #[serde(flatten)]
-    ledgers: Option<Ledgers>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    malloc: Option<Counter>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    arena: Option<Counter>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mmap: Option<Mapped>,
     reserved: u64,
     committed: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     change: Option<Change>,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Ledgers {
-    malloc: Counter,
-    arena: Counter,
-    mmap: Mapped,
-}
-
 impl Row {
     fn of(TagUsage { name, malloc, arena, mmap, .. }: TagUsage) -> Self {
-        Self { name, ledgers: Some(Ledgers { malloc, arena, mmap }), ..Self::default() }
+        Self { name, malloc: Some(malloc), arena: Some(arena), mmap: Some(mmap), ..Self::default() }
     }
 
     fn usage(&self) -> TagUsage {
         let mut usage = TagUsage::default();
         usage.name.clone_from(&self.name);
-        Ledgers { malloc: usage.malloc, arena: usage.arena, mmap: usage.mmap } =
-            self.ledgers.unwrap_or_default();
+        usage.malloc = self.malloc.unwrap_or_default();
+        usage.arena = self.arena.unwrap_or_default();
+        usage.mmap = self.mmap.unwrap_or_default();
         usage
     }
 }

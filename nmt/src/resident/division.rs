@@ -159,7 +159,8 @@ impl<Owner: Copy> Cutter<'_, '_, Owner> {
     /// size is a multiple of 64 KB. So such a block counts only if it adjoins an edge or another block.
     fn malloc_at(&self, start: usize, is_at_edge: bool, end: usize) -> Option<(usize, bool)> {
         chunks::mapping_at(self.memory, start, end).filter(|&(size, is_heap)| {
-            let is_followed = || start + size == end || chunks::mapping_at(self.memory, start + size, end).is_some();
+            let is_followed =
+                || start + size == end || chunks::mapping_at(self.memory, start + size, end).is_some();
             is_heap || is_at_edge || !size.is_multiple_of(1 << 16) || is_followed()
         })
     }

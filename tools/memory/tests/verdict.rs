@@ -4,7 +4,7 @@
 mod samples;
 
 use memory::history::History;
-use memory::report::look::{Look, part};
+use memory::report::look::{Look, Part, part};
 use memory::verdict::{Cause, Verdict, judge};
 use samples::{START_MS, grow, idle_jvm, sample};
 
@@ -111,4 +111,31 @@ fn without_an_estimate_of_reach_only_the_old_generations_collection_shows_a_leak
         verdict(promote).cause
     };
     assert_eq!([cause(|_| 0), cause(|second| second / 20)], [Cause::Unknown, Cause::Heap]);
+}
+
+#[test]
+fn absurd_figures_in_a_recording_never_panic() {
+    let names =
+        [part::HEAP, part::CODE, part::UNTRACKED, part::TRACKED, part::RETAINED, part::STACKS, part::FILES];
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut causes = Vec::new();
+    for _ in 0..300 {
+        // Each figure is level or rises, to anything from nothing to the largest number.
+        let slopes: [u64; 16] = std::array::from_fn(|_| random.choice([0, 0, 1, MB, u64::MAX / 60]).unwrap());
+        let found = verdict(|look, second| {
+            let mut figures = slopes.iter().map(|slope| slope * second);
+            let mut next = || figures.next().unwrap();
+            look.parts =
+                names.map(|name| Part { name: name.to_owned(), resident: next(), derived: false }).into();
+            let (heap, blocks) = (look.heap.as_mut().unwrap(), look.malloc.as_mut().unwrap());
+            (heap.used, heap.outside_eden, heap.activity) = (u64::MAX - next(), next(), Some(next()));
+            heap.reachable = Some(next()).filter(|&bytes| bytes > 0);
+            (blocks.untracked, blocks.deflaters, blocks.inflaters, blocks.sizes) =
+                (next(), next(), u64::MAX, vec![(next(), next())]);
+        });
+        if !causes.contains(&found.cause) {
+            causes.push(found.cause);
+        }
+    }
+    assert!(causes.len() >= 6, "{causes:?}");
 }

@@ -16,6 +16,7 @@ use crate::process::pages::Pages;
 use crate::process::room::room;
 use crate::report::look::{HeapUse, Kind, Look, part};
 
+const LARGE_RSS: u64 = 256 << 20;
 const REACH_ATTEMPTS: u32 = 3;
 const LISTED_THREAD_NAMES: usize = 6;
 /// A JVM's ranges under these tags come and go, or are named better by their shape or their file.
@@ -65,13 +66,13 @@ impl Looker {
     pub fn look(&mut self, line: &Line, summary: Option<&Snapshot>) -> Result<Look> {
         let is_jvm = line.process.kind == Kind::Jvm;
         // The first `VM.info` makes the JVM read its symbol tables, some 5 MB. In a series that must not
-        // pass for growth, and a glance does without it if it can.
-        if is_jvm && self.info.is_none() && self.depth == Depth::Series {
+        // pass for growth. A glance needs it only for the tables of a large heap, or for malloc's figures.
+        let lacks_tables = || self.fixed.is_empty() && line.process.status_bytes("VmRSS") >= Some(LARGE_RSS);
+        if is_jvm && self.info.is_none() && (self.depth == Depth::Series || lacks_tables()) {
             self.ask_info(line);
         }
         let look = self.look_once(line, summary)?;
-        let is_wanting = look.unexplained > (look.rss / 66).max(4 << 20) || look.malloc.is_none();
-        if is_jvm && is_wanting && self.info.is_none() && self.ask_info(line).is_some() {
+        if is_jvm && look.malloc.is_none() && self.info.is_none() && self.ask_info(line).is_some() {
             return self.look_once(line, summary);
         }
         Ok(look)

@@ -3,13 +3,13 @@
 use super::draft::{Draft, Ends, largest_gain};
 use super::finding::Cause;
 use super::suspects::{Rising, has_collected};
-use crate::report::difference;
 use crate::report::look::{Blocks, Kind, Look, part};
+use crate::report::{difference, sum};
 use crate::terminal::{plural, signed_size, size};
 
-/// What zlib allocates for a stream with the default settings.
+/// What zlib allocates for a stream with the default settings, once it is used.
 const DEFLATER_BYTES: u64 = 262 << 10;
-const INFLATER_BYTES: u64 = 7 << 10;
+const INFLATER_BYTES: u64 = 39 << 10;
 
 impl Draft<'_> {
     pub fn direct(&mut self, rate: &str, rising: &Rising, ends: Ends) {
@@ -34,9 +34,9 @@ impl Draft<'_> {
         let [before, now] = [first, last].map(|look| look.malloc.as_ref().unwrap_or(&blank));
         let deflaters = now.deflaters.saturating_sub(before.deflaters);
         let inflaters = now.inflaters.saturating_sub(before.inflaters);
-        // An inflater gets a window of 32 KB as well, once it is used.
-        let is_zlib = deflaters * DEFLATER_BYTES + 5 * inflaters * INFLATER_BYTES
-            > rising.to.saturating_sub(rising.from) / 2;
+        let is_zlib =
+            sum([deflaters.saturating_mul(DEFLATER_BYTES), inflaters.saturating_mul(INFLATER_BYTES)])
+                > rising.to.saturating_sub(rising.from) / 2;
         let outside = if last.is_tracked { " outside NMT" } else { "" };
         let place = self.place(None, rising);
         self.verdict.text = match is_zlib {
@@ -107,9 +107,8 @@ impl Draft<'_> {
         self.verdict.text = format!(
             "No leak: memory is freed, but glibc's malloc keeps the pages, and that grows by {rate}."
         );
-        let [before, now] = [first, last].map(|look| {
-            [part::UNTRACKED, part::TRACKED, part::DIRECT].iter().map(|name| look.part(name)).sum()
-        });
+        let [before, now] = [first, last]
+            .map(|look| sum([part::UNTRACKED, part::TRACKED, part::DIRECT].map(|name| look.part(name))));
         self.cite(format!("Live blocks changed by only {}. Those that lie between the freed ones keep the heaps from shrinking.", signed_size(difference(before, now))));
         match last.kind {
             Kind::Jvm => self.advise("-XX:TrimNativeHeapInterval=5000 returns the pages for good. This does it now:", "vm jcmd PID System.trim_native_heap"),

@@ -163,7 +163,7 @@ fn from_looks(looks: &[(f64, &Look)], last: &Look) -> Vec<Series> {
     let noise = if is_runtime { 4 * MB } else { MB };
     // Compilers take large arenas from malloc and free them again, in step with the code that they make.
     let compiled = last.part(part::CODE).saturating_sub(looks[0].1.part(part::CODE));
-    let arenas = (ARENA_BYTES_PER_CODE_BYTE * compiled).min(MAX_ARENA_BYTES);
+    let arenas = compiled.saturating_mul(ARENA_BYTES_PER_CODE_BYTE).min(MAX_ARENA_BYTES);
     let mut all = vec![
         series(Suspect::Direct, MB, false, &|look| look.malloc.as_ref()?.direct),
         series(Suspect::Untracked, if hides_own { 4 * MB + arenas / 4 } else { MB }, hides_own, &|look| {
@@ -235,7 +235,7 @@ fn is_only_promotion(heaps: &[(f64, HeapUse)]) -> bool {
         .map(|[(_, before), (_, after)]| after.outside_eden.saturating_sub(before.outside_eden));
     last.old_activity.is_some()
         && last.old_activity == first.old_activity
-        && promoted.max() <= Some(first.used + MIN_LIVE_RISE)
+        && promoted.max() <= Some(first.used.saturating_add(MIN_LIVE_RISE))
 }
 
 /// The rate from the middle third to the last, which leaves out a start that was only a warm-up.
@@ -252,7 +252,7 @@ fn late_rate(points: &[(f64, u64)]) -> f64 {
 }
 
 pub fn has_collected(earlier: &HeapUse, later: &HeapUse) -> bool {
-    earlier.activity != later.activity || later.used < earlier.used
+    earlier.activity != later.activity || (later.activity.is_none() && later.used < earlier.used)
 }
 
 /// `kind` is known if the samples have looks, which measure some tags better than the tracker does.

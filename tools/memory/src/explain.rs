@@ -18,6 +18,8 @@ use crate::terminal::{note, size, warn};
 use crate::verdict::{Verdict, judge};
 
 const LOOKS: u32 = 48;
+/// Where looks are slow, a series runs over its time to get this many.
+const MIN_LOOKS: usize = 6;
 const MIN_INTERVAL: Duration = Duration::from_millis(100);
 /// A JVM names the frames of every thread's stack in its map, which for more threads takes too long.
 const MAX_THREADS_FOR_DETAIL: usize = 200;
@@ -96,11 +98,12 @@ fn extras(process: &Process, depth: Depth, is_at_an_end: bool) -> Extras {
 
 fn watch(sampler: &mut Sampler, history: &mut History, end: Instant, interval: Duration) -> Result<()> {
     let mut due = Instant::now();
-    loop {
-        due = (due + interval).max(Instant::now() + sampler.costs.look).min(end);
+    for number in 2.. {
+        due = (due + interval).max(Instant::now() + sampler.costs.look.min(interval)).min(end);
+        let is_last = due == end && number >= MIN_LOOKS;
         let sample = match sampler.process().exits_within(due.saturating_duration_since(Instant::now())) {
             true => None,
-            false => Some(sampler.take(extras(sampler.process(), Depth::Series, due == end))),
+            false => Some(sampler.take(extras(sampler.process(), Depth::Series, is_last))),
         };
         match sample {
             Some(Ok(sample)) => history.add(sample),
@@ -113,10 +116,11 @@ fn watch(sampler: &mut Sampler, history: &mut History, end: Instant, interval: D
                 return Ok(());
             }
         }
-        if due == end {
-            return Ok(());
+        if is_last {
+            break;
         }
     }
+    Ok(())
 }
 
 fn write(out: &mut impl Write, process: &Process, run: &Run, options: &Options) -> Result<()> {

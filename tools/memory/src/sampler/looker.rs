@@ -44,6 +44,8 @@ pub struct Looker {
     info: Option<VmInfo>,
     /// How many more times in a row the estimate of reach may fail before it is given up.
     reach_attempts: u32,
+    /// The bytes of all live blocks, and of the direct buffers among them, at the last search of the heap.
+    searched: Option<(u64, u64)>,
 }
 
 impl Looker {
@@ -52,6 +54,7 @@ impl Looker {
             depth,
             fixed: Vec::new(),
             info: None,
+            searched: None,
             reach_attempts: if depth == Depth::Series { REACH_ATTEMPTS } else { 0 },
         }
     }
@@ -130,6 +133,10 @@ impl Looker {
             };
             let heap_bytes: u64 =
                 pieces.iter().filter(|piece| is_heap(piece)).map(|piece| piece.resident).sum();
+            // Unless malloc's blocks have changed by a thousandth of the heap, a new search is not worth its cost.
+            let is_current = |&(live, _): &(u64, u64)| live.abs_diff(census.survey.live) < heap_bytes >> 10;
+            testimony.direct =
+                testimony.direct.or(self.searched.filter(is_current).map(|(_, direct)| direct));
             let seeks_buffers = testimony.direct.is_none() && heap_bytes <= self.depth.allowance();
             let heap = resident_runs(&pieces, &pages, |piece| {
                 (seeks_buffers || self.reach_attempts > 0) && is_heap(piece)
@@ -139,6 +146,7 @@ impl Looker {
                     matches!(piece.holder, Holder::MallocHeap | Holder::MallocAlone)
                 });
                 testimony.direct = Some(direct::direct_bytes(&pages, &heap, &pool));
+                self.searched = testimony.direct.map(|direct| (census.survey.live, direct));
             }
             if self.reach_attempts > 0 {
                 reachable = self.estimate_reach(&areas, &pieces, &pages, &heap, &census);

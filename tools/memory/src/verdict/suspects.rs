@@ -174,7 +174,7 @@ fn from_looks(looks: &[(f64, &Look)], last: &Look) -> Vec<Series> {
         of_part(Suspect::Stacks, noise / 4, false),
         of_part(Suspect::Metaspace, 3 * MB, true),
         of_part(Suspect::Code, 8 * MB, true),
-        of_part(Suspect::Retained, 2 * noise + arenas, is_runtime),
+        of_part(Suspect::Retained, if is_runtime { 16 * MB + arenas } else { 2 * MB }, is_runtime),
         of_part(Suspect::Unread, noise, false),
         of_part(Suspect::Files, 2 * MB, false),
     ];

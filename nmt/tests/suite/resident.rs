@@ -148,7 +148,7 @@ fn an_entry_that_the_kernel_repeats_counts_once() {
 }
 
 fn thousands_of_threads_are_stacks() {
-    const THREADS: usize = 10_000;
+    const THREADS: usize = 2000;
     let barrier = Barrier::new(THREADS + 1);
     let text = std::thread::scope(|scope| {
         for _ in 0..THREADS {

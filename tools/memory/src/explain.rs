@@ -23,7 +23,6 @@ const MIN_LOOKS: usize = 6;
 const MIN_INTERVAL: Duration = Duration::from_millis(100);
 /// A JVM names the frames of every thread's stack in its map, which for more threads takes too long.
 const MAX_THREADS_FOR_DETAIL: usize = 200;
-const PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Options {
     /// How long to watch. Without it there is one look.
@@ -67,7 +66,7 @@ struct Row<'a> {
 pub fn run(target: &Target, options: &Options) -> Result<()> {
     let started = Instant::now();
     let depth = if options.duration.is_some() { Depth::Series } else { Depth::Glance };
-    let mut sampler = Sampler::new(target.find_one()?, depth, Patience::uniform(PATIENCE));
+    let mut sampler = Sampler::new(target.find_one()?, depth, Patience::default());
     let mut history = History::default();
     let mut first = sampler.take(extras(sampler.process(), depth, true))?;
     if first.context.look.is_none() {

@@ -81,7 +81,7 @@ impl Line {
     /// Finds out whether the process's runtime answers.
     pub fn open(&mut self) -> Result<()> {
         ensure!(self.process.state() != State::Stopped, "process {} is stopped", self.process.pid);
-        self.send("help")?;
+        send(&self.process, Socket::Runtime, "help", Patience::uniform(self.patience.connect))?;
         self.is_open = true;
         Ok(())
     }

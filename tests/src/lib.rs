@@ -57,3 +57,8 @@ pub fn link(name: &str) -> Option<PathBuf> {
     finish(vm(["compile", &source, "-o"]).arg(&output).env("JAVA_HOME", jdk.home)).success();
     Some(output)
 }
+
+/// Flags that make a program run interpreted; compiled from each first call; and with loops entered in
+/// compiled code while profiles are so young that much of each method is left out as cold.
+pub const MODES: [&[&str]; 3] =
+    [&["-Xint"], &["-Xcomp"], &["-Xbatch", "-XX:BackEdgeThreshold=0", "-XX:CompileThreshold=30"]];

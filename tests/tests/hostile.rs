@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use tests::{Finished, finish, vm};
+use tests::{Finished, MODES, finish, vm};
 
 /// Well above what any of these needs, and well below what it would take if a guard were lost.
 const MALLOC_LIMIT: &str = "-XX:MallocLimit=200m";
@@ -13,7 +13,12 @@ fn run(source: &str) -> Finished {
     let path = folder.path().join("hostile.vasm");
     std::fs::write(&path, source).expect("the folder is writable");
     let flags = ["-XX:NativeMemoryTracking=summary", "-XX:-PrintNMTStatistics", MALLOC_LIMIT, "-Xmx64m"];
-    finish(vm(["run"]).arg(path).args(flags))
+    let [interpreted, compiled @ ..] =
+        MODES.map(|mode| finish(vm(["run"]).arg(&path).args(flags).args(mode)));
+    let outcome =
+        |run: &Finished| (run.status, run.stdout.clone(), run.stderr.lines().next().map(String::from));
+    compiled.iter().for_each(|run| assert_eq!(outcome(run), outcome(&interpreted)));
+    interpreted
 }
 
 fn each(range: Range<usize>, text: impl Fn(usize) -> String) -> String {

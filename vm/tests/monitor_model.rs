@@ -3,7 +3,7 @@
 //! The threads here take the same steps as `monitor/mod.rs`. Loom fails a model on any deadlock, which is
 //! how a lost wake-up shows, and on any two accesses to the guarded cell that the protocol does not order.
 
-#[path = "../src/monitor/queue.rs"]
+#[path = "../src/runtime/tables/queue.rs"]
 mod queue;
 
 mod sync {

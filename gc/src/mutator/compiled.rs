@@ -46,6 +46,9 @@ pub const REFERENCE_SHIFT: u32 = WORD.trailing_zeros();
 /// How far a header is shifted right to give the index of its shape.
 pub const SHAPE_SHIFT: u32 = Header::SHAPE_SHIFT;
 
+/// The offset in an object of its identity hash: a `u32`, not aligned, that is 0 until it has one.
+pub const HASH_OFFSET: usize = Header::HASH_SHIFT as usize / 8;
+
 /// The header of a new object.
 pub fn header(shape: ShapeId) -> u64 {
     Header::new(shape).0

@@ -30,7 +30,7 @@ impl Header {
     pub(crate) const MAX_HASH: u32 = (1 << 31) - 1;
     const FORWARDED: u64 = 1;
     const AGE_SHIFT: u32 = 3;
-    const HASH_SHIFT: u32 = 8;
+    pub(crate) const HASH_SHIFT: u32 = 8;
     pub(crate) const SHAPE_SHIFT: u32 = 40;
 
     #[inline(always)]

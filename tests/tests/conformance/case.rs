@@ -83,7 +83,11 @@ impl Case {
     pub fn check_under_stress(&self, program: &Path, default_interval: &str) -> Result<(), Failed> {
         let interval =
             format!("-XX:StressGCInterval={}", self.directive("stress").unwrap_or(default_interval));
-        self.check(program, "summary", &[&interval, "-XX:+VerifyHeap"])
+        tests::MODES.iter().try_for_each(|mode| {
+            let flags = [&[&interval, "-XX:+VerifyHeap"], *mode].concat();
+            self.check(program, "summary", &flags)
+                .map_err(|failure| format!("with {mode:?}: {}", failure.message().unwrap_or_default()).into())
+        })
     }
 
     pub fn compare(&self, Finished { status, stdout, stderr }: &Finished) -> Result<(), Failed> {

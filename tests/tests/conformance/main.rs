@@ -1,5 +1,6 @@
 //! The conformance suite. Each program in `cases/` runs in a process of its own: with detail tracking,
-//! again under frequent collections with the heap verifier, and through the disassembler and back.
+//! again under frequent collections with the heap verifier (interpreted, with every method compiled at its
+//! first call, and with every loop entered in compiled code), and through the disassembler and back.
 
 mod case;
 

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use gc::Bytes;
 use nmt::Level;
 
-use super::settings::{OPTIONS, Settings};
+use super::settings::Settings;
 use bytecode::suggest::nearest;
 
 #[derive(Clone, Copy)]
@@ -44,6 +44,33 @@ const fn valued(
     Flag { name, kind: Kind::Value(form, set), help }
 }
 
+/// The options that are not `-XX:` flags, with what they do.
+pub(super) const OPTIONS: &[(&str, &str)] = &[
+    ("-Xms<size>", "Heap that is committed at the start and never given back."),
+    (
+        "-Xmx<size>",
+        "The largest heap, 2M to 32G. By default a quarter of the memory that the process may use.",
+    ),
+    ("-Xmn<size>", "The young generation. By default its size follows the program."),
+    (
+        "-Xss<size>",
+        "Each thread's stack of guest frames, 16K to 1G. By default 4M, of which only used pages are memory.",
+    ),
+    (
+        "-Xlog:<selections>:<output>:<decorators>:<options>",
+        "Logs the collector's work: `-Xlog:gc`, `-Xlog:gc*:file=gc.log:time`, `-Xlog:gc+tlab=trace`.",
+    ),
+    ("-Xint", "Interprets everything; `-Xmixed` undoes it."),
+    ("-Xbatch", "A thread waits for the compilation that it has asked for."),
+    ("-Xcomp", "Compiles each method at its first call, and waits for that."),
+    ("-verbose:gc", "`-Xlog:gc`."),
+    ("-Xloggc:<file>", "`-Xlog:gc` to a file, which is overwritten."),
+    ("-D<name>=<value>", "Sets a property."),
+    ("-ea", "Enables Java assertions; `-da` disables them."),
+    ("-cp <path>", "Jars and folders of libraries for a Java program."),
+    ("--main <class>", "The class that a Java program starts in, if there is a choice."),
+];
+
 #[rustfmt::skip]
 const FLAGS: &[Flag] = &[
     valued("NativeMemoryTracking", "off|summary|detail", |it, text| level(text).map(|level| it.level = level),
@@ -75,6 +102,18 @@ const FLAGS: &[Flag] = &[
         "The share of eden that may lie unused in TLABs at a collection. By default 1."),
     valued("TLABRefillWasteFraction", "<number>", |it, text| number(text, 1..=u32::MAX).map(|value| it.options.heap.tlab.refill_waste_fraction = value),
         "A TLAB is given up only when less than one part in this many is left. By default 64."),
+
+    switch("UseCompiler", |it, on| it.options.compiler.enabled = on, "Off, as `-Xint`."),
+    switch("BackgroundCompilation", |it, on| it.options.compiler.in_background = on, "Off, as `-Xbatch`."),
+    valued("CompileThreshold", "<number>", |it, text| number(text, 0..=u32::MAX).map(|calls| it.options.compiler.call_threshold = calls),
+        "The calls of a method that are interpreted before it is compiled. By default 3000."),
+    valued("BackEdgeThreshold", "<number>", |it, text| number(text, 0..=u32::MAX).map(|rounds| it.options.compiler.loop_threshold = rounds),
+        "The same for the rounds of a loop. By default 20000."),
+    switch("DoEscapeAnalysis", |it, on| it.options.compiler.escape_analysis = on,
+        "Off, compiled code allocates every object, even one that never leaves its method."),
+    switch("PrintCompilation", |it, on| it.options.compiler.print = on, "Prints a line for each compilation."),
+    sized("ReservedCodeCacheSize", |it, size| it.options.compiler.code_cache_size = size,
+        "The most machine code, up to 1G. By default 64M. What finds no room is interpreted."),
 
     switch("PrintGC", |it, on| it.log.legacy.prints = on, "`-Xlog:gc`."),
     switch("PrintGCDetails", |it, on| it.log.legacy.prints_details = on, "`-Xlog:gc*`, to the file of `-Xloggc` if there is one."),
@@ -109,7 +148,7 @@ const FLAGS: &[Flag] = &[
 /// Parts of the names of HotSpot's flags that have no like here, for which the nearest name would mislead.
 const ABSENT: [(&[&str], &str); 3] = [
     (&["Metaspace", "ClassSpace", "PermSize"], "this VM has no Metaspace"),
-    (&["CodeCache", "Tiered", "Compil"], "this VM has no JIT compiler"),
+    (&["Tiered", "CICompiler", "CodeHeap"], "this VM has one compiler, on one thread"),
     (&["G1", "ZGC", "Shenandoah", "Parallel", "ConcMark", "GCPause"], "this VM has only a serial collector"),
 ];
 

@@ -1,5 +1,6 @@
 //! `vm run`.
 
+mod command_line;
 mod flags;
 mod settings;
 mod signals;

@@ -1,4 +1,4 @@
-//! Runs random programs on the VM and on a naive interpreter, and compares what they compute.
+//! Runs random programs on both of the VM's back ends and on a naive interpreter, and compares what they compute.
 //!
 //! `SEEDS=1000..5000 cargo test -p tools --test differential` tries other programs. Only `--release`
 //! builds fuse steps. A program that disagrees is cut down and saved as assembly.
@@ -34,8 +34,14 @@ fn assembled(source: &str) -> anyhow::Result<Vec<u8>> {
     Ok(assemble(Path::new("random.vasm"), source.as_bytes())?)
 }
 
-fn run(bytes: &[u8], stress: Option<NonZeroU32>) -> i32 {
+/// The calls of a method and the rounds of a loop before it is compiled, if it ever is.
+const THRESHOLDS: [Option<(u32, u32)>; 4] = [None, Some((0, 0)), Some((u32::MAX, 0)), Some((25, 25))];
+
+fn run(bytes: &[u8], stress: Option<NonZeroU32>, thresholds: Option<(u32, u32)>) -> i32 {
     let mut options = Options::default();
+    let compiler = &mut options.compiler;
+    (compiler.enabled, compiler.in_background) = (thresholds.is_some(), false);
+    (compiler.call_threshold, compiler.loop_threshold) = thresholds.unwrap_or_default();
     options.heap.max_size = Some(Bytes::megabytes(32));
     (options.heap.stress, options.heap.verify) = (stress, stress.is_some());
     let runtime = Runtime::new(Program::load(bytes).expect("it was verified"), options).expect("it starts");
@@ -61,10 +67,14 @@ enum Verdict {
 fn judge(bytes: &[u8]) -> Verdict {
     let Some(expected) = reference::run(bytes) else { return Verdict::TooLong };
     let period = NonZeroU32::new((1 + expected.allocations / COLLECTIONS) as u32);
-    for stress in [None, period] {
-        let status = run(bytes, stress);
+    let stressed = THRESHOLDS.map(|thresholds| (period, thresholds));
+    for (stress, thresholds) in stressed.into_iter().chain([(None, THRESHOLDS[1])]) {
+        let status = run(bytes, stress, thresholds);
         if status != expected.status {
-            return Verdict::Differs(format!("{status} is not {}, with stress {stress:?}", expected.status));
+            return Verdict::Differs(format!(
+                "{status} is not {}, with stress {stress:?} and thresholds {thresholds:?}",
+                expected.status
+            ));
         }
     }
     Verdict::Agrees

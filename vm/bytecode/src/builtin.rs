@@ -1,58 +1,8 @@
 //! The built-ins that `native` calls, as one table. Files refer to them by name, so order is free,
 //! but a released name keeps its signature and meaning.
 
+use super::core_class::{Portable, portable};
 use super::{Base, CoreClass, Hierarchy, Signature, Type};
-
-/// A type in a built-in's signature, where class ids are not yet known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Portable {
-    Primitive(Base, u8),
-    Core(CoreClass, u8),
-}
-
-impl Portable {
-    pub(super) fn resolve(self, class_id: impl Fn(CoreClass) -> super::ClassId) -> Type {
-        match self {
-            Portable::Primitive(base, dimensions) => Type { base, dimensions },
-            Portable::Core(class, dimensions) => Type { base: Base::Class(class_id(class)), dimensions },
-        }
-    }
-}
-
-/// `int`, `String`, or an array of one written as `[byte]`.
-macro_rules! portable {
-    ([$base:tt]) => {
-        portable!($base, 1)
-    };
-    ($base:tt) => {
-        portable!($base, 0)
-    };
-    (boolean, $dimensions:literal) => {
-        Portable::Primitive(Base::Boolean, $dimensions)
-    };
-    (byte, $dimensions:literal) => {
-        Portable::Primitive(Base::Byte, $dimensions)
-    };
-    (char, $dimensions:literal) => {
-        Portable::Primitive(Base::Char, $dimensions)
-    };
-    (int, $dimensions:literal) => {
-        Portable::Primitive(Base::Int, $dimensions)
-    };
-    (long, $dimensions:literal) => {
-        Portable::Primitive(Base::Long, $dimensions)
-    };
-    (float, $dimensions:literal) => {
-        Portable::Primitive(Base::Float, $dimensions)
-    };
-    (double, $dimensions:literal) => {
-        Portable::Primitive(Base::Double, $dimensions)
-    };
-    ($class:ident, $dimensions:literal) => {
-        Portable::Core(CoreClass::$class, $dimensions)
-    };
-}
-pub(super) use portable;
 
 macro_rules! builtins {
     ($(

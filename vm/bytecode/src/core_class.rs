@@ -3,8 +3,7 @@
 //! A module may declare any of them, with more members than are listed here; the loader adds the rest.
 //! The VM allocates them without running a constructor or an initialiser.
 
-use super::builtin::{Portable, portable};
-use super::{Base, Class, ClassId, ClassKind, Field, Method, MethodKind, Module};
+use super::{Base, Class, ClassId, ClassKind, Field, Method, MethodKind, Module, Type};
 
 macro_rules! core_classes {
     ($($variant:ident in $package:literal $(: $superclass:ident)?,)*) => {
@@ -58,6 +57,57 @@ core_classes! {
     OutOfMemoryError in "java.lang": VirtualMachineError,
     StackOverflowError in "java.lang": VirtualMachineError,
 }
+
+/// A type in a core class's field or a built-in's signature, where class ids are not yet known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Portable {
+    Primitive(Base, u8),
+    Core(CoreClass, u8),
+}
+
+impl Portable {
+    pub(super) fn resolve(self, class_id: impl Fn(CoreClass) -> ClassId) -> Type {
+        match self {
+            Portable::Primitive(base, dimensions) => Type { base, dimensions },
+            Portable::Core(class, dimensions) => Type { base: Base::Class(class_id(class)), dimensions },
+        }
+    }
+}
+
+/// `int`, `String`, or an array of one written as `[byte]`.
+macro_rules! portable {
+    ([$base:tt]) => {
+        portable!($base, 1)
+    };
+    ($base:tt) => {
+        portable!($base, 0)
+    };
+    (boolean, $dimensions:literal) => {
+        Portable::Primitive(Base::Boolean, $dimensions)
+    };
+    (byte, $dimensions:literal) => {
+        Portable::Primitive(Base::Byte, $dimensions)
+    };
+    (char, $dimensions:literal) => {
+        Portable::Primitive(Base::Char, $dimensions)
+    };
+    (int, $dimensions:literal) => {
+        Portable::Primitive(Base::Int, $dimensions)
+    };
+    (long, $dimensions:literal) => {
+        Portable::Primitive(Base::Long, $dimensions)
+    };
+    (float, $dimensions:literal) => {
+        Portable::Primitive(Base::Float, $dimensions)
+    };
+    (double, $dimensions:literal) => {
+        Portable::Primitive(Base::Double, $dimensions)
+    };
+    ($class:ident, $dimensions:literal) => {
+        Portable::Core(CoreClass::$class, $dimensions)
+    };
+}
+pub(super) use portable;
 
 impl CoreClass {
     /// The method of `Runnable` that a new thread calls.

@@ -8,10 +8,8 @@ use gc::Element;
 use gc::raw::{FIELDS_OFFSET, Ref};
 
 use super::{Call, Outcome, give};
-use crate::exception::Throw;
-use crate::object::Object;
 use crate::program::Offset;
-use crate::thread::Thread;
+use crate::runtime::{Object, Thread, Throw, allocation};
 use bytecode::CoreClass;
 
 pub(super) fn identity_hash(call: &mut Call) -> Outcome {
@@ -33,7 +31,7 @@ pub(super) fn new(call: &mut Call) -> Outcome {
             program.type_name(element)
         ))
     })?;
-    give(call.thread.allocate(array, Some(call.int(1)))?)
+    give(allocation::allocate(call.thread, array, Some(call.int(1)))?)
 }
 
 pub(super) fn clone(call: &mut Call) -> Outcome {
@@ -42,7 +40,7 @@ pub(super) fn clone(call: &mut Call) -> Outcome {
         return Err(Throw::illegal_argument("a buffer cannot be cloned"));
     }
     let (ty, length) = (original.type_id(), original.length());
-    let copy = call.thread.allocate(ty, length.map(|length| length as i32))?;
+    let copy = allocation::allocate(call.thread, ty, length.map(|length| length as i32))?;
     // SAFETY: it has just been allocated.
     let (original, copy) = (call.object(0)?, unsafe { call.thread.object(copy) }.ok_or_else(Throw::null)?);
     if let Some(class) = program.types.get(ty).as_class() {
@@ -138,53 +136,13 @@ fn move_elements(
                 .map(|()| to.store(bits, Relaxed))
         });
     } else {
-        move_references(from, to);
+        gc::racy::copy_references(from, to);
     }
     // SAFETY: these are elements of the target.
     unsafe {
         thread.mutator.write_barrier_range(target.reference(), to.as_ptr().cast_mut().cast(), to.len())
     };
     outcome
-}
-
-/// The two may overlap. `memmove` would not do: it may move single bytes, and a thread that raced with it
-/// could read half a reference.
-#[inline]
-fn move_references(from: &[AtomicU32], to: &[AtomicU32]) {
-    let move_one = |(from, to): (&AtomicU32, &AtomicU32)| to.store(from.load(Relaxed), Relaxed);
-    let ((from_blocks, from_rest), (to_blocks, to_rest)) = (from.as_chunks(), to.as_chunks());
-    let (blocks, rest) = (from_blocks.iter().zip(to_blocks), from_rest.iter().zip(to_rest));
-    if to.as_ptr() < from.as_ptr() {
-        blocks.for_each(move_block);
-        rest.for_each(move_one);
-    } else {
-        rest.rev().for_each(move_one);
-        blocks.rev().for_each(move_block);
-    }
-}
-
-/// Reads all of a block before it writes any.
-#[inline(always)]
-fn move_block((from, to): (&[AtomicU32; 8], &[AtomicU32; 8])) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: both are 32 bytes of atomics, and these moves tear no aligned four bytes.
-    unsafe {
-        std::arch::asm!(
-            "movups {low}, [{from}]",
-            "movups {high}, [{from} + 16]",
-            "movups [{to}], {low}",
-            "movups [{to} + 16], {high}",
-            from = in(reg) from,
-            to = in(reg) to,
-            low = out(xmm_reg) _,
-            high = out(xmm_reg) _,
-            options(nostack, preserves_flags),
-        );
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    for (bits, to) in from.each_ref().map(|from| from.load(Relaxed)).into_iter().zip(to) {
-        to.store(bits, Relaxed);
-    }
 }
 
 fn references(array: Object<'_>) -> &[AtomicU32] {
@@ -195,23 +153,5 @@ fn references(array: Object<'_>) -> &[AtomicU32] {
             array.address().wrapping_add(Element::Reference.elements_offset()).cast(),
             length,
         )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn overlapping_references_move_as_if_through_a_copy() {
-        for (from, to, count) in
-            (0..11).flat_map(|from| (0..11).flat_map(move |to| (0..27).map(move |count| (from, to, count))))
-        {
-            let mut expected: Vec<u32> = (0..40).collect();
-            let slots: Vec<_> = expected.iter().copied().map(AtomicU32::new).collect();
-            move_references(&slots[from..from + count], &slots[to..to + count]);
-            expected.copy_within(from..from + count, to);
-            assert!(slots.into_iter().map(AtomicU32::into_inner).eq(expected), "{count} from {from} to {to}");
-        }
     }
 }

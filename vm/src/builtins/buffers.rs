@@ -4,8 +4,7 @@ use gc::Bytes;
 
 use super::call::checked_range;
 use super::{Call, Outcome, give};
-use crate::exception::Throw;
-use crate::object::{Data, Object};
+use crate::runtime::{self, Data, Object, Throw};
 use bytecode::CoreClass;
 
 fn buffer<'c>(call: &'c Call) -> Result<Data<'c>, Throw> {
@@ -34,14 +33,14 @@ pub(super) fn allocate(call: &mut Call) -> Outcome {
     let size = call.long(0);
     let size =
         usize::try_from(size).map_err(|_| Throw::illegal_argument(format!("size {size} is negative")))?;
-    give(call.thread.new_buffer(Bytes(size))?)
+    give(runtime::buffers::new_buffer(call.thread, Bytes(size))?)
 }
 
 pub(super) fn free(call: &mut Call) -> Outcome {
     if buffer(call)?.len() > 0 {
         let object = call.object(0)?.reference();
         // SAFETY: the argument is current, and a buffer.
-        unsafe { call.thread.free_buffer(object) };
+        unsafe { runtime::buffers::free_buffer(call.thread, object) };
     }
     give(())
 }

@@ -4,11 +4,9 @@ use std::ops::Range;
 
 use gc::raw::Ref;
 
-use crate::exception::Throw;
-use crate::interpreter::{Frame, Slot, Word};
-use crate::object::{Data, Object, Text};
+use crate::ir::Slot;
 use crate::program::TypeId;
-use crate::thread::Thread;
+use crate::runtime::{self, Data, Frame, Object, Text, Thread, Throw, Word};
 use bytecode::CoreClass;
 
 /// The bits of a result. A built-in must give the type that its row in the table promises.
@@ -135,7 +133,7 @@ impl<'c, 's> Call<'c, 's> {
     }
 
     pub(super) fn give_string(&mut self, text: &str) -> Outcome {
-        give(self.thread.new_string(text)?)
+        give(runtime::strings::new_string(self.thread, text)?)
     }
 
     pub(super) fn give_optional_string(&mut self, text: Option<&str>) -> Outcome {

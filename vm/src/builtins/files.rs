@@ -2,26 +2,21 @@
 
 use super::call::checked_range;
 use super::{Call, Outcome, give};
-use crate::exception::Throw;
-use crate::host::{self, File};
-use crate::object::{Data, Text};
-use crate::thread::Status;
+use crate::runtime::os::{self, File};
+use crate::runtime::{Data, Status, Text, Throw};
 use bytecode::CoreClass;
 
 /// A number, or a negated `errno`.
-pub(super) fn answer(result: host::Result<u64>) -> i64 {
+pub(super) fn answer(result: os::Result<u64>) -> i64 {
     result.map_or_else(|errno| (-errno.raw_os_error()).into(), |value| value as i64)
 }
 
-fn give_int(result: host::Result<usize>) -> Outcome {
+fn give_int(result: os::Result<usize>) -> Outcome {
     give(answer(result.map(|value| value as u64)) as i32)
 }
 
 /// Works on the file whose number is the first argument.
-fn with_file<R>(
-    call: &mut Call,
-    work: impl FnOnce(&File) -> host::Result<R>,
-) -> Result<host::Result<R>, Throw> {
+fn with_file<R>(call: &mut Call, work: impl FnOnce(&File) -> os::Result<R>) -> Result<os::Result<R>, Throw> {
     let file = call.thread.state().files.get(call.int(0));
     call.thread.block(Status::Running, || work(&file?))
 }
@@ -32,16 +27,16 @@ fn with_path<R>(call: &mut Call, work: impl FnOnce(&str) -> R) -> Result<R, Thro
     call.thread.block(Status::Running, || work(&path))
 }
 
-pub(super) fn measure(call: &mut Call, work: impl FnOnce(&File) -> host::Result<u64>) -> Outcome {
+pub(super) fn measure(call: &mut Call, work: impl FnOnce(&File) -> os::Result<u64>) -> Outcome {
     give(answer(with_file(call, work)?))
 }
 
-pub(super) fn change(call: &mut Call, work: impl FnOnce(&File) -> host::Result<()>) -> Outcome {
+pub(super) fn change(call: &mut Call, work: impl FnOnce(&File) -> os::Result<()>) -> Outcome {
     give_int(with_file(call, work)?.map(|()| 0))
 }
 
 /// `work` also gets the second argument.
-pub(super) fn change_path<T>(call: &mut Call, second: T, work: fn(&str, T) -> host::Result<()>) -> Outcome {
+pub(super) fn change_path<T>(call: &mut Call, second: T, work: fn(&str, T) -> os::Result<()>) -> Outcome {
     give_int(with_path(call, |path| work(path, second))?.map(|()| 0))
 }
 
@@ -103,7 +98,7 @@ pub(super) fn resize(call: &mut Call) -> Outcome {
 
 pub(super) fn status(call: &mut Call) -> Outcome {
     let follow_links = call.boolean(1);
-    let status = with_path(call, |path| host::status(path, follow_links))?;
+    let status = with_path(call, |path| os::status(path, follow_links))?;
     if let Ok(values) = status {
         let (values, array) = (values.map(i64::to_ne_bytes), call.data(2)?);
         let values = values.as_flattened();
@@ -117,17 +112,17 @@ pub(super) fn status(call: &mut Call) -> Outcome {
 
 pub(super) fn rename(call: &mut Call) -> Outcome {
     let target = call.text(1)?.to_string();
-    change_path(call, target.as_str(), host::rename)
+    change_path(call, target.as_str(), os::rename)
 }
 
 pub(super) fn link(call: &mut Call) -> Outcome {
     let target = call.text(1)?.to_string();
-    change_path(call, target.as_str(), if call.boolean(2) { host::link_symbolically } else { host::link })
+    change_path(call, target.as_str(), if call.boolean(2) { os::link_symbolically } else { os::link })
 }
 
 pub(super) fn space(call: &mut Call) -> Outcome {
     let kind = call.int(1);
-    give(answer(with_path(call, |path| host::space(path, kind))?))
+    give(answer(with_path(call, |path| os::space(path, kind))?))
 }
 
 pub(super) fn open_directory(call: &mut Call) -> Outcome {

@@ -13,10 +13,9 @@ mod threads;
 mod types;
 mod zlib;
 
-use crate::exception::Throw;
-use crate::host::{self, File};
-use crate::interpreter::{Frame, Slot};
-use crate::thread::Thread;
+use crate::ir::Slot;
+use crate::runtime::os::{self, File};
+use crate::runtime::{Frame, Thread, Throw, exception, monitor};
 use Implementation::{Full, Leaf};
 use bytecode::Builtin;
 use call::{Call, Outcome, Returned, give};
@@ -110,7 +109,7 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::TypeArray => Leaf(types::array),
         B::TypeIsSubtype => Leaf(types::is_subtype),
         B::TypeAttributes => Leaf(types::attributes),
-        B::Backtrace => Full(|call| give(call.thread.new_backtrace()?)),
+        B::Backtrace => Full(|call| give(exception::new_backtrace(call.thread)?)),
         B::MethodClass => Full(types::method_class),
         B::MethodName => Full(types::method_name),
         B::MethodSource => Full(types::method_source),
@@ -132,7 +131,7 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::Wait => Full(threads::wait),
         B::Notify => Full(|call| threads::notify(call, 1)),
         B::NotifyAll => Full(|call| threads::notify(call, usize::MAX)),
-        B::HoldsLock => Leaf(|call| give(call.thread.holds_lock(call.object(0)?.reference()))),
+        B::HoldsLock => Leaf(|call| give(monitor::holds_lock(call.thread, call.object(0)?.reference()))),
 
         B::Collect => Full(process::collect),
         B::NextCleared => Full(process::next_cleared),
@@ -184,15 +183,15 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::FileResize => Full(files::resize),
         B::FileSync => Full(|call| files::change(call, File::sync)),
         B::PathStatus => Full(files::status),
-        B::PathAccess => Full(|call| files::change_path(call, call.int(1), host::check_access)),
-        B::PathList => Full(|call| files::describe_path(call, host::list)),
-        B::PathResolve => Full(|call| files::describe_path(call, host::resolve)),
-        B::PathCreateDirectory => Full(|call| files::change_path(call, call.int(1), host::create_directory)),
-        B::PathRemove => Full(|call| files::change_path(call, (), |path, ()| host::remove(path))),
+        B::PathAccess => Full(|call| files::change_path(call, call.int(1), os::check_access)),
+        B::PathList => Full(|call| files::describe_path(call, os::list)),
+        B::PathResolve => Full(|call| files::describe_path(call, os::resolve)),
+        B::PathCreateDirectory => Full(|call| files::change_path(call, call.int(1), os::create_directory)),
+        B::PathRemove => Full(|call| files::change_path(call, (), |path, ()| os::remove(path))),
         B::PathRename => Full(files::rename),
-        B::PathSetMode => Full(|call| files::change_path(call, call.int(1), host::set_mode)),
-        B::PathSetModified => Full(|call| files::change_path(call, call.long(1), host::set_modified)),
-        B::ErrorText => Full(|call| call.give_string(&host::error_text(call.int(0).wrapping_neg()))),
+        B::PathSetMode => Full(|call| files::change_path(call, call.int(1), os::set_mode)),
+        B::PathSetModified => Full(|call| files::change_path(call, call.long(1), os::set_modified)),
+        B::ErrorText => Full(|call| call.give_string(&os::error_text(call.int(0).wrapping_neg()))),
 
         B::Exit => Full(process::exit),
         B::ExitRequest => Full(process::exit_request),
@@ -207,7 +206,7 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::ProcessorCount => Full(surroundings::processor_count),
 
         B::PathLink => Full(files::link),
-        B::PathReadLink => Full(|call| files::describe_path(call, host::read_link)),
+        B::PathReadLink => Full(|call| files::describe_path(call, os::read_link)),
         B::PathSpace => Full(files::space),
         B::FileOpenDirectory => Full(files::open_directory),
         B::FileDuplicate => Full(files::duplicate),
@@ -220,7 +219,7 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::ProcessStart => Full(children::start),
         B::ProcessWait => Full(children::wait),
         B::ProcessStop => Full(children::stop),
-        B::ThreadCpuTime => Full(|_| give(host::thread_cpu_nanos())),
+        B::ThreadCpuTime => Full(|_| give(os::thread_cpu_nanos())),
 
         B::ZlibOpenInflater => Full(zlib::open_inflater),
         B::ZlibOpenDeflater => Full(zlib::open_deflater),

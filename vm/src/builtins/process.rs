@@ -3,9 +3,7 @@
 use std::io::{self, ErrorKind, Write};
 
 use super::{Call, Outcome, give};
-use crate::diagnostics;
-use crate::exception::Throw;
-use crate::thread::{Status, Thread, ThreadId};
+use crate::runtime::{Status, Thread, ThreadId, Throw, cleared};
 
 pub(super) fn print(call: &mut Call, ending: &str) -> Outcome {
     let text = call.text(0).map_or_else(|_| format!("null{ending}"), |text| format!("{text}{ending}"));
@@ -44,12 +42,12 @@ pub(super) fn collect(call: &mut Call) -> Outcome {
 
 pub(super) fn next_cleared(call: &mut Call) -> Outcome {
     let block = call.boolean(0);
-    give(call.thread.next_cleared(block)?)
+    give(cleared::next_cleared(call.thread, block)?)
 }
 
 pub(super) fn diagnostic(call: &mut Call) -> Outcome {
     let (vm, line) = (call.thread.vm(), call.text(0)?.to_string());
-    let reply = call.thread.block(Status::Running, || diagnostics::perform(vm, &line))?;
+    let reply = call.thread.block(Status::Running, || vm.observer.answer(vm, &line))?;
     call.give_string(&reply.map_err(|problem| Throw::illegal_argument(problem.trim_end()))?)
 }
 

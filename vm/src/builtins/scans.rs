@@ -5,8 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::call::checked_range;
 use super::{Call, Outcome, give};
-use crate::exception::Throw;
-use crate::object::{Data, Text};
+use crate::runtime::{Data, Text, Throw};
 use bytecode::CoreClass;
 
 const CHAR_SIZE: usize = 2;
@@ -24,27 +23,11 @@ fn give_index(index: Option<usize>) -> Outcome {
     give(index.map_or(-1, |index| index as i32))
 }
 
-/// The first byte that differs, within the shorter of the two.
-#[inline]
-fn first_difference(left: Data, right: Data) -> Option<usize> {
-    const STEP: usize = size_of::<u64>();
-    let word = |data: Data, at: usize| {
-        let mut bytes = [0; STEP];
-        data.part(at..at + STEP).read(&mut bytes);
-        bytes
-    };
-    let (length, mut at) = (left.len().min(right.len()), 0);
-    while at + STEP <= length && word(left, at) == word(right, at) {
-        at += STEP;
-    }
-    (at..length).find(|&at| left.cells()[at].load(Relaxed) != right.cells()[at].load(Relaxed))
-}
-
 /// The first unit that differs, within the shorter of the two.
 #[inline]
 fn first_different_unit(left: Text, right: Text) -> Option<usize> {
     let index = if left.is_wide == right.is_wide {
-        first_difference(left.data, right.data).map(|byte| byte >> u8::from(left.is_wide))
+        left.data.mismatch(right.data).map(|byte| byte >> u8::from(left.is_wide))
     } else {
         left.units().zip(right.units()).position(|(left, right)| left != right)
     };
@@ -86,7 +69,7 @@ pub(super) fn find_char(call: &Call) -> Outcome {
 }
 
 pub(super) fn count_ascii(call: &Call) -> Outcome {
-    let bytes = elements(call, 0, call.int(2), 1)?.cells();
+    let bytes = elements(call, 0, call.int(2), 1)?.atomics();
     give(bytes.iter().take_while(|byte| byte.load(Relaxed).is_ascii()).count() as i32)
 }
 
@@ -102,12 +85,12 @@ pub(super) fn crc32(call: &Call) -> Outcome {
 }
 
 fn chars(data: Data<'_>) -> &[[AtomicU8; CHAR_SIZE]] {
-    data.cells().as_chunks().0
+    data.atomics().as_chunks().0
 }
 
 pub(super) fn widen(call: &Call) -> Outcome {
     let (source, target) = (elements(call, 0, call.int(4), 1)?, elements(call, 2, call.int(4), CHAR_SIZE)?);
-    for (byte, halves) in source.cells().iter().zip(chars(target)) {
+    for (byte, halves) in source.atomics().iter().zip(chars(target)) {
         let unit = u16::from(byte.load(Relaxed)).to_ne_bytes();
         halves.iter().zip(unit).for_each(|(half, value)| half.store(value, Relaxed));
     }
@@ -120,7 +103,7 @@ pub(super) fn narrow(call: &Call) -> Outcome {
     let units =
         chars(source).iter().map(|halves| u16::from_ne_bytes(halves.each_ref().map(|it| it.load(Relaxed))));
     let mut copied = 0;
-    for (unit, byte) in units.take_while(|&unit| i32::from(unit) <= limit).zip(target.cells()) {
+    for (unit, byte) in units.take_while(|&unit| i32::from(unit) <= limit).zip(target.atomics()) {
         byte.store(unit as u8, Relaxed);
         copied += 1;
     }
@@ -133,5 +116,5 @@ pub(super) fn mismatch(call: &Call) -> Outcome {
     let size =
         element.ok_or_else(|| Throw::illegal_argument("these are not arrays of one primitive"))?.size().0;
     let (left, right) = (elements(call, 0, call.int(4), size)?, elements(call, 2, call.int(4), size)?);
-    give_index(first_difference(left, right).map(|byte| byte / size))
+    give_index(left.mismatch(right).map(|byte| byte / size))
 }

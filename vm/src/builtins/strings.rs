@@ -1,7 +1,7 @@
 //! Built-ins that make and read strings.
 
 use super::{Call, Outcome, give};
-use crate::exception::Throw;
+use crate::runtime::{self, Throw};
 
 pub(super) fn from_long(call: &mut Call) -> Outcome {
     call.give_string(itoa::Buffer::new().format(call.long(0)))
@@ -16,10 +16,10 @@ pub(super) fn concat(call: &mut Call) -> Outcome {
     let (left, right) = (call.text(0)?, call.text(1)?);
     if left.is_wide || right.is_wide {
         let units: Vec<u16> = left.units().chain(right.units()).collect();
-        return give(call.thread.new_string_of(units.iter().copied())?);
+        return give(runtime::strings::new_string_of(call.thread, units.iter().copied())?);
     }
     let (arguments, size) = (call.arguments, left.len() + right.len());
-    give(call.thread.build_string(size, false, |thread, mut rest| {
+    give(runtime::strings::build_string(call.thread, size, false, |thread, mut rest| {
         for part in (0..2).filter_map(|position| arguments.optional(thread, position)?.text()) {
             // A racing program may have replaced the characters since they were measured.
             let length = part.data.len().min(rest.len());
@@ -30,5 +30,5 @@ pub(super) fn concat(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn intern(call: &mut Call) -> Outcome {
-    give(call.thread.intern(call.object(0)?))
+    give(runtime::strings::intern(call.thread, call.object(0)?))
 }

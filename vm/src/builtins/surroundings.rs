@@ -3,7 +3,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::{Call, Outcome, give};
-use crate::host;
+use crate::runtime::os;
 
 pub(super) fn property_names(call: &mut Call) -> Outcome {
     let names = call.thread.state().options.properties.keys();
@@ -11,7 +11,7 @@ pub(super) fn property_names(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn host_property(call: &mut Call) -> Outcome {
-    let value = host::property(&call.text(0)?.to_string());
+    let value = os::property(&call.text(0)?.to_string());
     call.give_optional_string(value.as_deref())
 }
 

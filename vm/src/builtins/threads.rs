@@ -7,8 +7,8 @@ use gc::raw::Ref;
 use nmt::Tag;
 
 use super::{Call, Outcome, give};
-use crate::object::Object;
-use crate::thread::{Deadline, Flags, Record, Status, ThreadId, ThreadPlan};
+use crate::runtime::life::ThreadPlan;
+use crate::runtime::{Deadline, Flags, Object, Record, Status, ThreadId, life, monitor};
 
 /// The live thread that the first argument names.
 fn named(call: &Call) -> Option<Arc<Record>> {
@@ -26,7 +26,7 @@ pub(super) fn start(call: &mut Call) -> Outcome {
     let stack_size = usize::try_from(call.long(3)).ok().filter(|&size| size > 0).map(Bytes);
     let plan = ThreadPlan { name: name(call), is_daemon: call.boolean(2), stack_size };
     // SAFETY: the argument is current.
-    give(unsafe { call.thread.start_thread(plan, call.object(0)?.reference()) }?.0 as i64)
+    give(unsafe { life::start_thread(call.thread, plan, call.object(0)?.reference()) }?.0 as i64)
 }
 
 pub(super) fn join(call: &mut Call) -> Outcome {
@@ -81,10 +81,10 @@ pub(super) fn clear_interrupt(call: &mut Call) -> Outcome {
 
 pub(super) fn wait(call: &mut Call) -> Outcome {
     let (object, deadline) = (call.object(0)?.reference(), Deadline::after_nanos(call.long(1)));
-    give(call.thread.wait(object, deadline)?)
+    give(monitor::wait(call.thread, object, deadline)?)
 }
 
 pub(super) fn notify(call: &mut Call, count: usize) -> Outcome {
     let object = call.object(0)?.reference();
-    give(call.thread.notify(object, count)?)
+    give(monitor::notify(call.thread, object, count)?)
 }

@@ -1,8 +1,8 @@
 //! Built-ins that describe types and methods.
 
 use super::{Call, Outcome, give};
-use crate::exception::Throw;
 use crate::program::{MethodNumber, TypeId};
+use crate::runtime::Throw;
 use bytecode::{ClassKind, MethodId};
 
 fn give_id(id: Option<TypeId>) -> Outcome {

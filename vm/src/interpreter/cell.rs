@@ -1,69 +1,23 @@
-//! Translated code and frames in memory, and the pointers into them.
+//! Cells, and how the interpreter gets from one to the next.
 //!
-//! Code is a run of cells: a handler, then the operands of its step. A frame is a run of 64-bit
-//! slots. Values narrower than a slot are zero-extended, and stores are always whole, so that the
-//! processor can forward them to any load.
-//!
-//! ```text
-//!   caller's slots | return ip | link | slot 0 | slot 1 | ...   the stack grows this way
-//!                                     ^ frame
-//! ```
+//! A unit's code is a run of cells: a routine's address, then the operands of its [`Step`]. A step has a
+//! fast path that calls nothing, and a slow path that may do anything. Fast paths chain to each other with
+//! the machine state in argument registers. For a slow path the chain returns to the interpreter's loop,
+//! so a frame is only ever collected, walked or unwound from there.
 
-use std::ptr::NonNull;
+use std::num::NonZeroU32;
+use std::sync::atomic::{Ordering, compiler_fence};
 
-use gc::raw::Ref;
+use gc::raw::HeapBase;
 
-use super::Handler;
+use crate::runtime::code::Entry;
+use crate::runtime::{Frame, Ip, Position, Shared, Thread, Throw};
 
 #[repr(C, align(8))]
 #[derive(Clone, Copy)]
 pub(crate) struct Cell<S> {
-    pub handler: Handler,
+    pub routine: Routine,
     pub step: S,
-}
-
-/// The address of a cell.
-#[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Ip(*mut u8);
-
-// SAFETY: cells never change once other threads can reach them, and reading one is unsafe anyway.
-unsafe impl Send for Ip {}
-// SAFETY: as above.
-unsafe impl Sync for Ip {}
-
-impl Ip {
-    #[inline(always)]
-    pub(crate) fn new(address: NonNull<u8>) -> Ip {
-        Ip(address.as_ptr())
-    }
-
-    pub(crate) fn as_ptr(self) -> *mut u8 {
-        self.0
-    }
-
-    #[inline(always)]
-    pub(crate) fn offset(self, bytes: i32) -> Ip {
-        Ip(self.0.wrapping_offset(bytes as isize))
-    }
-
-    pub(crate) fn distance_from(self, start: Ip) -> i32 {
-        self.0.addr().wrapping_sub(start.0.addr()) as i32
-    }
-
-    /// The cell after this one, which holds an `S`.
-    #[inline(always)]
-    pub(crate) fn after<S>(self) -> Ip {
-        Ip(self.0.wrapping_add(size_of::<Cell<S>>()))
-    }
-
-    /// # Safety
-    /// The cell was written with an `S`, or `S` is `()`, and its code cache is alive.
-    #[inline(always)]
-    pub(crate) unsafe fn cell<'code, S>(self) -> &'code Cell<S> {
-        // SAFETY: the caller's promise.
-        unsafe { &*self.0.cast() }
-    }
 }
 
 /// The distance in bytes from a cell to the one it jumps to. It is always a step's first field.
@@ -71,112 +25,136 @@ impl Ip {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Target(pub i32);
 
-#[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Slot(pub u16);
-
-/// A value that a slot can hold.
-pub(crate) trait Word: Copy + 'static {
-    fn from_slot(bits: u64) -> Self;
-    fn to_slot(self) -> u64;
-}
-
-macro_rules! words {
-    ($($ty:ty: |$bits:ident| $from:expr, |$value:ident| $to:expr;)*) => {$(
-        impl Word for $ty {
-            #[inline(always)]
-            fn from_slot($bits: u64) -> $ty {
-                $from
-            }
-
-            #[inline(always)]
-            fn to_slot(self) -> u64 {
-                let $value = self;
-                $to
-            }
-        }
-    )*};
-}
-
-words! {
-    u64: |bits| bits, |value| value;
-    i32: |bits| bits as i32, |value| (value as u32).into();
-    i64: |bits| bits as i64, |value| value as u64;
-    f32: |bits| f32::from_bits(bits as u32), |value| value.to_bits().into();
-    f64: |bits| f64::from_bits(bits), |value| value.to_bits();
-    Ref: |bits| Ref::from_bits(bits as u32), |value| value.to_bits().into();
-}
-
-/// How a callee finds its caller's frame, and the slot there that takes its result.
-#[repr(C, align(4))]
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Link {
-    /// Slots from the caller's frame to the callee's.
-    pub distance: u16,
-    pub result: Slot,
-}
-
-/// The address of a frame's first slot.
-#[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Frame(*mut u64);
-
-// SAFETY: using a frame is unsafe, and needs the right to its thread's stack.
-unsafe impl Send for Frame {}
-// SAFETY: as above.
-unsafe impl Sync for Frame {}
-
-impl Frame {
-    /// The slots below a frame that hold its return address and link.
-    pub(crate) const HEADER: u16 = 2;
-
-    pub(crate) fn new(address: *mut u8) -> Frame {
-        Frame(address.cast())
-    }
-
+impl Ip {
+    /// The cell after this one, which holds an `S`.
     #[inline(always)]
-    pub(crate) fn above(self, slots: u16) -> Frame {
-        Frame(self.0.wrapping_add(slots.into()))
+    pub(super) fn after<S>(self) -> Ip {
+        self.offset(size_of::<Cell<S>>() as i32)
     }
 
     /// # Safety
-    /// For this and the methods below: the slot is on a stack that the caller has the use of.
+    /// The cell was written with an `S`, or `S` is `()`, and its code cache is alive.
     #[inline(always)]
-    pub(crate) unsafe fn get<T: Word>(self, slot: Slot) -> T {
-        // SAFETY: the caller's promise. A stack starts out zeroed, so no slot is uninitialised.
-        T::from_slot(unsafe { self.0.add(slot.0.into()).read() })
-    }
-
-    #[inline(always)]
-    pub(crate) unsafe fn set<T: Word>(self, slot: Slot, value: T) {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.add(slot.0.into()).write(value.to_slot()) }
-    }
-
-    #[inline(always)]
-    pub(crate) unsafe fn set_return(self, ip: Ip) {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.sub(2).cast::<Ip>().write(ip) }
-    }
-
-    #[inline(always)]
-    pub(crate) unsafe fn set_link(self, link: Link) {
-        // SAFETY: the caller's promise.
-        unsafe { self.0.sub(1).cast::<Link>().write(link) }
-    }
-
-    /// Where the caller goes on, and the slot that takes the result.
-    #[inline(always)]
-    pub(crate) unsafe fn caller(self) -> (Position, Slot) {
-        // SAFETY: the caller's promise; the call that made this frame wrote both.
-        let (ip, link) = unsafe { (self.0.sub(2).cast::<Ip>().read(), self.0.sub(1).cast::<Link>().read()) };
-        (Position { ip, frame: Frame(self.0.wrapping_sub(link.distance.into())) }, link.result)
+    pub(super) unsafe fn cell<'code, S>(self) -> &'code Cell<S> {
+        // SAFETY: a cell of `S` is at this address, and cells never change or move once they can run.
+        unsafe { &*self.as_ptr().cast() }
     }
 }
 
-/// A point of execution.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Position {
+pub(crate) type Routine = unsafe fn(Ip, Frame, &mut Thread, HeapBase) -> Option<SlowPath>;
+pub(super) type SlowPath = unsafe fn(&mut Thread) -> Result<Resume, Throw>;
+
+pub(crate) struct Machine<'t, 's> {
     pub ip: Ip,
     pub frame: Frame,
+    pub thread: &'t mut Thread<'s>,
+    pub heap: HeapBase,
+}
+
+pub(crate) enum Flow {
+    Next,
+    /// The step has set the machine's position.
+    Jumped,
+    /// The step has changed nothing, and leaves the work to its slow path.
+    Slow,
+}
+
+pub(crate) enum Resume {
+    Next,
+    Retry,
+    /// The step needs a unit's cells, and is to be retried when there are some.
+    Translate(Shared<Entry>),
+    /// A unit's machine code takes over from the top frame. Its arguments are in the thread.
+    HandOver(Shared<Entry>, NonZeroU32),
+    Finished,
+}
+
+/// The operands of one cell, and what to do with them.
+///
+/// # Safety of both methods
+/// The step is the one at the thread's position, and was emitted for verified code. So each slot that it
+/// names is inside the frame and holds a value of the type that the step reads it as, each offset is
+/// that of a field of that type, and each pointer leads into the runtime that the thread belongs to.
+pub(crate) trait Step: Copy + 'static {
+    unsafe fn run(&self, _machine: &mut Machine) -> Flow {
+        Flow::Slow
+    }
+
+    unsafe fn slow(&self, _thread: &mut Thread) -> Result<Resume, Throw> {
+        Err(Throw::null())
+    }
+}
+
+impl<S: Step> Cell<S> {
+    pub(crate) const fn new(step: S) -> Cell<S> {
+        Cell { routine: run_cell::<S>, step }
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn run_cell<S: Step>(
+    ip: Ip,
+    frame: Frame,
+    thread: &mut Thread,
+    heap: HeapBase,
+) -> Option<SlowPath> {
+    // SAFETY: a routine is only written into a cell of its own step.
+    unsafe { run_then::<S>(ip, frame, thread, heap, dispatch) }
+}
+
+/// Runs the step at `ip` and, unless it jumps, hands the next cell to `next`.
+#[inline(always)]
+pub(super) unsafe fn run_then<S: Step>(
+    ip: Ip,
+    frame: Frame,
+    thread: &mut Thread,
+    heap: HeapBase,
+    next: Routine,
+) -> Option<SlowPath> {
+    let mut machine = Machine { ip, frame, thread, heap };
+    // SAFETY: the caller gives a cell of `S`, and translated code never runs off its end.
+    unsafe {
+        match ip.cell::<S>().step.run(&mut machine) {
+            Flow::Next => {
+                // Steps keep their order, so fences that cost nothing in hardware need no cell.
+                compiler_fence(Ordering::SeqCst);
+                next(ip.after::<S>(), frame, machine.thread, heap)
+            }
+            Flow::Jumped => dispatch(machine.ip, machine.frame, machine.thread, heap),
+            Flow::Slow => {
+                std::hint::cold_path();
+                leave::<S>(ip, frame, machine.thread)
+            }
+        }
+    }
+}
+
+/// Out of line, so that the thousands of fused routines stay small.
+#[inline(never)]
+fn leave<S: Step>(ip: Ip, frame: Frame, thread: &mut Thread) -> Option<SlowPath> {
+    thread.roots_mut().top = Some(Position { ip, frame });
+    // Were the result known to its callers, they would call this and return it, and not jump here.
+    std::hint::black_box(Some(slow_path::<S>))
+}
+
+#[inline(always)]
+unsafe fn dispatch(ip: Ip, frame: Frame, thread: &mut Thread, heap: HeapBase) -> Option<SlowPath> {
+    if cfg!(tail_calls) {
+        // SAFETY: `ip` is a cell, and every cell starts with its routine.
+        unsafe { (ip.cell::<()>().routine)(ip, frame, thread, heap) }
+    } else {
+        thread.roots_mut().top = Some(Position { ip, frame });
+        None
+    }
+}
+
+unsafe fn slow_path<S: Step>(thread: &mut Thread) -> Result<Resume, Throw> {
+    // SAFETY: the routine of `S` has just saved its own position.
+    let resume = unsafe { thread.position().ip.cell::<S>().step.slow(thread) }?;
+    if let Resume::Next = resume {
+        // Read again: starting a trace moves stopped frames to other code.
+        let Position { ip, frame } = thread.position();
+        thread.roots_mut().top = Some(Position { ip: ip.after::<S>(), frame });
+    }
+    Ok(resume)
 }

@@ -1,32 +1,34 @@
-//! Superinstructions: a handler for each pair of common steps, which halves the number of dispatches.
+//! Superinstructions: a routine for each pair of common steps, which halves the number of dispatches.
 //!
-//! Fusing changes only the first cell's handler. The second cell stays whole, so jumps into it,
+//! Fusing changes only the first cell's routine. The second cell stays whole, so jumps into it,
 //! slow paths and stack walks need to know nothing about it.
 
 use std::any::TypeId;
 
 use gc::raw::HeapBase;
 
-use super::outcome::{AT_LEAST, AT_MOST, EQUAL, LESS, NOT_EQUAL};
-use super::steps::Immediate;
+use super::cell::{Routine, SlowPath, Step, run_cell, run_then};
 use super::steps::arithmetic::{self as math, Binary, Move, Unary};
 use super::steps::arrays::{CheckedStore, Length, Load, NewArray, Store};
 use super::steps::calls::{Call, Exact, Return};
 use super::steps::control::{Branch, Jump, Poll};
+use super::steps::counts::Count;
 use super::steps::objects::{Cast, Get, InRange, InstanceOf, New, NullCheck, Put};
+use super::steps::operands::Immediate;
 use super::steps::statics::{GetStatic, Initialize, PutStatic};
-use super::{Frame, Handler, Ip, Slot, SlowPath, Step, handle, run_then};
-use crate::code::DispatchTable;
-use crate::thread::Thread;
+use crate::ir::Slot;
+use crate::ir::outcome::{AT_LEAST, AT_MOST, EQUAL, LESS, NOT_EQUAL};
+use crate::runtime::code::DispatchTable;
+use crate::runtime::{Frame, Ip, Thread};
 
-unsafe fn handle_pair<A: Step, B: Step>(
+unsafe fn run_pair<A: Step, B: Step>(
     ip: Ip,
     frame: Frame,
     thread: &mut Thread,
     heap: HeapBase,
 ) -> Option<SlowPath> {
-    // SAFETY: this handler is only written into a cell of `A` that is followed by one of `B`.
-    unsafe { run_then::<A>(ip, frame, thread, heap, handle::<B>) }
+    // SAFETY: this routine is only written into a cell of `A` that is followed by one of `B`.
+    unsafe { run_then::<A>(ip, frame, thread, heap, run_cell::<B>) }
 }
 
 /// A step's row and column in the table of pairs.
@@ -44,15 +46,15 @@ macro_rules! pairs {
             }
         }
 
-        fn ended_by<A: Step>(second: Fusable) -> Handler {
-            let row = const { &[$(handle_pair::<A, $leading> as Handler,)* $(handle_pair::<A, $ending> as Handler,)*] };
+        fn ended_by<A: Step>(second: Fusable) -> Routine {
+            let row = const { &[$(run_pair::<A, $leading> as Routine,)* $(run_pair::<A, $ending> as Routine,)*] };
             row[second.0]
         }
 
-        /// The handler for two cells in a row. Without tail calls, a pair would gain little.
-        pub(crate) fn fuse(first: Fusable, second: Fusable) -> Option<Handler> {
+        /// The routine for two cells in a row. Without tail calls, a pair would gain little.
+        pub(crate) fn fuse(first: Fusable, second: Fusable) -> Option<Routine> {
             if cfg!(tail_calls) {
-                const { &[$(ended_by::<$leading> as fn(Fusable) -> Handler,)*] }.get(first.0).map(|row| row(second))
+                const { &[$(ended_by::<$leading> as fn(Fusable) -> Routine,)*] }.get(first.0).map(|row| row(second))
             } else {
                 None
             }
@@ -113,6 +115,7 @@ pairs! {
         Cast<InRange>,
         InstanceOf<InRange>,
         Poll,
+        Count,
         Branch<i32, Slot, EQUAL, false>,
         Branch<i32, Slot, NOT_EQUAL, false>,
         Branch<i32, Slot, LESS, false>,

@@ -2,9 +2,13 @@
 //! so code that never runs takes only its size in the file.
 
 use nmt::{Arena, Tag};
+use rustc_hash::FxHashSet;
 
 use super::{Program, Refusal};
-use bytecode::{Base, Code, Hierarchy, Instruction, MethodId, Module, Operand, PackedCode, Scratch};
+use bytecode::{
+    Base, ClassId, Code, FieldId, Hierarchy, INITIALIZER, Instruction, MethodId, Module, Operand, PackedCode,
+    Scratch,
+};
 
 /// What the loader needs to know about all the code.
 pub(super) struct Survey {
@@ -13,6 +17,8 @@ pub(super) struct Survey {
     /// By [`Base::index`], one dimension more than any instruction mentions, so that a library can
     /// make an array of whatever it is handed.
     pub deepest_arrays: Vec<u8>,
+    /// The static fields that something other than their own class's initialiser writes.
+    pub changing_statics: FxHashSet<FieldId>,
 }
 
 /// `file` is only read again to say where any damage is.
@@ -23,28 +29,38 @@ pub(super) fn verify(
     packed: &PackedCode,
     file: &[u8],
 ) -> Result<Survey, Refusal> {
-    let mut survey =
-        Survey { weight: 0, deepest_arrays: vec![1; Base::PRIMITIVES.len() + module.classes.len()] };
+    let mut survey = Survey {
+        weight: 0,
+        deepest_arrays: vec![1; Base::PRIMITIVES.len() + module.classes.len()],
+        changing_statics: FxHashSet::default(),
+    };
     let arena = Arena::new(Tag::CLASS);
     let mut scratch = Scratch::new(&arena);
     let with_code = module.methods().enumerate().filter(|(_, (_, method))| method.code.is_some());
     for (number, id) in with_code.map(|(number, (id, _))| (number, id)).collect::<Vec<_>>() {
         let damage = || Refusal::Format(Module::decode(file).expect_err("the code is in the file"));
-        *code_slot(module, id) = Some(packed.decode(number).ok_or_else(damage)?);
+        *code_place(module, id) = Some(packed.decode(number).ok_or_else(damage)?);
         module.verify_code(declared, hierarchy, id, &mut scratch).map_err(Refusal::Verify)?;
-        code_slot(module, id).replace(Code::default()).inspect(|code| survey.add(code));
+        let initialized = (&*module.method(id).name == INITIALIZER).then_some(id.class);
+        code_place(module, id).replace(Code::default()).inspect(|code| survey.add(code, initialized));
     }
     Ok(survey)
 }
 
-fn code_slot(module: &mut Module, id: MethodId) -> &mut Option<Code> {
+fn code_place(module: &mut Module, id: MethodId) -> &mut Option<Code> {
     &mut module.classes[id.class.index()].methods[usize::from(id.index)].code
 }
 
 impl Survey {
-    fn add(&mut self, code: &Code) {
+    /// `initialized` is the class whose initialiser this is, if any.
+    fn add(&mut self, code: &Code, initialized: Option<ClassId>) {
         self.weight += code.weight();
         for instruction in &code.instructions {
+            if let Instruction::PutStatic { field, .. } | Instruction::CasStatic { field, .. } = *instruction
+                && initialized != Some(field.class)
+            {
+                self.changing_statics.insert(field);
+            }
             let extra = 1 + u8::from(matches!(instruction, Instruction::NewArray { .. }));
             for operand in instruction.operands() {
                 if let Operand::Type(ty) = operand {

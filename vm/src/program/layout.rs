@@ -127,6 +127,20 @@ impl Layout {
         self.storage[field.class.index()][usize::from(field.index)]
     }
 
+    pub(crate) fn offset(&self, field: FieldId) -> Offset {
+        match self.storage(field) {
+            Storage::Instance(offset) => offset,
+            Storage::Static(_) => unreachable!("the verifier tells static fields from others"),
+        }
+    }
+
+    pub(crate) fn static_index(&self, field: FieldId) -> usize {
+        match self.storage(field) {
+            Storage::Static(index) => index,
+            Storage::Instance(_) => unreachable!("the verifier tells static fields from others"),
+        }
+    }
+
     pub(crate) fn instance_size(&self, class: ClassId) -> Bytes {
         Bytes((self.ends[class.index()] as usize).next_multiple_of(8))
     }

@@ -6,9 +6,11 @@ mod selection;
 mod types;
 
 use nmt::Tag;
+use rustc_hash::FxHashSet;
 
 use bytecode::{
-    ClassId, CoreClass, FormatError, Hierarchy, INITIALIZER, MethodId, Module, PackedCode, VerifyError,
+    ClassId, CoreClass, FieldId, FormatError, Hierarchy, INITIALIZER, MethodId, Module, PackedCode,
+    VerifyError,
 };
 pub(crate) use layout::{BUFFER_ADDRESS, BUFFER_SIZE, Layout, Offset, Storage, width_of};
 pub(crate) use selection::{Selection, SelectionError};
@@ -46,6 +48,7 @@ pub struct Program {
     packed: PackedCode,
     /// The size of all code, in ordinary instructions.
     pub(crate) weight: usize,
+    changing_statics: FxHashSet<FieldId>,
     pub(crate) hierarchy: Hierarchy,
     pub(crate) types: Types,
     pub(crate) layout: Layout,
@@ -65,7 +68,7 @@ impl Program {
         let (mut module, packed) = Module::decode_declarations(bytes).map_err(Refusal::Format)?;
         let declared = module.classes.len();
         let hierarchy = module.verify_declarations().map_err(Refusal::Verify)?;
-        let bodies::Survey { weight, deepest_arrays } =
+        let bodies::Survey { weight, deepest_arrays, changing_statics } =
             bodies::verify(&mut module, declared, &hierarchy, &packed, bytes)?;
         let types = Types::new(&module, &hierarchy, deepest_arrays).map_err(Refusal::TooLarge)?;
         let layout = Layout::new(&module, &hierarchy, &types).map_err(Refusal::TooLarge)?;
@@ -76,7 +79,23 @@ impl Program {
             first_method.push(methods.len() as u32);
             methods.extend(module.methods_of(class).map(|(id, _)| id));
         }
-        Ok(Program { module, packed, weight, hierarchy, types, layout, selection, first_method, methods })
+        Ok(Program {
+            module,
+            packed,
+            weight,
+            changing_statics,
+            hierarchy,
+            types,
+            layout,
+            selection,
+            first_method,
+            methods,
+        })
+    }
+
+    /// Whether a static field keeps, for good, the value that its class's initialiser leaves in it.
+    pub(crate) fn is_set_once(&self, field: FieldId) -> bool {
+        !self.changing_statics.contains(&field)
     }
 
     pub(crate) fn method_count(&self) -> usize {

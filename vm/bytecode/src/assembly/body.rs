@@ -9,10 +9,8 @@ use rustc_hash::FxHashMap;
 use super::cursor::Cursor;
 use super::error::Parse;
 use super::names::Names;
-use super::quoting::is_plain;
+use super::quoting::{RECEIVER, is_plain};
 use crate::suggest::hint;
-
-pub(super) const RECEIVER: &str = "this";
 
 /// `name: type`.
 pub(super) struct Variable<'s> {

@@ -9,8 +9,7 @@ use crate::{
 };
 use rustc_hash::FxHashMap;
 
-use super::body::RECEIVER;
-use super::quoting::{is_plain, quote};
+use super::quoting::{RECEIVER, is_plain, quote};
 
 /// The module must have passed [`Module::verify_references`].
 pub fn disassemble(module: &Module, out: &mut dyn Write) -> io::Result<()> {

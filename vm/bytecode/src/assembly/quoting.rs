@@ -64,3 +64,5 @@ pub(super) fn unquote(source: &str, mark: char) -> Result<(Vec<u16>, usize), (us
     }
     Err((source.len(), format!("the closing {mark} is missing")))
 }
+
+pub(super) const RECEIVER: &str = "this";

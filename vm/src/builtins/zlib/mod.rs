@@ -11,8 +11,7 @@ use stream::{Direction, Progress, Step, Stream};
 
 use super::call::checked_range;
 use super::{Call, Outcome, give};
-use crate::exception::Throw;
-use crate::object::Data;
+use crate::runtime::{Data, Throw};
 
 /// The most that one call reads and writes, which bounds how long it can delay a safepoint.
 const MOST_AT_ONCE: usize = 1 << 16;

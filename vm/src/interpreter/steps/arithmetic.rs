@@ -2,11 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::Source;
-use crate::exception::Throw;
-use crate::interpreter::{Flow, Machine, Resume, Slot, Step, Word};
-use crate::thread::Thread;
-use bytecode::CoreClass;
+use super::operands::Source;
+use crate::interpreter::cell::{Flow, Machine, Resume, Step};
+use crate::ir::Slot;
+use crate::runtime::{Thread, Throw, Word};
 
 /// Copies a slot or a constant.
 #[derive(Clone, Copy)]
@@ -80,7 +79,7 @@ impl<T: Word, O: BinaryOperation<T>, R: Source<T>> Step for Binary<T, O, R> {
     }
 
     unsafe fn slow(&self, _: &mut Thread) -> Result<Resume, Throw> {
-        Err(Throw::new(CoreClass::ArithmeticException, "/ by zero"))
+        Err(Throw::division_by_zero())
     }
 }
 

@@ -8,11 +8,12 @@ use gc::Bytes;
 use gc::raw::Ref;
 
 use super::objects::is_in_set;
-use super::{Shared, Source};
-use crate::exception::Throw;
-use crate::interpreter::{Flow, Machine, Resume, Slot, Step, Stored};
+use super::operands::Source;
+use super::operands::operand;
+use crate::interpreter::cell::{Flow, Machine, Resume, Step};
+use crate::ir::Slot;
 use crate::program::TypeId;
-use crate::thread::Thread;
+use crate::runtime::{Shared, Stored, Thread, Throw, allocation};
 
 impl Machine<'_, '_> {
     /// An array and the address of one of its elements, unless it is null or too short.
@@ -34,7 +35,7 @@ pub(super) unsafe fn check_index(
     index: impl Source<i32>,
 ) -> Result<usize, Throw> {
     // SAFETY: the caller's promise.
-    let (array, index) = unsafe { (thread.operand(array)?, index.read(thread.position().frame)) };
+    let (array, index) = unsafe { (operand(thread, array)?, index.read(thread.position().frame)) };
     let length = array.length().unwrap_or(0);
     usize::try_from(index).ok().filter(|&index| index < length).ok_or_else(|| Throw::index(index, length))
 }
@@ -64,7 +65,9 @@ impl<T: Stored> Step for NewArray<T> {
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         let frame = thread.position().frame;
         // SAFETY: translated.
-        unsafe { frame.set(self.dst, thread.allocate(self.array, Some(frame.get(self.length)))?) };
+        unsafe {
+            frame.set(self.dst, allocation::allocate(thread, self.array, Some(frame.get(self.length)))?)
+        };
         Ok(Resume::Next)
     }
 }
@@ -173,7 +176,7 @@ impl Step for CheckedStore {
         // SAFETY: translated.
         let (array, value) = unsafe {
             check_index(thread, self.store.array, self.store.index)?;
-            (thread.operand(self.store.array)?, thread.operand(self.store.value).ok())
+            (operand(thread, self.store.array)?, operand(thread, self.store.value).ok())
         };
         array.check_storable(value).map(|()| Resume::Retry)
     }

@@ -1,11 +1,11 @@
 //! Calls and returns. A call also polls, since recursion can run for ever without a loop.
 
-use super::Shared;
+use super::operands::operand;
 use crate::builtins::Linked;
-use crate::code::{DispatchTable, Entry};
-use crate::exception::Throw;
-use crate::interpreter::{Flow, Frame, Ip, Link, Machine, Resume, Slot, Step};
-use crate::thread::Thread;
+use crate::interpreter::cell::{Flow, Machine, Resume, Step};
+use crate::ir::Slot;
+use crate::runtime::code::{DispatchTable, Entry};
+use crate::runtime::{Frame, Ip, Link, Shared, Thread, Throw};
 use bytecode::MethodId;
 
 /// Where a call's arguments are. A short list is padded to a fixed length: copying a spare slot
@@ -32,8 +32,8 @@ impl Arguments for Shared<[Slot]> {
 /// How a call finds its code. `receiver` is the first argument.
 pub(crate) trait Callee: Copy + 'static {
     unsafe fn find(&self, machine: &Machine, receiver: Slot) -> Option<Ip>;
-    /// Makes `find` succeed, or throws.
-    unsafe fn link(&self, thread: &Thread, method: MethodId, receiver: Slot) -> Result<(), Throw>;
+    /// Gives the entry that `find` is after, and makes it succeed if that has cells.
+    unsafe fn link(&self, thread: &Thread, method: MethodId, receiver: Slot) -> Result<Shared<Entry>, Throw>;
 }
 
 pub(crate) type Exact = Shared<Entry>;
@@ -42,11 +42,11 @@ impl Callee for Exact {
     #[inline(always)]
     unsafe fn find(&self, _: &Machine, _: Slot) -> Option<Ip> {
         // SAFETY: translated.
-        unsafe { self.get() }.get()
+        unsafe { self.get() }.cells()
     }
 
-    unsafe fn link(&self, thread: &Thread, method: MethodId, _: Slot) -> Result<(), Throw> {
-        Ok(thread.state().code_of(method).map(drop)?)
+    unsafe fn link(&self, _: &Thread, _: MethodId, _: Slot) -> Result<Shared<Entry>, Throw> {
+        Ok(*self)
     }
 }
 
@@ -57,11 +57,12 @@ impl Callee for DispatchTable {
         self.get(unsafe { machine.type_of(machine.object(receiver)?) })
     }
 
-    unsafe fn link(&self, thread: &Thread, method: MethodId, receiver: Slot) -> Result<(), Throw> {
+    unsafe fn link(&self, thread: &Thread, method: MethodId, receiver: Slot) -> Result<Shared<Entry>, Throw> {
         // SAFETY: translated.
-        let receiver = unsafe { thread.operand(receiver) }?;
-        self.set(receiver.type_id(), thread.state().code_of(receiver.select(method)?)?);
-        Ok(())
+        let receiver = unsafe { operand(thread, receiver) }?;
+        let entry = thread.state().entry_of(receiver.select(method)?);
+        entry.cells().inspect(|&cells| self.set(receiver.type_id(), cells));
+        Ok(Shared::new(entry))
     }
 }
 
@@ -100,11 +101,11 @@ impl<C: Callee, A: Arguments> Step for Call<C, A> {
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         thread.safepoint()?;
         // SAFETY: translated.
-        unsafe { self.callee.link(thread, self.method, self.arguments.slots()[0]) }?;
+        let entry = unsafe { self.callee.link(thread, self.method, self.arguments.slots()[0]) }?;
         if thread.position().frame.above(self.link.distance) >= thread.stack_limit {
             return Err(Throw::stack_overflow());
         }
-        Ok(Resume::Retry)
+        Ok(Resume::Translate(entry))
     }
 }
 

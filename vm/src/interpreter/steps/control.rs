@@ -2,26 +2,17 @@
 
 use std::marker::PhantomData;
 
-use super::Source;
-use crate::exception::Throw;
-use crate::interpreter::{Cell, Flow, Machine, Resume, Slot, Step, Target, Word};
-use crate::thread::Thread;
-
-/// The results of a comparison, as bits, so that a set of them describes a condition.
-pub(crate) mod outcome {
-    pub(crate) const LESS: u8 = 1;
-    pub(crate) const EQUAL: u8 = 2;
-    pub(crate) const GREATER: u8 = 4;
-    pub(crate) const UNORDERED: u8 = 8;
-
-    pub(crate) const NOT_EQUAL: u8 = LESS | GREATER;
-    pub(crate) const AT_MOST: u8 = LESS | EQUAL;
-    pub(crate) const AT_LEAST: u8 = GREATER | EQUAL;
-}
+use super::operands::Source;
+use super::operands::operand;
+use crate::interpreter::cell::{Cell, Flow, Machine, Resume, Step, Target};
+use crate::ir::Slot;
+use crate::runtime::code::FrameKind;
+use crate::runtime::exception::catch;
+use crate::runtime::{Thread, Throw, Word};
 
 #[inline(always)]
 fn holds<T: PartialOrd>(outcomes: u8, left: T, right: T) -> bool {
-    use outcome::*;
+    use crate::ir::outcome::*;
     let ordered = |outcomes| match outcomes {
         LESS => left < right,
         EQUAL => left == right,
@@ -144,7 +135,26 @@ pub(crate) struct Raise {
 impl Step for Raise {
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         // SAFETY: translated.
-        thread.roots_mut().exception = unsafe { thread.operand(self.exception) }?.reference();
+        thread.roots_mut().exception = unsafe { operand(thread, self.exception) }?.reference();
         Err(Throw::Pending)
+    }
+}
+
+/// Opens a landing.
+#[derive(Clone, Copy)]
+pub(crate) struct Caught {
+    pub dst: Slot,
+    /// How deeply the method that catches is inlined.
+    pub depth: u16,
+}
+
+impl Step for Caught {
+    unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
+        let frame = thread.position().frame;
+        let exception =
+            catch(thread, thread.roots().height(frame, FrameKind::Interpreted).inlined(self.depth + 1))?;
+        // SAFETY: the slot is in this frame, and is declared to hold any `Throwable`.
+        unsafe { frame.set(self.dst, exception) };
+        Ok(Resume::Next)
     }
 }

@@ -3,14 +3,12 @@
 use std::marker::PhantomData;
 
 use gc::Bytes;
-use gc::raw::Ref;
 
-use super::Shared;
-use crate::exception::Throw;
-use crate::interpreter::{Flow, Machine, Resume, Slot, Step, Stored};
+use super::operands::operand;
+use crate::interpreter::cell::{Flow, Machine, Resume, Step};
+use crate::ir::Slot;
 use crate::program::{Offset, TypeId};
-use crate::thread::Thread;
-use bytecode::CoreClass;
+use crate::runtime::{Shared, Stored, Thread, Throw, allocation};
 
 #[derive(Clone, Copy)]
 pub(crate) struct New {
@@ -33,7 +31,7 @@ impl Step for New {
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
-        let object = thread.allocate(self.class, None)?;
+        let object = allocation::allocate(thread, self.class, None)?;
         // SAFETY: translated.
         unsafe { thread.position().frame.set(self.dst, object) };
         Ok(Resume::Next)
@@ -187,7 +185,6 @@ impl<T: TypeTest> Step for InstanceOf<T> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Cast<T> {
-    pub dst: Slot,
     pub object: Slot,
     pub test: T,
 }
@@ -197,23 +194,15 @@ impl<T: TypeTest> Step for Cast<T> {
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
         // SAFETY: translated.
         unsafe {
-            let object: Ref = machine.frame.get(self.object);
-            if !object.is_null() && !self.test.accepts(machine.type_of(object)) {
-                return Flow::Slow;
-            }
-            machine.frame.set(self.dst, object);
+            let passes = machine.object(self.object).is_none_or(|it| self.test.accepts(machine.type_of(it)));
+            if passes { Flow::Next } else { Flow::Slow }
         }
-        Flow::Next
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         // SAFETY: translated.
-        let actual = unsafe { thread.operand(self.object) }?.type_id();
-        let [actual, tested] = [actual, self.test.tested()].map(|id| thread.state().program.type_name(id));
-        Err(Throw::new(
-            CoreClass::ClassCastException,
-            format!("class {actual} cannot be cast to class {tested}"),
-        ))
+        let actual = unsafe { operand(thread, self.object) }?.type_id();
+        Err(Throw::cast(&thread.state().program, actual, self.test.tested()))
     }
 }
 
@@ -235,7 +224,7 @@ impl Step for CheckInterface {
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         // SAFETY: translated.
-        let actual = unsafe { thread.operand(self.object) }?.type_id();
+        let actual = unsafe { operand(thread, self.object) }?.type_id();
         Err(Throw::not_implemented(&thread.state().program, actual, self.test.tested))
     }
 }

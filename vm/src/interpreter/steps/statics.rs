@@ -3,11 +3,10 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use super::Shared;
-use crate::exception::Throw;
-use crate::interpreter::{Flow, Machine, Resume, Slot, Step};
-use crate::strings::Literal;
-use crate::thread::Thread;
+use crate::interpreter::cell::{Flow, Machine, Resume, Step};
+use crate::ir::Slot;
+use crate::runtime::strings::resolve_literal;
+use crate::runtime::{Literal, Shared, Thread, Throw, initialization};
 use bytecode::ClassId;
 
 #[derive(Clone, Copy)]
@@ -56,7 +55,7 @@ impl Step for Initialize {
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
-        thread.initialize(self.class).map(|()| Resume::Next)
+        initialization::initialize(thread, self.class).map(|()| Resume::Next)
     }
 }
 
@@ -79,6 +78,6 @@ impl Step for LoadString {
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         // SAFETY: translated.
-        unsafe { self.literal.get() }.resolve(thread).map(|()| Resume::Retry)
+        resolve_literal(thread, unsafe { self.literal.get() }).map(|()| Resume::Retry)
     }
 }

@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicU64, Ordering, fence};
 
 use gc::Element;
 
-use super::Shared;
 use super::arrays::check_index;
-use crate::exception::Throw;
-use crate::interpreter::{Flow, Machine, Resume, Slot, Step, Stored, compare_exchange};
+use super::operands::operand;
+use crate::interpreter::cell::{Flow, Machine, Resume, Step};
+use crate::ir::Slot;
 use crate::program::Offset;
-use crate::thread::Thread;
+use crate::runtime::{Shared, Stored, Thread, Throw, compare_exchange, monitor};
 use bytecode::Type;
 
 #[derive(Clone, Copy)]
@@ -21,13 +21,14 @@ impl Step for Lock {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
         // SAFETY: translated.
-        let is_locked = unsafe { machine.object(self.object).is_some_and(|it| machine.thread.try_lock(it)) };
+        let is_locked =
+            unsafe { machine.object(self.object).is_some_and(|it| monitor::try_lock(machine.thread, it)) };
         if is_locked { Flow::Next } else { Flow::Slow }
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         // SAFETY: translated.
-        unsafe { thread.lock(thread.operand(self.object)?.reference()) }.map(|()| Resume::Next)
+        unsafe { monitor::lock(thread, operand(thread, self.object)?.reference()) }.map(|()| Resume::Next)
     }
 }
 
@@ -40,7 +41,7 @@ impl Step for Unlock {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
         // SAFETY: translated.
-        if machine.thread.try_unlock(unsafe { machine.frame.get(self.object) }) {
+        if monitor::try_unlock(machine.thread, unsafe { machine.frame.get(self.object) }) {
             Flow::Next
         } else {
             Flow::Slow
@@ -49,7 +50,7 @@ impl Step for Unlock {
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         // SAFETY: translated.
-        thread.unlock(unsafe { thread.operand(self.object) }?.reference()).map(|()| Resume::Next)
+        monitor::unlock(thread, unsafe { operand(thread, self.object) }?.reference()).map(|()| Resume::Next)
     }
 }
 
@@ -70,8 +71,9 @@ impl Step for Fence {
     }
 }
 
+/// What picks the place of an exchange.
 #[derive(Clone, Copy)]
-pub(crate) enum Place {
+pub(crate) enum Operands {
     Field { object: Slot, offset: Offset },
     Element { array: Slot, index: Slot },
     Static(Shared<AtomicU64>),
@@ -84,14 +86,14 @@ pub(crate) struct CompareExchange {
     pub value: Slot,
     pub ty: Type,
     pub width: Element,
-    pub place: Place,
+    pub place: Operands,
 }
 
 impl Step for CompareExchange {
     /// For the usual case: a field of 4 or 8 bytes.
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        let Place::Field { object, offset } = self.place else { return Flow::Slow };
+        let Operands::Field { object, offset } = self.place else { return Flow::Slow };
         // SAFETY: translated.
         unsafe {
             let Some(holder) = machine.object(object) else { return Flow::Slow };
@@ -116,16 +118,16 @@ impl Step for CompareExchange {
         unsafe {
             let (expected, value) = (frame.get(self.expected), frame.get(self.value));
             let (holder, offset) = match self.place {
-                Place::Static(field) => {
+                Operands::Static(field) => {
                     let address = field.get().as_ptr().cast();
                     frame.set(self.dst, u64::compare_exchange(address, expected, value));
                     return Ok(Resume::Next);
                 }
-                Place::Field { object, offset } => (thread.operand(object)?, offset.0 as usize),
-                Place::Element { array, index } => {
-                    let (index, array) = (check_index(thread, array, index)?, thread.operand(array)?);
+                Operands::Field { object, offset } => (operand(thread, object)?, offset.0 as usize),
+                Operands::Element { array, index } => {
+                    let (index, array) = (check_index(thread, array, index)?, operand(thread, array)?);
                     if self.ty.is_reference() {
-                        array.check_storable(thread.operand(self.value).ok())?;
+                        array.check_storable(operand(thread, self.value).ok())?;
                     }
                     (array, self.width.elements_offset() + index * self.width.size().0)
                 }

@@ -1,0 +1,80 @@
+//! What one translation may assume, and what it has looked up so far.
+
+use std::rc::Rc;
+
+use bytecode::{ClassId, FieldId, MethodId};
+use rustc_hash::FxHashMap;
+
+use super::flow::Flow;
+use crate::ir::op::Unit;
+use crate::ir::profile::Profiles;
+use crate::program::Program;
+
+/// Facts about the running program, each of which stays true.
+pub(crate) trait Knowledge {
+    fn program(&self) -> &Program;
+    fn profiles(&self) -> &Profiles;
+    fn is_initialized(&self, class: ClassId) -> bool;
+    /// The bits that a static field holds now.
+    fn static_bits(&self, field: FieldId) -> u64;
+    /// The bytes of machine code that a unit has been compiled to, or 0.
+    fn compiled_size(&self, unit: Unit) -> usize;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// To be interpreted for good.
+    Interpret,
+    /// To be interpreted, counting for the compiler and handing over to it.
+    Profile,
+    Compile,
+}
+
+pub(in crate::ir) struct Context<'k> {
+    pub program: &'k Program,
+    pub knowledge: &'k dyn Knowledge,
+    pub purpose: Purpose,
+    flows: FxHashMap<MethodId, Rc<Flow>>,
+    sole_targets: FxHashMap<(MethodId, ClassId), Option<MethodId>>,
+}
+
+impl<'k> Context<'k> {
+    pub(in crate::ir) fn new(knowledge: &'k dyn Knowledge, purpose: Purpose) -> Context<'k> {
+        let program = knowledge.program();
+        Context {
+            program,
+            knowledge,
+            purpose,
+            flows: FxHashMap::default(),
+            sole_targets: FxHashMap::default(),
+        }
+    }
+
+    pub(in crate::ir) fn flow(&mut self, method: MethodId) -> Rc<Flow> {
+        self.flows.entry(method).or_insert_with(|| Rc::new(Flow::of(self.program, method))).clone()
+    }
+
+    /// The one method that a virtual call reaches on a receiver that is declared as `bound`, and whether
+    /// the receiver is sure to have the method at all.
+    pub(in crate::ir) fn sole_target(
+        &mut self,
+        method: MethodId,
+        bound: Option<ClassId>,
+    ) -> Option<(MethodId, bool)> {
+        let Program { types, hierarchy, .. } = self.program;
+        let narrower = bound.filter(|&class| {
+            !hierarchy.is_interface(class)
+                && types.is_subtype(types.of_class(class), types.of_class(method.class))
+        });
+        let class = narrower.unwrap_or(method.class);
+        let target = self.sole_targets.entry((method, class));
+        let target = (*target.or_insert_with(|| self.program.sole_target(method, class)))?;
+        Some((target, narrower.is_some() || !hierarchy.is_interface(method.class)))
+    }
+
+    /// The bits of a static field that nothing can write any more.
+    pub(in crate::ir) fn settled_bits(&self, field: FieldId) -> Option<u64> {
+        let is_settled = self.program.is_set_once(field) && self.knowledge.is_initialized(field.class);
+        is_settled.then(|| self.knowledge.static_bits(field))
+    }
+}

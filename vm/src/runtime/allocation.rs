@@ -1,0 +1,46 @@
+//! The slow path of every allocation: what happens when the inlined bump of the TLAB does not fit.
+
+use bytecode::{CoreClass, Type};
+use gc::raw::Ref;
+use smallvec::SmallVec;
+
+use super::object::Data;
+use super::thread::Thread;
+use super::throw::Throw;
+use crate::program::TypeId;
+
+/// A zeroed instance, or an array if there is a length. This is a safepoint.
+pub(crate) fn allocate(thread: &mut Thread, ty: TypeId, length: Option<i32>) -> Result<Ref, Throw> {
+    let allocated = match length.map(|length| u32::try_from(length).map_err(|_| length)) {
+        None => thread.mutator.allocate_instance(ty.shape()),
+        Some(Ok(length)) => thread.mutator.allocate_array(ty.shape(), length),
+        Some(Err(length)) => {
+            return Err(Throw::new(CoreClass::NegativeArraySizeException, length.to_string()));
+        }
+    };
+    let events: SmallVec<[_; 3]> = thread.mutator.take_events().collect();
+    let observer = &thread.vm().observer;
+    if !events.is_empty() {
+        observer.allocated(thread, &events);
+    }
+    allocated.map_err(|_| {
+        observer.heap_exhausted(thread);
+        if thread.state().threads.is_halted() { Throw::Halt } else { Throw::HeapFull }
+    })
+}
+
+/// An array of primitives, which `fill` writes.
+pub(crate) fn new_data(
+    thread: &mut Thread,
+    element: Type,
+    length: usize,
+    fill: impl FnOnce(&Thread, Data),
+) -> Result<Ref, Throw> {
+    let length =
+        i32::try_from(length).map_err(|_| Throw::out_of_memory("Requested array size exceeds VM limit"))?;
+    let array =
+        allocate(thread, thread.state().program.types.id(Type { dimensions: 1, ..element }), Some(length))?;
+    // SAFETY: it has just been allocated.
+    fill(thread, unsafe { thread.object(array) }.and_then(|array| array.data()).unwrap_or_default());
+    Ok(array)
+}

@@ -1,0 +1,43 @@
+//! Threads, frames, objects, monitors, exceptions, initialisation and buffers: all that guest code needs,
+//! whichever back end runs it.
+//!
+//! From the bottom up: values and the views of them (`frame`, `stored`, `object`, `throw`); the `code`
+//! cache and the walk of a thread's `roots`; the `tables` that make up the shared `state`; a `thread`;
+//! and what a thread does, each as functions that take one.
+
+pub(crate) mod allocation;
+pub(crate) mod buffers;
+pub(crate) mod cleared;
+pub(crate) mod code;
+pub(crate) mod exception;
+mod frame;
+pub(crate) mod initialization;
+pub(crate) mod life;
+pub(crate) mod monitor;
+mod object;
+mod options;
+pub(crate) mod os;
+mod registry;
+mod roots;
+mod shared;
+mod signal;
+mod state;
+mod stored;
+pub(crate) mod strings;
+mod tables;
+mod thread;
+mod throw;
+mod uncaught;
+
+pub(crate) use frame::{Frame, Ip, Link, Position, Word};
+pub(crate) use object::{Data, Object, Text};
+pub use options::{CompilerOptions, Options};
+pub(crate) use registry::{Record, ThreadId};
+pub(crate) use roots::{Height, Roots};
+pub(crate) use shared::Shared;
+pub(crate) use signal::{Deadline, Flags, Status};
+pub(crate) use state::{AsOf, State, StateRoots};
+pub(crate) use stored::{Stored, compare_exchange, with_stored};
+pub(crate) use tables::strings::Literal;
+pub(crate) use thread::{BackEnds, Compiler, CompilerStatistics, Ending, Observer, Thread, Vm};
+pub(crate) use throw::Throw;

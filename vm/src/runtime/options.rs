@@ -1,0 +1,98 @@
+//! The settings of one runtime.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use gc::Bytes;
+
+/// How to set a [`Runtime`](crate::Runtime) up. Start from `Options::default()` and change fields.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// `-Xms`, `-Xmx`, `-Xmn` and the TLAB flags.
+    pub heap: gc::Config,
+    /// `-Xss`: room for each thread's guest frames. Only the pages that get used are memory.
+    pub stack_size: Bytes,
+    /// `-XX:MaxDirectMemorySize`: the most that live buffers may hold. By default the heap's maximum.
+    pub max_buffer_memory: Option<Bytes>,
+    /// `-XX:+HeapDumpOnOutOfMemoryError`: writes an HPROF file when the heap first runs out.
+    pub dump_heap_on_out_of_memory: bool,
+    /// `-XX:HeapDumpPath`: that file, or its directory. By default `java_pid<pid>.hprof`.
+    pub heap_dump_path: Option<PathBuf>,
+    /// `-XX:+ExitOnOutOfMemoryError`: ends the program with status 3 when the heap runs out.
+    pub exit_on_out_of_memory: bool,
+    /// `-Dname=value`.
+    pub properties: BTreeMap<String, String>,
+    /// The program's name and arguments, as diagnostics show them.
+    pub command: String,
+    /// The flags that were set, as `VM.flags` lists them: `-XX:MaxHeapSize=67108864`.
+    pub flags: Vec<String>,
+    /// `-XX:+UsePerfData`: the name under which `jps`, `jstat` and `vm jcmd -l` find this runtime.
+    pub listed_as: Option<String>,
+    /// `-XX:StartFlightRecording`: the arguments of each, such as `filename=run.jfr,maxsize=10M`.
+    pub flight_recordings: Vec<String>,
+    /// `-XX:MethodTrace`: the file for a trace of the whole run.
+    pub method_trace: Option<String>,
+    /// When code is compiled to machine code.
+    pub compiler: CompilerOptions,
+}
+
+/// The settings of the compiler. Start from the default and change fields.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct CompilerOptions {
+    /// False for `-Xint`. The compiler also needs the feature `jit`, and x86-64 Linux.
+    pub enabled: bool,
+    /// False for `-Xbatch`, with which a thread waits for the code that it has asked for.
+    pub in_background: bool,
+    /// `-XX:CompileThreshold`: the calls of a method that are interpreted before it is compiled.
+    pub call_threshold: u32,
+    /// `-XX:BackEdgeThreshold`: the same for the rounds of a loop.
+    pub loop_threshold: u32,
+    /// `-XX:+DoEscapeAnalysis`: objects that never leave a compiled method are not allocated.
+    pub escape_analysis: bool,
+    /// `-XX:+PrintCompilation`: a line on standard output for each compilation.
+    pub print: bool,
+    /// `-XX:ReservedCodeCacheSize`: the most machine code. At most 1 GB is used.
+    pub code_cache_size: Bytes,
+}
+
+impl Default for CompilerOptions {
+    fn default() -> CompilerOptions {
+        CompilerOptions {
+            enabled: true,
+            in_background: true,
+            call_threshold: 3000,
+            loop_threshold: 20_000,
+            escape_analysis: true,
+            print: false,
+            code_cache_size: Bytes::megabytes(64),
+        }
+    }
+}
+
+impl Options {
+    /// A stack size outside these is taken as the nearest one.
+    pub const STACK_SIZES: RangeInclusive<Bytes> = Bytes::kilobytes(16)..=Bytes::megabytes(1024);
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            heap: gc::Config::default(),
+            stack_size: Bytes::megabytes(4),
+            max_buffer_memory: None,
+            dump_heap_on_out_of_memory: false,
+            heap_dump_path: None,
+            exit_on_out_of_memory: false,
+            properties: BTreeMap::new(),
+            command: String::new(),
+            flags: Vec::new(),
+            listed_as: None,
+            flight_recordings: Vec::new(),
+            method_trace: None,
+            compiler: CompilerOptions::default(),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! The objects whose weak field the collector has cleared, until the program asks for them.
+
+use std::collections::VecDeque;
+
+use gc::raw::Ref;
+use parking_lot::{Condvar, Mutex};
+
+use crate::runtime::roots::Visit;
+
+/// Holds them weakly, so that a program that never asks leaks nothing.
+#[derive(Default)]
+pub(crate) struct Cleared {
+    pub(in crate::runtime) holders: Mutex<VecDeque<Ref>>,
+    pub(in crate::runtime) added: Condvar,
+}
+
+impl Cleared {
+    pub(crate) fn add(&self, holder: Ref) {
+        nmt::Tag::GC.scope(|| self.holders.lock().push_back(holder));
+        self.added.notify_all();
+    }
+
+    pub(crate) fn sweep(&self, visit: Visit) {
+        let mut holders = self.holders.lock();
+        holders.retain_mut(|holder| {
+            visit(holder);
+            !holder.is_null()
+        });
+        let room = 2 * holders.len();
+        holders.shrink_to(room);
+    }
+
+    pub(crate) fn wake_all(&self) {
+        let _holders = self.holders.lock();
+        self.added.notify_all();
+    }
+}

@@ -2,7 +2,7 @@
 //! but a released name keeps its signature and meaning.
 
 use super::core_class::{Portable, portable};
-use super::{Base, CoreClass, Hierarchy, Signature, Type};
+use super::{Base, CoreClass, Hierarchy, Signature};
 
 macro_rules! builtins {
     ($(

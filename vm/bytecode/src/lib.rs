@@ -10,6 +10,7 @@ mod builtin;
 mod core_class;
 mod format;
 mod hierarchy;
+mod ids;
 mod instruction;
 mod module;
 mod operand;
@@ -22,8 +23,9 @@ pub use format::PackedCode;
 pub use format::{FORMAT_VERSION, FormatError};
 pub use hierarchy::Hierarchy;
 pub use instruction::{BinaryOp, Condition, Dispatch, FenceKind, Instruction, NanOrder, Opcode};
+pub use ids::{ClassId, FieldId, MethodId};
 pub use module::{
-    Class, ClassId, ClassKind, Code, Field, FieldId, Handler, INITIALIZER, Method, MethodId, MethodKind,
+    Class, ClassKind, Code, Field, Handler, INITIALIZER, Method, MethodKind,
     Module, Name, Signature, Strength,
 };
 pub use operand::{Label, Literal, Operand, OperandMut, Reg, Value};

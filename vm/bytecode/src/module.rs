@@ -2,37 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Base, Instruction, Label, Reg, Type};
+use super::{Base, ClassId, FieldId, MethodId, Instruction, Label, Reg, Type};
 
 /// Class names are dotted, as Java prints them: `java.util.Map$Entry`.
 pub type Name = Arc<str>;
 
 /// The static method, without parameters or result, that runs before its class is first used.
 pub const INITIALIZER: &str = "<clinit>";
-
-/// A position in [`Module::classes`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ClassId(pub u16);
-
-impl ClassId {
-    pub fn index(self) -> usize {
-        self.0.into()
-    }
-}
-
-/// A field, by its declaring class and its position there.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct FieldId {
-    pub class: ClassId,
-    pub index: u16,
-}
-
-/// A method, by its declaring class and its position there.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct MethodId {
-    pub class: ClassId,
-    pub index: u16,
-}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Module {

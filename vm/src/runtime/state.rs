@@ -41,7 +41,7 @@ pub(crate) struct State {
     pub monitors: Monitors,
     pub buffers: Buffers,
     pub files: Files,
-    pub extensions: crate::extensions::Extensions,
+    pub extensions: Extensions,
     pub cleared: Cleared,
     /// `OutOfMemoryError`s made in advance, since a full heap has no room for one. The first is never given
     /// away: it is thrown again and again, without a backtrace, when all else fails.

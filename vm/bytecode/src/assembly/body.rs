@@ -7,7 +7,7 @@ use crate::{
 use rustc_hash::FxHashMap;
 
 use super::cursor::Cursor;
-use super::error::Parse;
+use super::cursor::Parse;
 use super::names::Names;
 use super::quoting::{RECEIVER, is_plain};
 use crate::suggest::hint;

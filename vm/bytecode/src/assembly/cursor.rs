@@ -2,7 +2,6 @@
 
 use crate::Literal;
 
-use super::error::{Error, Parse};
 use super::quoting::{is_name_character, unquote};
 
 #[derive(Clone, Copy, Default)]
@@ -12,6 +11,13 @@ pub(super) struct Cursor<'s> {
     /// Never at white space.
     offset: usize,
 }
+
+pub(super) struct Error<'s> {
+    pub at: Cursor<'s>,
+    pub message: String,
+}
+
+pub(super) type Parse<'s, T> = Result<T, Error<'s>>;
 
 /// A dotted name.
 pub(super) struct Name<'s> {

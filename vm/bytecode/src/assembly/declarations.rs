@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::body::{self, Places, Variable};
 use super::cursor::Cursor;
-use super::error::{Error, Parse};
+use super::cursor::{Error, Parse};
 use super::names::Names;
 use super::outline::{ClassText, Heading, MethodText, Outline};
 

@@ -1,18 +1,11 @@
-//! An error with its place in the source.
+//! Shows an error with its place in the source.
 
 use std::path::Path;
 
-use super::cursor::Cursor;
+use super::cursor::Error;
 
 /// Characters of the source line that are shown on each side of the place.
 const CONTEXT: usize = 100;
-
-pub(super) struct Error<'s> {
-    pub at: Cursor<'s>,
-    pub message: String,
-}
-
-pub(super) type Parse<'s, T> = Result<T, Error<'s>>;
 
 impl Error<'_> {
     pub(super) fn render(&self, path: &Path) -> String {

@@ -4,7 +4,7 @@ use crate::{Base, ClassId, CoreClass, FieldId, MethodId, Module, Name, Signature
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cursor::Cursor;
-use super::error::Parse;
+use super::cursor::Parse;
 use crate::suggest::hint;
 
 #[derive(Default)]

@@ -4,7 +4,7 @@
 use crate::limits;
 
 use super::cursor::{Cursor, Name};
-use super::error::Parse;
+use super::cursor::Parse;
 
 #[derive(Default)]
 pub(super) struct Outline<'s> {

@@ -89,16 +89,44 @@ fn run(program: Program, stress: Option<NonZeroU32>) {
     options.stack_size = Bytes::kilobytes(32);
     options.heap.max_size = Some(Bytes::megabytes(2));
     (options.heap.stress, options.heap.verify) = (stress, true);
+    (options.compiler.call_threshold, options.compiler.in_background) = (1, false);
+    run_for(program, options, RUN_TIME);
+}
+
+/// The calls of a method, and the rounds of a loop, before it is compiled.
+#[derive(Clone, Copy)]
+pub struct Compilation {
+    /// `-XX:CompileThreshold`.
+    pub calls: u32,
+    /// `-XX:BackEdgeThreshold`.
+    pub rounds: u32,
+}
+
+/// Of a valid program; `None` if it runs for too long.
+pub fn exit_status(bytes: &[u8], compilation: Option<Compilation>) -> Option<i32> {
+    let mut options = Options::default();
+    options.heap.max_size = Some(Bytes::megabytes(32));
+    (options.heap.stress, options.heap.verify) = (NonZeroU32::new(101), true);
+    (options.compiler.enabled, options.compiler.in_background) = (compilation.is_some(), false);
+    if let Some(Compilation { calls, rounds }) = compilation {
+        (options.compiler.call_threshold, options.compiler.loop_threshold) = (calls, rounds);
+    }
+    run_for(Program::load(bytes).expect("it was assembled"), options, Duration::from_secs(5))
+}
+
+fn run_for(program: Program, options: Options, time: Duration) -> Option<i32> {
     let runtime = &Runtime::new(program, options).expect("a verified program starts");
     let (running, ended) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
-        scope.spawn(move || {
-            _ = ended.recv_timeout(RUN_TIME);
+        let watchdog = scope.spawn(move || {
+            let is_late = ended.recv_timeout(time) == Err(mpsc::RecvTimeoutError::Timeout);
             runtime.halt(0);
+            is_late
         });
-        let _running = running;
-        runtime.run(Vec::new()).expect("the main thread starts");
-    });
+        let status = runtime.run(Vec::new()).expect("the main thread starts");
+        drop(running);
+        (!watchdog.join().expect("it does not panic")).then_some(status)
+    })
 }
 
 #[derive(Parser)]

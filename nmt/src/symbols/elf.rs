@@ -1,6 +1,5 @@
 //! The symbols and sections of an ELF file, and the separate file that may hold its debug information.
 
-use super::names::hexadecimal;
 use crate::os;
 use memmap2::Mmap;
 use object::read::elf::{CompressionHeader, FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
@@ -145,4 +144,8 @@ fn unpack(packed: &[u8], size: u64, is_zstd: bool) -> Option<Vec<u8>> {
         .ok()?,
     };
     (written == contents.len()).then_some(contents)
+}
+
+pub(super) fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

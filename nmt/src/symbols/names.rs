@@ -84,10 +84,6 @@ pub(super) fn crate_in(folder: &str) -> String {
     folder.split('-').take_while(|part| !is_version(part)).collect::<Vec<_>>().join("_")
 }
 
-pub(super) fn hexadecimal(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
     #[test]

@@ -22,11 +22,11 @@ pub use core_class::CoreClass;
 pub use format::PackedCode;
 pub use format::{FORMAT_VERSION, FormatError};
 pub use hierarchy::Hierarchy;
-pub use instruction::{BinaryOp, Condition, Dispatch, FenceKind, Instruction, NanOrder, Opcode};
 pub use ids::{ClassId, FieldId, MethodId};
+pub use instruction::{BinaryOp, Condition, Dispatch, FenceKind, Instruction, NanOrder, Opcode};
 pub use module::{
-    Class, ClassKind, Code, Field, Handler, INITIALIZER, Method, MethodKind,
-    Module, Name, Signature, Strength,
+    Class, ClassKind, Code, Field, Handler, INITIALIZER, Method, MethodKind, Module, Name, Signature,
+    Strength,
 };
 pub use operand::{Label, Literal, Operand, OperandMut, Reg, Value};
 pub use types::{Base, Kind, Type};

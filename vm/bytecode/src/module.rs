@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Base, ClassId, FieldId, MethodId, Instruction, Label, Reg, Type};
+use super::{Base, ClassId, FieldId, Instruction, Label, MethodId, Reg, Type};
 
 /// Class names are dotted, as Java prints them: `java.util.Map$Entry`.
 pub type Name = Arc<str>;

@@ -17,7 +17,7 @@ pub(super) fn identity_hash(call: &mut Call) -> Outcome {
     let mutator = &mut call.thread.mutator;
     // SAFETY: the argument is current.
     give(match unsafe { mutator.base().identity_hash(object) } {
-        // SAFETY: as above.
+        // SAFETY: the argument is current and not null, and no safepoint has passed.
         0 => unsafe { mutator.assign_identity_hash(object) },
         hash => hash,
     } as i32)

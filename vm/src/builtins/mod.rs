@@ -54,7 +54,8 @@ impl Linked {
         arguments: &[Slot],
     ) -> Option<u64> {
         let Leaf(work) = self.implementation else { return None };
-        // SAFETY: the caller's promise.
+        // SAFETY: the slots of this frame hold the built-in's arguments, and `references` is from its own
+        // signature.
         work(&unsafe { Call::new(thread, frame, arguments, self.references) }).ok().map(|Returned(bits)| bits)
     }
 
@@ -65,7 +66,8 @@ impl Linked {
         frame: Frame,
         arguments: &[Slot],
     ) -> Result<u64, Throw> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the slots of this frame hold the built-in's arguments, and `references` is from its own
+        // signature.
         let mut call = unsafe { Call::new(thread, frame, arguments, self.references) };
         let Returned(bits) = match self.implementation {
             Leaf(work) => work(&call)?,

@@ -23,7 +23,7 @@ pub(crate) struct Ip(*mut u8);
 
 // SAFETY: cells never change once other threads can reach them, and reading one is unsafe anyway.
 unsafe impl Send for Ip {}
-// SAFETY: as above.
+// SAFETY: this is only an address, and reading through it is unsafe.
 unsafe impl Sync for Ip {}
 
 impl Ip {
@@ -94,7 +94,7 @@ pub(crate) struct Frame(*mut u64);
 
 // SAFETY: using a frame is unsafe, and needs the right to its thread's stack.
 unsafe impl Send for Frame {}
-// SAFETY: as above.
+// SAFETY: this is only an address, and reading or writing through it is unsafe.
 unsafe impl Sync for Frame {}
 
 impl Frame {
@@ -120,32 +120,33 @@ impl Frame {
     /// For this and the methods below: the slot is on a stack that the caller has the use of.
     #[inline(always)]
     pub(crate) unsafe fn get<T: Word>(self, slot: Slot) -> T {
-        // SAFETY: the caller's promise. A stack starts out zeroed, so no slot is uninitialised.
+        // SAFETY: the slot is on a stack that no other thread is using. A stack starts out zeroed, so no slot
+        // is uninitialised.
         T::from_slot(unsafe { self.0.add(slot.0.into()).read() })
     }
 
     #[inline(always)]
     pub(crate) unsafe fn set<T: Word>(self, slot: Slot, value: T) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the slot is on a stack that no other thread is using.
         unsafe { self.0.add(slot.0.into()).write(value.to_slot()) }
     }
 
     #[inline(always)]
     pub(crate) unsafe fn set_return(self, ip: Ip) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the header, just below the frame, is on a stack that no other thread is using.
         unsafe { self.0.sub(2).cast::<Ip>().write(ip) }
     }
 
     #[inline(always)]
     pub(crate) unsafe fn set_link(self, link: Link) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the header, just below the frame, is on a stack that no other thread is using.
         unsafe { self.0.sub(1).cast::<Link>().write(link) }
     }
 
     /// Where the caller goes on, and the slot that takes the result.
     #[inline(always)]
     pub(crate) unsafe fn caller(self) -> (Position, Slot) {
-        // SAFETY: the caller's promise; the call that made this frame wrote both.
+        // SAFETY: the call that made this frame wrote both words of its header.
         let (ip, link) = unsafe { (self.0.sub(2).cast::<Ip>().read(), self.0.sub(1).cast::<Link>().read()) };
         (Position { ip, frame: Frame(self.0.wrapping_sub(link.distance.into())) }, link.result)
     }

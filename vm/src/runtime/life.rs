@@ -108,7 +108,7 @@ pub(crate) unsafe fn start_thread(thread: &Thread, plan: ThreadPlan, task: Ref) 
     let mut methods =
         methods.filter(|(_, it)| &*it.name == CoreClass::RUN && it.signature == Default::default());
     let (declared, _) = methods.next().expect("the verifier requires Runnable.run");
-    // SAFETY: the caller's promise.
+    // SAFETY: the task is current, and no safepoint comes before it is made a root.
     let run = unsafe { thread.object(task) }.ok_or_else(Throw::null)?.select(declared)?;
     let body = move |thread: &mut Thread| {
         let task = std::mem::take(&mut thread.roots_mut().task);

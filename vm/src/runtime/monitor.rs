@@ -24,7 +24,7 @@ const SPINS: u32 = 8;
 /// The common cases of [`lock`], which call nothing.
 #[inline(always)]
 pub(crate) unsafe fn try_lock(thread: &mut Thread, object: Ref) -> bool {
-    // SAFETY: the caller's promise.
+    // SAFETY: the object is current and not null, and the header is not used past a safepoint.
     let header = unsafe { thread.mutator.base().header(object) };
     let locks = &mut thread.roots_mut().locks;
     if let Some(last) = locks.last_mut().filter(|last| last.object == object && last.count < u32::MAX) {
@@ -54,7 +54,7 @@ pub(crate) fn try_unlock(thread: &mut Thread, object: Ref) -> bool {
 }
 
 pub(crate) unsafe fn lock(thread: &mut Thread, object: Ref) -> Result<(), Throw> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the object is current and not null, and the header is not used past a safepoint.
     let header = unsafe { thread.mutator.base().header(object) };
     if header.load(Relaxed) & LOCKED != 0
         && let Ok(index) = held(thread, object)
@@ -127,7 +127,7 @@ fn push_lock(thread: &mut Thread, lock: HeldLock) {
 }
 
 unsafe fn queue_of<'s>(thread: &mut Thread<'s>, object: Ref) -> &'s Queue {
-    // SAFETY: the caller's promise.
+    // SAFETY: the object is current and not null, and giving it a hash is no safepoint.
     &thread.state().monitors.0[unsafe { thread.mutator.assign_identity_hash(object) } as usize % QUEUE_COUNT]
 }
 

@@ -91,14 +91,15 @@ impl<'t> Object<'t> {
     /// The object has a field or element stored as `T` there.
     #[inline(always)]
     pub(crate) unsafe fn load<T: Stored>(self, offset: Offset) -> u64 {
-        // SAFETY: the caller's promise.
+        // SAFETY: the offset is that of an aligned `T` inside this object, which cannot move while it is
+        // borrowed.
         unsafe { T::load(self.address().add(offset.0 as usize)) }
     }
 
     /// # Safety
     /// The object has a primitive field stored as `T` there.
     pub(crate) unsafe fn store<T: Stored>(self, offset: Offset, bits: u64) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the offset is that of an aligned `T` inside this object, and a primitive needs no barrier.
         unsafe { T::store(self.address().add(offset.0 as usize), bits) }
     }
 
@@ -106,7 +107,8 @@ impl<'t> Object<'t> {
     /// The object has a reference there.
     #[inline(always)]
     pub(crate) unsafe fn object_at(self, offset: Offset) -> Option<Object<'t>> {
-        // SAFETY: the caller's promise, and what a current object refers to is current.
+        // SAFETY: the object holds a reference at this offset, and what a current object refers to is
+        // current.
         unsafe { Object::new(self.program, self.heap, Ref::from_slot(self.load::<u32>(offset))) }
     }
 

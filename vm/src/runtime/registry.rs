@@ -64,14 +64,16 @@ impl Record {
     /// # Safety
     /// The caller has stopped the world, and drops the result before that ends or a collection starts.
     pub(crate) unsafe fn stopped_roots(&self) -> &Roots {
-        // SAFETY: the caller's promise.
+        // SAFETY: while the world is stopped the thread does not touch its roots, and no collection changes
+        // them.
         unsafe { &*self.roots.get() }
     }
 
     /// # Safety
     /// The caller has stopped the world, and holds no other borrow of the roots.
     pub(crate) unsafe fn with_stopped_roots(&self, change: impl FnOnce(&mut Roots)) {
-        // SAFETY: the caller's promise.
+        // SAFETY: while the world is stopped the thread does not touch its roots, and nobody else has
+        // borrowed them.
         change(unsafe { &mut *self.roots.get() })
     }
 }
@@ -200,7 +202,7 @@ impl Threads {
     /// The world is stopped.
     pub(crate) unsafe fn visit_roots(&self, translations: &Translations, visit: Visit) {
         for record in self.table.lock().live.values() {
-            // SAFETY: the caller's promise; a thread clears its frames before its stack goes.
+            // SAFETY: the world is stopped, and a thread clears its frames before its stack goes.
             unsafe { (*record.roots.get()).visit(translations, visit) };
         }
     }

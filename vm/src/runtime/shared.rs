@@ -22,7 +22,7 @@ impl<T: ?Sized> Shared<T> {
     /// The runtime that the target belongs to lives during `'state`.
     #[inline(always)]
     pub(crate) unsafe fn get<'state>(self) -> &'state T {
-        // SAFETY: the caller's promise.
+        // SAFETY: the target never moves, and lives as long as its runtime does.
         unsafe { self.0.as_ref() }
     }
 }

@@ -25,18 +25,21 @@ macro_rules! stored {
         impl Stored for $ty {
             #[inline(always)]
             unsafe fn load(place: *mut u8) -> u64 {
-                // SAFETY: the caller's promise.
+                // SAFETY: the place is aligned and in a live object, where running threads only ever use
+                // atomics.
                 unsafe { <$atomic>::from_ptr(place.cast()) }.load(Relaxed) as $extended as u64
             }
 
             #[inline(always)]
             unsafe fn store(place: *mut u8, bits: u64) {
-                // SAFETY: the caller's promise.
+                // SAFETY: the place is aligned and in a live object, where running threads only ever use
+                // atomics.
                 unsafe { <$atomic>::from_ptr(place.cast()) }.store(bits as $ty, Relaxed)
             }
 
             unsafe fn compare_exchange(place: *mut u8, expected: u64, bits: u64) -> u64 {
-                // SAFETY: the caller's promise.
+                // SAFETY: the place is aligned and in a live object, where running threads only ever use
+                // atomics.
                 let atomic = unsafe { <$atomic>::from_ptr(place.cast()) };
                 let (Ok(held) | Err(held)) = atomic.compare_exchange(expected as $ty, bits as $ty, SeqCst, SeqCst);
                 held as $extended as u64
@@ -74,6 +77,6 @@ pub(crate) use with_stored;
 /// # Safety
 /// As for [`Stored`], where `place` holds a `ty`.
 pub(crate) unsafe fn compare_exchange(ty: Type, place: *mut u8, expected: u64, bits: u64) -> u64 {
-    // SAFETY: the caller's promise.
+    // SAFETY: the place is aligned and in a live object, and `S` is the type that it holds.
     with_stored!(ty, S => unsafe { S::compare_exchange(place, expected, bits) })
 }

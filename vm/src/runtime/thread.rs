@@ -132,7 +132,7 @@ impl<'s> Thread<'s> {
 
     #[inline(always)]
     pub(crate) fn roots_mut(&mut self) -> &mut Roots {
-        // SAFETY: as above.
+        // SAFETY: a running thread owns its roots, and this borrow of the thread is the only one.
         unsafe { &mut *self.record.roots.get() }
     }
 
@@ -189,14 +189,16 @@ impl<'s> Thread<'s> {
     /// `reference` is null or current.
     #[inline(always)]
     pub(crate) unsafe fn object(&self, reference: Ref) -> Option<Object<'_>> {
-        // SAFETY: the caller's promise; a safepoint needs this thread mutably.
+        // SAFETY: the reference is current, and stays so while the thread is borrowed: a safepoint needs it
+        // mutably.
         unsafe { Object::new(&self.state().program, self.mutator.base(), reference) }
     }
 
     /// # Safety
     /// Both are current, and `holder` has a field at `offset` whose type `value` has.
     pub(crate) unsafe fn store_reference(&self, holder: Ref, offset: Offset, value: Ref) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the place is a reference field of a current object, and the barrier follows the store at
+        // once.
         unsafe {
             let place = self.mutator.base().address(holder).add(offset.0 as usize);
             u32::store(place, value.to_slot());
@@ -209,7 +211,7 @@ impl<'s> Thread<'s> {
     /// # Safety
     /// `object` is current or null.
     pub(crate) unsafe fn keeping<R>(&mut self, object: Ref, work: impl FnOnce(&mut Self) -> R) -> (R, Ref) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the object is current or null, which is all that a root must be.
         let handle = unsafe { self.mutator.push_root(object) };
         (work(self), self.mutator.pop_root(handle))
     }

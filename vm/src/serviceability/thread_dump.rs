@@ -97,7 +97,7 @@ fn observe(vm: &Vm, world: &mut World<'_>, lists_synchronizers: bool) -> Vec<Sig
     let translations = vm.state.code.translations();
     // SAFETY: the world is stopped, nothing here collects, and only roots and walked objects are given.
     let object = |reference: Ref| unsafe { Object::new(program, base, reference) };
-    // SAFETY: as above.
+    // SAFETY: the world is stopped, and nothing collects while these borrows last.
     let roots: Vec<_> = records.iter().map(|record| unsafe { record.stopped_roots() }).collect();
 
     let (mut monitor_owners, mut positions) = (HashMap::new(), HashMap::new());

@@ -3,8 +3,8 @@
 
 use crate::limits;
 
-use super::cursor::{Cursor, Name};
 use super::cursor::Parse;
+use super::cursor::{Cursor, Name};
 
 #[derive(Default)]
 pub(super) struct Outline<'s> {

@@ -17,7 +17,7 @@ pub(crate) struct Move<S> {
 impl<S: Source<u64>> Step for Move<S> {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: both slots are in this frame, and the value is copied whole.
         unsafe { machine.frame.set(self.dst, self.source.read(machine.frame)) };
         Flow::Next
     }
@@ -68,7 +68,7 @@ pub(crate) struct Binary<T, O, R> {
 impl<T: Word, O: BinaryOperation<T>, R: Source<T>> Step for Binary<T, O, R> {
     #[inline(always)]
     unsafe fn run(&self, &mut Machine { frame, .. }: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slots are in this frame, and any bits are a valid number.
         unsafe {
             let Some(result) = O::apply(frame.get(self.left), self.right.read(frame)) else {
                 return Flow::Slow;
@@ -136,7 +136,7 @@ pub(crate) struct Unary<O> {
 impl<O: UnaryOperation> Step for Unary<O> {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slots are in this frame, and any bits are a valid number.
         unsafe { machine.frame.set(self.dst, O::apply(machine.frame.get(self.source))) };
         Flow::Next
     }
@@ -154,7 +154,7 @@ pub(crate) struct Compare<T> {
 impl<T: Word + PartialOrd> Step for Compare<T> {
     #[inline(always)]
     unsafe fn run(&self, &mut Machine { frame, .. }: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slots are in this frame, and any bits are a valid number.
         unsafe {
             let ordering = frame.get::<T>(self.left).partial_cmp(&frame.get(self.right));
             frame.set(self.dst, ordering.map_or(self.if_unordered.into(), |ordering| ordering as i32));

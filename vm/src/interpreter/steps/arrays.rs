@@ -34,7 +34,7 @@ pub(super) unsafe fn check_index(
     array: Slot,
     index: impl Source<i32>,
 ) -> Result<usize, Throw> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the slots are in the top frame, and hold a live array or null, and an `int`.
     let (array, index) = unsafe { (operand(thread, array)?, index.read(thread.position().frame)) };
     let length = array.length().unwrap_or(0);
     usize::try_from(index).ok().filter(|&index| index < length).ok_or_else(|| Throw::index(index, length))
@@ -51,7 +51,8 @@ pub(crate) struct NewArray<T> {
 impl<T: Stored> Step for NewArray<T> {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated, so the elements are as wide as `T`.
+        // SAFETY: the array's elements are as wide as `T`, so this is its size, and the slots are in this
+        // frame.
         unsafe {
             let Ok(length) = u32::try_from(machine.frame.get::<i32>(self.length)) else { return Flow::Slow };
             let size = Bytes((T::ELEMENTS + length as usize * size_of::<T>() + 7) & !7);
@@ -64,7 +65,8 @@ impl<T: Stored> Step for NewArray<T> {
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         let frame = thread.position().frame;
-        // SAFETY: translated.
+        // SAFETY: the slots are in the top frame, and no safepoint passes between making the array and
+        // storing it.
         unsafe {
             frame.set(self.dst, allocation::allocate(thread, self.array, Some(frame.get(self.length)))?)
         };
@@ -81,7 +83,8 @@ pub(crate) struct Length {
 impl Step for Length {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slots are in this frame, and the verifier has shown that the live reference is to an
+        // array.
         unsafe {
             let Some(array) = machine.object(self.array) else { return Flow::Slow };
             machine.frame.set(self.dst, u64::from(machine.heap.array_length(array)));
@@ -101,7 +104,8 @@ pub(crate) struct Load<T, I> {
 impl<T: Stored, I: Source<i32>> Step for Load<T, I> {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the verifier has shown that the array holds `T`, and `element` gives a place only within
+        // its bounds.
         unsafe {
             let Some((_, place)) = machine.element::<T>(self.array, self.index) else { return Flow::Slow };
             machine.frame.set(self.dst, T::load(place));
@@ -110,7 +114,7 @@ impl<T: Stored, I: Source<i32>> Step for Load<T, I> {
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
-        // SAFETY: translated.
+        // SAFETY: the slots are in the top frame, and hold a live array or null, and an `int`.
         unsafe { check_index(thread, self.array, self.index) }.map(|_| Resume::Retry)
     }
 }
@@ -127,7 +131,8 @@ pub(crate) struct Store<T, I, const REFERENCE: bool> {
 impl<T: Stored, I: Source<i32>, const REFERENCE: bool> Step for Store<T, I, REFERENCE> {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the value fits the array, `element` gives a place only within its bounds, and a barrier
+        // follows a reference.
         unsafe {
             let Some((array, place)) = machine.element::<T>(self.array, self.index) else {
                 return Flow::Slow;
@@ -141,7 +146,7 @@ impl<T: Stored, I: Source<i32>, const REFERENCE: bool> Step for Store<T, I, REFE
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
-        // SAFETY: translated.
+        // SAFETY: the slots are in the top frame, and hold a live array or null, and an `int`.
         unsafe { check_index(thread, self.array, self.index) }.map(|_| Resume::Retry)
     }
 }
@@ -157,7 +162,8 @@ pub(crate) struct CheckedStore {
 impl Step for CheckedStore {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated. The table has an entry for every type, which is null or a type set.
+        // SAFETY: the slots hold live references. The table has an entry for every type, which is null or a
+        // type set.
         unsafe {
             if let (Some(array), Some(value)) =
                 (machine.object(self.store.array), machine.object(self.store.value))
@@ -173,7 +179,7 @@ impl Step for CheckedStore {
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
-        // SAFETY: translated.
+        // SAFETY: the slots are in the top frame, and hold live references and an `int`.
         let (array, value) = unsafe {
             check_index(thread, self.store.array, self.store.index)?;
             (operand(thread, self.store.array)?, operand(thread, self.store.value).ok())

@@ -24,7 +24,7 @@ impl<const LENGTH: usize> Arguments for [Slot; LENGTH] {
 impl Arguments for Shared<[Slot]> {
     #[inline(always)]
     unsafe fn slots(&self) -> &[Slot] {
-        // SAFETY: the caller's promise.
+        // SAFETY: the list is in the code cache that holds this cell.
         unsafe { self.get() }
     }
 }
@@ -41,7 +41,7 @@ pub(crate) type Exact = Shared<Entry>;
 impl Callee for Exact {
     #[inline(always)]
     unsafe fn find(&self, _: &Machine, _: Slot) -> Option<Ip> {
-        // SAFETY: translated.
+        // SAFETY: the entry is in the code cache that holds this cell.
         unsafe { self.get() }.cells()
     }
 
@@ -53,12 +53,12 @@ impl Callee for Exact {
 impl Callee for DispatchTable {
     #[inline(always)]
     unsafe fn find(&self, machine: &Machine, receiver: Slot) -> Option<Ip> {
-        // SAFETY: translated.
+        // SAFETY: the receiver's slot holds a live reference, and its header is read only if it is not null.
         self.get(unsafe { machine.type_of(machine.object(receiver)?) })
     }
 
     unsafe fn link(&self, thread: &Thread, method: MethodId, receiver: Slot) -> Result<Shared<Entry>, Throw> {
-        // SAFETY: translated.
+        // SAFETY: the slot is in the top frame and holds a live reference, which the collector keeps current.
         let receiver = unsafe { operand(thread, receiver) }?;
         let entry = thread.state().entry_of(receiver.select(method)?);
         entry.cells().inspect(|&cells| self.set(receiver.type_id(), cells));
@@ -81,7 +81,8 @@ impl<C: Callee, A: Arguments> Step for Call<C, A> {
         if frame >= machine.thread.stack_limit || machine.thread.mutator.safepoint_requested() {
             return Flow::Slow;
         }
-        // SAFETY: translated; there is at least one argument slot, and the stack has room for any
+        // SAFETY: the argument slots are in this frame and there is at least one, and the stack has room for
+        // any
         // frame beyond its limit.
         unsafe {
             let arguments = self.arguments.slots();
@@ -100,7 +101,8 @@ impl<C: Callee, A: Arguments> Step for Call<C, A> {
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         thread.safepoint()?;
-        // SAFETY: translated.
+        // SAFETY: the list of arguments is in the code cache, and for a virtual call starts with a live
+        // receiver.
         let entry = unsafe { self.callee.link(thread, self.method, self.arguments.slots()[0]) }?;
         if thread.position().frame.above(self.link.distance) >= thread.stack_limit {
             return Err(Throw::stack_overflow());
@@ -118,7 +120,8 @@ pub(crate) struct Return {
 impl Step for Return {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated, as was the call that linked this frame.
+        // SAFETY: the call that made this frame linked it to its caller's frame, and to a slot there for the
+        // result.
         unsafe {
             let (caller, result) = machine.frame.caller();
             caller.frame.set(result, machine.frame.get::<u64>(self.value));
@@ -138,7 +141,7 @@ pub(crate) struct Native<const LEAF: bool> {
 impl<const LEAF: bool> Step for Native<LEAF> {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated, so the arguments are live in the top frame and fit the built-in.
+        // SAFETY: the argument slots are live in this frame and have the types that the built-in declares.
         unsafe {
             if LEAF
                 && let Some(bits) = self.builtin.try_leaf(machine.thread, machine.frame, self.arguments.get())
@@ -152,7 +155,8 @@ impl<const LEAF: bool> Step for Native<LEAF> {
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         let frame: Frame = thread.position().frame;
-        // SAFETY: as above.
+        // SAFETY: the argument slots are in the top frame, which the collector sees, and have the types that
+        // the built-in declares.
         unsafe { frame.set(self.dst, self.builtin.invoke(thread, frame, self.arguments.get())?) };
         Ok(Resume::Next)
     }

@@ -46,7 +46,7 @@ impl<T: Word + PartialOrd, R: Source<T>, const OUTCOMES: u8, const POLLS: bool> 
 {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slots are in this frame, and any bits are a valid number.
         if !unsafe { holds(OUTCOMES, machine.frame.get(self.left), self.right.read(machine.frame)) } {
             return Flow::Next;
         }
@@ -54,7 +54,7 @@ impl<T: Word + PartialOrd, R: Source<T>, const OUTCOMES: u8, const POLLS: bool> 
             return Flow::Slow;
         }
         // Keeps this a real branch: as a conditional move it would be predicted only at the dispatch.
-        // SAFETY: empty.
+        // SAFETY: there is no instruction in it.
         unsafe { std::arch::asm!("", options(nomem, nostack, preserves_flags)) };
         machine.jump(self.target)
     }
@@ -113,7 +113,7 @@ impl<const CONSECUTIVE: bool> Step for Switch<CONSECUTIVE> {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
         let first = machine.ip.after::<Self>();
-        // SAFETY: translated, and the cases follow.
+        // SAFETY: the key is in this frame, and the emitter wrote `count` cases right after this cell.
         let (key, cases) = unsafe {
             let cases = std::slice::from_raw_parts(first.as_ptr().cast::<Cell<Case>>(), self.count as usize);
             (machine.frame.get::<i32>(self.key), cases)
@@ -134,7 +134,7 @@ pub(crate) struct Raise {
 
 impl Step for Raise {
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
-        // SAFETY: translated.
+        // SAFETY: the slot is in the top frame and holds a live reference, which the collector keeps current.
         thread.roots_mut().exception = unsafe { operand(thread, self.exception) }?.reference();
         Err(Throw::Pending)
     }

@@ -20,7 +20,7 @@ pub(crate) struct New {
 impl Step for New {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated, so the size is the class's.
+        // SAFETY: the size is that of the class's layout, and the slot is in this frame.
         unsafe {
             let bumped =
                 machine.thread.mutator.try_allocate_instance(self.class.shape(), Bytes(self.size as usize));
@@ -32,7 +32,7 @@ impl Step for New {
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         let object = allocation::allocate(thread, self.class, None)?;
-        // SAFETY: translated.
+        // SAFETY: the slot is in the top frame, and no safepoint has passed since the object was made.
         unsafe { thread.position().frame.set(self.dst, object) };
         Ok(Resume::Next)
     }
@@ -49,7 +49,8 @@ pub(crate) struct Get<T> {
 impl<T: Stored> Step for Get<T> {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the object is live and not null, and the verifier has shown that its class has a `T` at
+        // this offset.
         unsafe {
             let Some(object) = machine.object(self.object) else { return Flow::Slow };
             machine.frame.set(self.dst, T::load(machine.heap.address(object).add(self.offset.0 as usize)));
@@ -69,7 +70,8 @@ pub(crate) struct Put<T, const REFERENCE: bool> {
 impl<T: Stored, const REFERENCE: bool> Step for Put<T, REFERENCE> {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the object is live and not null, and the verifier has shown that the value fits the field
+        // at this offset.
         unsafe {
             let Some(object) = machine.object(self.object) else { return Flow::Slow };
             let place = machine.heap.address(object).add(self.offset.0 as usize);
@@ -90,7 +92,7 @@ pub(crate) struct NullCheck {
 impl Step for NullCheck {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slot is in this frame and holds a live reference, which the collector keeps current.
         if unsafe { machine.object(self.object) }.is_some() { Flow::Next } else { Flow::Slow }
     }
 }
@@ -104,7 +106,7 @@ pub(crate) struct TypeOf {
 impl Step for TypeOf {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slot is in this frame and holds a live reference, which the collector keeps current.
         unsafe {
             let Some(object) = machine.object(self.object) else { return Flow::Slow };
             machine.frame.set(self.dst, u64::from(machine.type_of(object).0));
@@ -154,7 +156,7 @@ pub(super) unsafe fn is_in_set(words: *const u64, id: TypeId) -> bool {
 impl TypeTest for InSet {
     #[inline(always)]
     unsafe fn accepts(self, id: TypeId) -> bool {
-        // SAFETY: translated.
+        // SAFETY: the set belongs to this program, and so has a bit for each of its types.
         unsafe { is_in_set(self.words.get().as_ptr(), id) }
     }
 
@@ -173,7 +175,7 @@ pub(crate) struct InstanceOf<T> {
 impl<T: TypeTest> Step for InstanceOf<T> {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slot is in this frame and holds a live reference, which the collector keeps current.
         unsafe {
             let is_instance =
                 machine.object(self.object).is_some_and(|it| self.test.accepts(machine.type_of(it)));
@@ -192,7 +194,7 @@ pub(crate) struct Cast<T> {
 impl<T: TypeTest> Step for Cast<T> {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slot is in this frame and holds a live reference, which the collector keeps current.
         unsafe {
             let passes = machine.object(self.object).is_none_or(|it| self.test.accepts(machine.type_of(it)));
             if passes { Flow::Next } else { Flow::Slow }
@@ -200,7 +202,7 @@ impl<T: TypeTest> Step for Cast<T> {
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
-        // SAFETY: translated.
+        // SAFETY: the slot is in the top frame and holds a live reference, which the collector keeps current.
         let actual = unsafe { operand(thread, self.object) }?.type_id();
         Err(Throw::cast(&thread.state().program, actual, self.test.tested()))
     }
@@ -216,14 +218,14 @@ pub(crate) struct CheckInterface {
 impl Step for CheckInterface {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slot is in this frame and holds a live reference, which the collector keeps current.
         let passes =
             unsafe { machine.object(self.object).is_some_and(|it| self.test.accepts(machine.type_of(it))) };
         if passes { Flow::Next } else { Flow::Slow }
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
-        // SAFETY: translated.
+        // SAFETY: the slot is in the top frame and holds a live reference, which the collector keeps current.
         let actual = unsafe { operand(thread, self.object) }?.type_id();
         Err(Throw::not_implemented(&thread.state().program, actual, self.test.tested))
     }

@@ -15,7 +15,7 @@ pub(crate) trait Source<T>: Copy + 'static {
 impl<T: Word> Source<T> for Slot {
     #[inline(always)]
     unsafe fn read(self, frame: Frame) -> T {
-        // SAFETY: the caller's promise.
+        // SAFETY: a step names only slots that are inside its frame.
         unsafe { frame.get(self) }
     }
 }
@@ -34,13 +34,13 @@ impl Machine<'_, '_> {
     /// The reference in a slot, unless it is null.
     #[inline(always)]
     pub(super) unsafe fn object(&self, slot: Slot) -> Option<Ref> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the slot is in this frame and holds a live reference, which the collector keeps current.
         Some(unsafe { self.frame.get::<Ref>(slot) }).filter(|object| !object.is_null())
     }
 
     #[inline(always)]
     pub(super) unsafe fn type_of(&self, object: Ref) -> TypeId {
-        // SAFETY: the caller's promise.
+        // SAFETY: the object is live and not null, so it has a header.
         TypeId::of_shape(unsafe { self.heap.shape_of(object) })
     }
 }

@@ -18,7 +18,7 @@ pub(crate) struct GetStatic {
 impl Step for GetStatic {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slot is in this frame, and the static belongs to the runtime, which outlives its cells.
         unsafe { machine.frame.set(self.dst, self.field.get().load(Relaxed)) };
         Flow::Next
     }
@@ -34,7 +34,7 @@ pub(crate) struct PutStatic {
 impl Step for PutStatic {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slot is in this frame and has the type of the static, which outlives this cell.
         unsafe { self.field.get().store(machine.frame.get(self.value), Relaxed) };
         Flow::Next
     }
@@ -50,7 +50,7 @@ pub(crate) struct Initialize {
 impl Step for Initialize {
     #[inline(always)]
     unsafe fn run(&self, _: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the flag belongs to the runtime, which outlives its cells.
         if unsafe { self.done.get() }.load(Acquire) == 0 { Flow::Slow } else { Flow::Next }
     }
 
@@ -68,7 +68,8 @@ pub(crate) struct LoadString {
 impl Step for LoadString {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slot is in this frame. The literal outlives this cell, and the collector keeps its
+        // string current.
         unsafe {
             let Some(string) = self.literal.get().resolved() else { return Flow::Slow };
             machine.frame.set(self.dst, string);
@@ -77,7 +78,7 @@ impl Step for LoadString {
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
-        // SAFETY: translated.
+        // SAFETY: the literal belongs to the runtime, which outlives its cells.
         resolve_literal(thread, unsafe { self.literal.get() }).map(|()| Resume::Retry)
     }
 }

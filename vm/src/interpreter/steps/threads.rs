@@ -20,14 +20,14 @@ pub(crate) struct Lock {
 impl Step for Lock {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slot is in this frame and holds a live reference, which the collector keeps current.
         let is_locked =
             unsafe { machine.object(self.object).is_some_and(|it| monitor::try_lock(machine.thread, it)) };
         if is_locked { Flow::Next } else { Flow::Slow }
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
-        // SAFETY: translated.
+        // SAFETY: the slot is in the top frame and holds a live reference, which the collector keeps current.
         unsafe { monitor::lock(thread, operand(thread, self.object)?.reference()) }.map(|()| Resume::Next)
     }
 }
@@ -40,7 +40,7 @@ pub(crate) struct Unlock {
 impl Step for Unlock {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
-        // SAFETY: translated.
+        // SAFETY: the slot is in this frame and holds a live reference, which the collector keeps current.
         if monitor::try_unlock(machine.thread, unsafe { machine.frame.get(self.object) }) {
             Flow::Next
         } else {
@@ -49,7 +49,7 @@ impl Step for Unlock {
     }
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
-        // SAFETY: translated.
+        // SAFETY: the slot is in the top frame and holds a live reference, which the collector keeps current.
         monitor::unlock(thread, unsafe { operand(thread, self.object) }?.reference()).map(|()| Resume::Next)
     }
 }
@@ -94,7 +94,8 @@ impl Step for CompareExchange {
     #[inline(always)]
     unsafe fn run(&self, machine: &mut Machine) -> Flow {
         let Operands::Field { object, offset } = self.place else { return Flow::Slow };
-        // SAFETY: translated.
+        // SAFETY: the object is live and not null, and has a field of this width at the offset. A barrier
+        // follows a reference.
         unsafe {
             let Some(holder) = machine.object(object) else { return Flow::Slow };
             let place = machine.heap.address(holder).add(offset.0 as usize);
@@ -114,7 +115,8 @@ impl Step for CompareExchange {
 
     unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
         let frame = thread.position().frame;
-        // SAFETY: translated, and an element's index and value are checked first.
+        // SAFETY: the slots are in the top frame, a field's offset is verified, and an element's index and
+        // value are checked first.
         unsafe {
             let (expected, value) = (frame.get(self.expected), frame.get(self.value));
             let (holder, offset) = match self.place {

@@ -30,6 +30,7 @@ pub(in crate::ir) fn peel_loops(graph: &mut Graph) -> bool {
         let is_suitable = members[1..].iter().all(|&member| !cfg.is_header(member))
             && region.iter().all(|&block| graph[block].end.transfer != Transfer::Try)
             && weight <= LOOP_LIMIT.min(budget)
+            // A unit that starts with a loop counts its frequencies in rounds, and does not know how many.
             && (header == 1 || graph.blocks[header].frequency > ROUNDS * entered);
         if is_suitable && has_invariant(graph, &region) {
             budget -= weight;

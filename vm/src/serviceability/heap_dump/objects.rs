@@ -76,7 +76,7 @@ fn write(
 /// # Safety
 /// The object has a field of this width there.
 unsafe fn load(object: Object, offset: Offset, width: Element) -> u64 {
-    // SAFETY: the caller's promise.
+    // SAFETY: the object has a field or element of this type at the offset, and the world is stopped.
     unsafe {
         match width {
             Element::Bytes1 => object.load::<i8>(offset),

@@ -132,7 +132,7 @@ impl Loaded {
     fn describe(&self) -> Module {
         let [start, end] = self.code.map(|address| address as u64);
         let (path, build_id) =
-            (self.known_path().to_string_lossy().into(), names::hexadecimal(&self.build_id));
+            (self.known_path().to_string_lossy().into(), super::elf::hexadecimal(&self.build_id));
         Module { path, start, end, file_offset: self.code_offset as u64, build_id }
     }
 

@@ -25,10 +25,9 @@ pub use hierarchy::Hierarchy;
 pub use ids::{ClassId, FieldId, MethodId};
 pub use instruction::{BinaryOp, Condition, Dispatch, FenceKind, Instruction, NanOrder, Opcode};
 pub use module::{
-    Class, ClassKind, Code, Field, Handler, INITIALIZER, Method, MethodKind, Module, Name, Signature,
-    Strength,
+    Class, ClassKind, Code, Field, Handler, INITIALIZER, Method, MethodKind, Module, Name, Strength,
 };
 pub use operand::{Label, Literal, Operand, OperandMut, Reg, Value};
-pub use types::{Base, Kind, Type};
+pub use types::{Base, Kind, Signature, Type};
 pub use verify::Scratch;
 pub use verify::{Place, VerifyError, limits};

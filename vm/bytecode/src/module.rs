@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Base, ClassId, FieldId, Instruction, Label, MethodId, Reg, Type};
+use super::{Base, ClassId, FieldId, Instruction, Label, MethodId, Reg, Signature, Type};
 
 /// Class names are dotted, as Java prints them: `java.util.Map$Entry`.
 pub type Name = Arc<str>;
@@ -69,13 +69,6 @@ pub enum MethodKind {
     Virtual,
     /// Has a receiver but takes no part in overriding: a constructor or a private method.
     Direct,
-}
-
-/// The receiver is not among the parameters.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Signature {
-    pub parameters: Vec<Type>,
-    pub result: Option<Type>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

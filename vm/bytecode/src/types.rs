@@ -120,3 +120,10 @@ impl Type {
         self.kind() == Kind::Reference
     }
 }
+
+/// The receiver is not among the parameters.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub parameters: Vec<Type>,
+    pub result: Option<Type>,
+}

@@ -45,7 +45,16 @@ impl ExecutableMemory {
         }
         let fresh = start.next_multiple_of(page)..end.next_multiple_of(page);
         if !fresh.is_empty() {
-            self.mapping.commit(fresh)?;
+            self.mapping.commit(fresh.clone())?;
+            // `perf` hears of executable memory when it is protected so, and not when it is moved.
+            // SAFETY: the pages lie in this mapping, and nothing has been put in them.
+            unsafe {
+                libc::mprotect(
+                    self.mapping.as_ptr().add(fresh.start).cast(),
+                    fresh.len(),
+                    libc::PROT_READ | libc::PROT_EXEC,
+                )
+            };
         }
         let first = start - start % page;
         self.replace(first, end, |pages| pages[start - first..][..code.len()].copy_from_slice(code))?;

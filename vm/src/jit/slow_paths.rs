@@ -20,7 +20,7 @@ use crate::runtime::code::FrameKind;
 use crate::runtime::exception::{catch, raise};
 use crate::runtime::initialization::initialize;
 use crate::runtime::strings::resolve_literal;
-use crate::runtime::{Frame, Literal, Position, Thread, Throw, Word, monitor};
+use crate::runtime::{Data, Frame, Literal, Position, Thread, Throw, Word, monitor};
 
 /// A built-in's arguments lie side by side.
 static IN_ORDER: [Slot; 32] = {
@@ -241,4 +241,10 @@ pub(super) extern "C" fn try_unlock(thread: &mut Thread, object: u64, _: u64) ->
 
 pub(super) extern "C" fn remainder(_: &mut Thread, left: u64, right: u64) -> Outcome {
     leaf_outcome(Some((f64::from_slot(left) % f64::from_slot(right)).to_slot()))
+}
+
+pub(super) unsafe extern "C" fn copy_bytes(from: *mut u8, to: *mut u8, size: usize) -> Outcome {
+    // SAFETY: compiled code has checked that both ranges lie within arrays of primitives.
+    unsafe { Data::new(to, size).copy_from(Data::new(from, size)) };
+    leaf_outcome(Some(0))
 }

@@ -1,4 +1,4 @@
-//! The slow path of every allocation: what happens when the inlined bump of the TLAB does not fit.
+//! Allocation for built-ins, and for guest code when its own bump of the TLAB does not fit.
 
 use bytecode::{CoreClass, Type};
 use gc::raw::Ref;
@@ -7,10 +7,27 @@ use smallvec::SmallVec;
 use super::object::Data;
 use super::thread::Thread;
 use super::throw::Throw;
-use crate::program::TypeId;
+use crate::program::{Program, TypeId};
 
 /// A zeroed instance, or an array if there is a length. This is a safepoint.
+#[inline]
 pub(crate) fn allocate(thread: &mut Thread, ty: TypeId, length: Option<i32>) -> Result<Ref, Throw> {
+    let Program { layout, types, .. } = &thread.state().program;
+    let bumped = match (layout.elements[ty.index()], length, types.get(ty).as_class()) {
+        // SAFETY: the shape is an array's, and this is its size for that length.
+        (Some(element), Some(length @ 0..), _) => unsafe {
+            thread.mutator.try_allocate_array(ty.shape(), element.array_size(length as u32), length as u32)
+        },
+        // SAFETY: the shape is the class's, and this is its size.
+        (_, None, Some(class)) => unsafe {
+            thread.mutator.try_allocate_instance(ty.shape(), layout.instance_size(class))
+        },
+        _ => None,
+    };
+    bumped.map_or_else(|| allocate_slowly(thread, ty, length), Ok)
+}
+
+fn allocate_slowly(thread: &mut Thread, ty: TypeId, length: Option<i32>) -> Result<Ref, Throw> {
     let allocated = match length.map(|length| u32::try_from(length).map_err(|_| length)) {
         None => thread.mutator.allocate_instance(ty.shape()),
         Some(Ok(length)) => thread.mutator.allocate_array(ty.shape(), length),
@@ -18,9 +35,9 @@ pub(crate) fn allocate(thread: &mut Thread, ty: TypeId, length: Option<i32>) -> 
             return Err(Throw::new(CoreClass::NegativeArraySizeException, length.to_string()));
         }
     };
-    let events: SmallVec<[_; 3]> = thread.mutator.take_events().collect();
     let observer = &thread.vm().observer;
-    if !events.is_empty() {
+    let events = Some(thread.mutator.take_events()).filter(|events| events.len() > 0);
+    if let Some(events) = events.map(SmallVec::<[_; 3]>::from_iter) {
         observer.allocated(thread, &events);
     }
     allocated.map_err(|_| {

@@ -8,10 +8,11 @@ use smallvec::SmallVec;
 
 use super::arithmetic::intrinsic;
 use super::generator::{Generator, TRUSTED, slot_offset};
-use super::objects::{entry_of, identity_hash, type_id};
+use super::objects::{entry_of, type_id};
 use super::safepoints::{
     announce, call_at_site, call_leaf, fail_unless_returned, take_slow_path, with_slow_path,
 };
+use super::shortcuts::shortcut;
 use crate::builtins::Linked;
 use crate::ir::{Callee, Operation, Slot, Span};
 use crate::jit::abi::{self, CodeOffset, REGISTER_ARGUMENTS};
@@ -113,13 +114,8 @@ pub(super) fn native(
         call_leaf(generator, slow_paths::try_native, addresses)
     };
 
-    let word = if builtin == Builtin::IdentityHash {
-        let fast = |generator: &mut Generator, detour| {
-            generator.continue_if(operands[0], true, detour);
-            let hash = identity_hash(generator, operands[0]);
-            generator.continue_if(hash, true, detour);
-            Some(hash)
-        };
+    let word = if let Some(shortcut) = shortcut(generator, operation, builtin) {
+        let fast = |generator: &mut Generator, detour| Some(shortcut(generator, operation, operands, detour));
         with_slow_path(generator, fast, |generator| {
             put_arguments(generator);
             slow(generator)

@@ -10,6 +10,7 @@ mod generator;
 mod objects;
 mod operations;
 mod safepoints;
+mod shortcuts;
 
 pub(super) use control::generate;
 pub(super) use generator::{Description, Surroundings};

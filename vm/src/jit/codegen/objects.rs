@@ -14,7 +14,7 @@ use crate::jit::abi::in_mutator;
 use crate::jit::slow_paths::SlowPath;
 use crate::program::{TypeId, width_of};
 
-fn address(generator: &mut Generator, object: clif::Value) -> clif::Value {
+pub(super) fn address(generator: &mut Generator, object: clif::Value) -> clif::Value {
     let (base, distance) = (generator.base, generator.ins().ishl_imm_u(object, i64::from(REFERENCE_SHIFT)));
     generator.ins().iadd(base, distance)
 }
@@ -32,12 +32,6 @@ pub(super) fn type_id(generator: &mut Generator, object: clif::Value) -> clif::V
 pub(super) fn length(generator: &mut Generator, array: clif::Value) -> clif::Value {
     let array = address(generator, array);
     generator.ins().load(I32, TRUSTED, array, ARRAY_LENGTH_OFFSET as i32)
-}
-
-/// Zero until the object has been given one.
-pub(super) fn identity_hash(generator: &mut Generator, object: clif::Value) -> clif::Value {
-    let header = address(generator, object);
-    generator.ins().uload32(TRUSTED, header, gc::compiled::HASH_OFFSET as i32)
 }
 
 /// The entry of a table at an address. Entries are `1 << shift` bytes long.

@@ -10,11 +10,11 @@ use tests::{Finished, finish, vm};
 const PROGRAM: &str = "
 class Main
     field value: int
-    static method leaf(a: int) -> int
+    static method leaf(a: int): int
         add a, a, 1
         return a
     end
-    static method step(a: int) -> int
+    static method step(a: int): int
         var box: Main
         new box, Main
         put box, Main.value, a

@@ -10,7 +10,7 @@ use super::translate::{Context, Knowledge, Purpose, translate_unit};
 const INTERPRETER: Limits = Limits { callee: 48, budget: 400, depth: 6 };
 /// Less again for code that the compiler will take over if it matters.
 const PROFILER: Limits = Limits { callee: 24, budget: 100, depth: 3 };
-const COMPILER: Limits = Limits { callee: 160, budget: 1400, depth: 14 };
+const COMPILER: Limits = Limits { callee: 120, budget: 1400, depth: 14 };
 
 /// Operations. The compiler's time and scratch memory grow faster than a graph does.
 const COMPILER_WEIGHT_LIMIT: usize = 12_000;

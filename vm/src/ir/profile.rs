@@ -22,6 +22,8 @@ pub(crate) type Counters = Arc<[AtomicU32]>;
 pub(super) type Callers = SmallVec<[(MethodId, u32); 2]>;
 
 const ROWS: usize = 3;
+/// A profile with fewer runs does not show what is cold.
+const TELLING_RUNS: f32 = 20.0;
 /// A record with fewer runs says too little to be preferred over less specific ones.
 const TRUSTED_RUNS: u32 = 50;
 
@@ -87,6 +89,11 @@ pub(super) struct Observed(Vec<Counters>);
 impl Observed {
     pub(super) fn count(&self, word: usize) -> f32 {
         self.0.iter().map(|counters| counters[word].load(Relaxed) as f32).sum()
+    }
+
+    /// For a method with this many blocks: whether one that has not run can be taken as cold.
+    pub(super) fn is_telling(&self, blocks: usize) -> bool {
+        (0..blocks).any(|block| self.count(block) >= TELLING_RUNS)
     }
 
     /// Commonest first.

@@ -12,8 +12,14 @@ use crate::program::{Program, TypeId};
 /// A zeroed instance, or an array if there is a length. This is a safepoint.
 #[inline]
 pub(crate) fn allocate(thread: &mut Thread, ty: TypeId, length: Option<i32>) -> Result<Ref, Throw> {
+    bump(thread, ty, length).map_or_else(|| allocate_slowly(thread, ty, length), Ok)
+}
+
+/// The same if it fits in the TLAB, which is no safepoint.
+#[inline(always)]
+pub(super) fn bump(thread: &mut Thread, ty: TypeId, length: Option<i32>) -> Option<Ref> {
     let Program { layout, types, .. } = &thread.state().program;
-    let bumped = match (layout.elements[ty.index()], length, types.get(ty).as_class()) {
+    match (layout.elements[ty.index()], length, types.get(ty).as_class()) {
         // SAFETY: the shape is an array's, and this is its size for that length.
         (Some(element), Some(length @ 0..), _) => unsafe {
             thread.mutator.try_allocate_array(ty.shape(), element.array_size(length as u32), length as u32)
@@ -23,8 +29,7 @@ pub(crate) fn allocate(thread: &mut Thread, ty: TypeId, length: Option<i32>) -> 
             thread.mutator.try_allocate_instance(ty.shape(), layout.instance_size(class))
         },
         _ => None,
-    };
-    bumped.map_or_else(|| allocate_slowly(thread, ty, length), Ok)
+    }
 }
 
 fn allocate_slowly(thread: &mut Thread, ty: TypeId, length: Option<i32>) -> Result<Ref, Throw> {

@@ -8,7 +8,7 @@ use gc::raw::Ref;
 use nmt::Tag;
 use rustc_hash::FxHasher;
 
-use super::allocation::{allocate, new_data};
+use super::allocation::{allocate, bump, new_data};
 use super::object::{Data, Object, Text};
 use super::shared::Shared;
 use super::tables::strings::{Interned, Literal, spread};
@@ -68,8 +68,11 @@ pub(crate) fn build_string(
     let bytes = new_data(thread, Type::BYTE, size, fill)?;
     // SAFETY: both are current where they are used, and a string has these fields.
     unsafe {
-        let (string, bytes) =
-            thread.keeping(bytes, |thread| allocate(thread, program.core_type(CoreClass::String), None));
+        let ty = program.core_type(CoreClass::String);
+        let (string, bytes) = match bump(thread, ty, None) {
+            Some(string) => (Ok(string), bytes),
+            None => thread.keeping(bytes, |thread| allocate(thread, ty, None)),
+        };
         let string = string?;
         thread.store_reference(string, program.layout.core.string_value, bytes);
         thread.object(string).inspect(|it| it.store::<i8>(program.layout.core.string_coder, is_wide.into()));

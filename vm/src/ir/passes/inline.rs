@@ -11,7 +11,9 @@ use crate::ir::translate::{Context, Invocation, Purpose, translate_callee};
 /// A method this short is no longer than its call, and is inlined even when the budget is spent.
 const TRIVIAL: usize = 6;
 /// The longest callee at a call that is neither hot nor cold.
-const LUKEWARM: usize = 20;
+const LUKEWARM: usize = 25;
+/// A callee may be this many times too long if the rest of it has never run.
+const COLD_FACTOR: usize = 4;
 /// A call is hot if it is made at least this often for each run of the unit.
 const HOT_FREQUENCY: f32 = 0.1;
 /// More than an ordinary instruction takes in the file, so that long callees need not be unpacked.
@@ -19,9 +21,9 @@ const PACKED_BYTES: usize = 16;
 /// Trivial callees can multiply without end, so all callees have a limit too.
 const SCOPE_LIMIT: usize = 1024;
 /// A callee that is this many bytes of machine code already gains little from another copy.
-const LARGE_CODE: usize = 2500;
+const LARGE_CODE: usize = 4000;
 
-/// Lengths are in bytecode instructions.
+/// Lengths are in bytecode instructions, without those that are known never to have run.
 #[derive(Clone, Copy)]
 pub(in crate::ir) struct Limits {
     pub callee: usize,
@@ -30,7 +32,11 @@ pub(in crate::ir) struct Limits {
     pub depth: usize,
 }
 
-pub(in crate::ir) struct Inliner(Limits);
+pub(in crate::ir) struct Inliner {
+    limits: Limits,
+    /// Of the budget.
+    left: usize,
+}
 
 struct Candidate {
     block: BlockId,
@@ -41,7 +47,7 @@ struct Candidate {
 
 impl Inliner {
     pub(in crate::ir) fn new(limits: Limits) -> Inliner {
-        Inliner(limits)
+        Inliner { limits, left: limits.budget }
     }
 
     /// Whether anything was inlined.
@@ -61,7 +67,9 @@ impl Inliner {
         candidates.truncate(SCOPE_LIMIT.saturating_sub(graph.scopes.len()));
         candidates.retain(|candidate| {
             let cost = if candidate.length <= TRIVIAL { 0 } else { candidate.length };
-            self.0.budget.checked_sub(cost).inspect(|&left| self.0.budget = left).is_some()
+            // The calls within a callee are seen only in the next round, so the long ones leave them room.
+            let is_affordable = cost <= LUKEWARM || cost + self.limits.budget / 2 <= self.left;
+            self.left.checked_sub(cost).filter(|_| is_affordable).inspect(|&left| self.left = left).is_some()
         });
         // From the back, so that splitting a block moves no call that is still to come.
         candidates.sort_by_key(|candidate| Reverse((candidate.block, candidate.at)));
@@ -84,18 +92,18 @@ impl Inliner {
             _ if frequency == 0.0 || runs_once => TRIVIAL,
             Purpose::Compile if frequency < HOT_FREQUENCY => LUKEWARM,
             Purpose::Compile if context.knowledge.compiled_size(Unit::whole(method)) > LARGE_CODE => LUKEWARM,
-            _ => self.0.callee,
+            _ => self.limits.callee,
         };
-        let longest = longest.min(self.0.budget).max(TRIVIAL);
         let callers = || call.source.chain(&graph.scopes);
-        let is_worth_a_look = program.packed_size(method) <= longest * PACKED_BYTES
-            && callers().count() <= self.0.depth
+        let with_cold_parts = if purpose == Purpose::Compile { COLD_FACTOR * longest } else { longest };
+        let is_worth_a_look = program.packed_size(method) <= with_cold_parts * PACKED_BYTES
+            && callers().count() <= self.limits.depth
             && callers().filter(|&(caller, _)| caller == method).count() < 2;
         let flow = is_worth_a_look.then(|| context.flow(method))?;
         // Only a unit's own loops can be handed over to the compiler.
-        let fits =
-            flow.weight <= longest && !flow.is_huge() && !(purpose == Purpose::Profile && flow.has_loop());
-        fits.then_some(flow.weight)
+        let is_possible = !flow.is_huge() && !(purpose == Purpose::Profile && flow.has_loop());
+        Some(context.warm_weight(method, &callers().collect()))
+            .filter(|&length| is_possible && length <= longest)
     }
 }
 

@@ -16,8 +16,6 @@ use crate::ir::profile::{Callers, Observed};
 
 /// A run this short costs less than the call that would replace it.
 const SLIGHT_LENGTH: usize = 5;
-/// A profile with fewer runs does not show what is cold.
-const TELLING_RUNS: f32 = 20.0;
 /// How often a block runs, beside the start of its method, where no profile says.
 const GUESSED_FREQUENCY: f32 = 0.5;
 
@@ -147,7 +145,7 @@ impl<'b, 'k> Activation<'b, 'k> {
             let members = flow.cfg.loop_of(start).unwrap_or_else(|| (0..flow.nodes.len()).collect());
             members.into_iter().for_each(|node| is_inside[node] = true);
         }
-        let is_telling = (0..flow.run_count).any(|run| builder.observed.count(run) >= TELLING_RUNS);
+        let is_telling = builder.observed.is_telling(flow.run_count);
         let plan = (0..flow.nodes.len()).map(|node| {
             let instructions = flow.instructions(node);
             let is_costly = |it: &Instruction| {

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use bytecode::{ClassId, FieldId, MethodId};
+use bytecode::{ClassId, FieldId, Instruction, MethodId};
 use rustc_hash::FxHashMap;
 
 use super::flow::Flow;
 use crate::ir::op::Unit;
-use crate::ir::profile::Profiles;
+use crate::ir::profile::{Callers, Profiles};
 use crate::program::Program;
 
 /// Facts about the running program, each of which stays true.
@@ -52,6 +52,18 @@ impl<'k> Context<'k> {
 
     pub(in crate::ir) fn flow(&mut self, method: MethodId) -> Rc<Flow> {
         self.flows.entry(method).or_insert_with(|| Rc::new(Flow::of(self.program, method))).clone()
+    }
+
+    /// The instructions of a method that have run, or all of them if its profile does not tell.
+    pub(in crate::ir) fn warm_weight(&mut self, method: MethodId, callers: &Callers) -> usize {
+        let flow = self.flow(method);
+        if self.purpose != Purpose::Compile || flow.profile_words() == 0 {
+            return flow.weight;
+        }
+        let observed = self.knowledge.profiles().observed(method, callers);
+        let warm = (0..flow.run_count).filter(|&run| observed.count(run) > 0.0);
+        let weight = || warm.flat_map(|run| flow.instructions(run)).map(Instruction::weight).sum();
+        if observed.is_telling(flow.run_count) { weight() } else { flow.weight }
     }
 
     /// The one method that a virtual call reaches on a receiver that is declared as `bound`, and whether

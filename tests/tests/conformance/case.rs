@@ -83,8 +83,11 @@ impl Case {
     pub fn check_under_stress(&self, program: &Path, default_interval: &str) -> Result<(), Failed> {
         let interval =
             format!("-XX:StressGCInterval={}", self.directive("stress").unwrap_or(default_interval));
+        let stress = [&interval, "-XX:+VerifyHeap"];
         tests::MODES.iter().try_for_each(|mode| {
-            let flags = [&[&interval, "-XX:+VerifyHeap"], *mode].concat();
+            // A Java case is long, and the last mode has the interpreter run under stress too.
+            let is_spared = *mode == ["-Xint"] && self.path.extension().is_some_and(|it| it == "java");
+            let flags = [if is_spared { &[][..] } else { &stress }, *mode].concat();
             self.check(program, "summary", &flags)
                 .map_err(|failure| format!("with {mode:?}: {}", failure.message().unwrap_or_default()).into())
         })

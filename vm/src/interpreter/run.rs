@@ -35,7 +35,9 @@ pub(super) fn finish() -> Ip {
 pub(crate) unsafe fn interpret(thread: &mut Thread, entry: &Entry) -> Result<u64, Throw> {
     let (link, base) = (Link { distance: 1 + Frame::HEADER, result: Slot(0) }, thread.free_stack());
     let frame = base.above(link.distance);
-    let has_room = frame < thread.stack_limit && (&raw const frame).addr() >= thread.native_limit;
+    let allowance = entry.unit.stack_allowance();
+    let has_room = frame.as_ptr().addr() < thread.stack_limit.as_ptr().addr() + allowance
+        && (&raw const frame).addr() + allowance >= thread.native_limit;
     let cells = if has_room {
         cells_of(thread.state(), entry).map_err(Throw::from)
     } else {
@@ -46,8 +48,8 @@ pub(crate) unsafe fn interpret(thread: &mut Thread, entry: &Entry) -> Result<u64
         Err(throw) => return raise(thread, throw).and(Err(Throw::Pending)),
     };
     thread.roots_mut().suspend(false);
-    // SAFETY: the frame lies above all that is in use on this thread's stack, and below the limit, beyond
-    // which there is room for any frame.
+    // SAFETY: the frame lies above all that is in use on this thread's stack, and below the limit and
+    // its allowance, beyond which there is room for any frame.
     unsafe {
         frame.set_return(finish());
         frame.set_link(link);

@@ -72,8 +72,16 @@ pub(crate) enum Span {
 }
 
 impl Unit {
+    pub(crate) const STACK_ALLOWANCE: usize = 64 << 10;
+
     pub(crate) fn whole(method: MethodId) -> Unit {
         Unit { method, span: Span::Whole }
+    }
+
+    /// Bytes that it may take beyond the limit of a stack. The call of a rest is none that the program
+    /// makes, so it must not be the one that overflows: that would skip the rest's `finally`.
+    pub(crate) fn stack_allowance(self) -> usize {
+        if matches!(self.span, Span::Whole) { 0 } else { Unit::STACK_ALLOWANCE }
     }
 
     /// `Class.method`, and for a part of one the instruction that it starts at.

@@ -52,7 +52,7 @@ macro_rules! slow_paths {
 }
 
 slow_paths! {
-    /// Throws if the native stack is used up, and otherwise polls.
+    /// The unit's stack allowance. Throws if the native stack is used up, and otherwise polls.
     Enter,
     Poll,
     ThrowNull,
@@ -130,7 +130,7 @@ unsafe fn perform(thread: &mut Thread, path: SlowPath, [first, second]: [u64; 2]
         unsafe { thread.object(object) }.map_or(TypeId::OBJECT, |object| object.type_id())
     };
     match path {
-        SlowPath::Enter if position.frame.as_ptr().addr() < thread.native_limit => {
+        SlowPath::Enter if position.frame.as_ptr().addr() + (first as usize) < thread.native_limit => {
             Err(Throw::stack_overflow())
         }
         SlowPath::Enter | SlowPath::Poll => thread.safepoint().map(|()| 0),

@@ -20,6 +20,7 @@ use super::strings::new_string;
 use super::thread::{Thread, Vm};
 use super::throw::Throw;
 use super::uncaught::describe_uncaught;
+use crate::ir::Unit;
 use crate::program::Offset;
 
 /// For built-ins, collections and nested initialisers. Compiled frames get more on top of this.
@@ -67,7 +68,10 @@ fn start(
 ) -> io::Result<ThreadId> {
     let (least, most) = Options::STACK_SIZES.into_inner();
     let size = plan.stack_size.unwrap_or(vm.state.options.stack_size).clamp(least, most).0 & !7;
-    let stack = Mapping::reserve(size + Frame::LARGEST * size_of::<u64>(), Tag::THREAD_STACK)?;
+    let stack = Mapping::reserve(
+        size + Unit::STACK_ALLOWANCE + Frame::LARGEST * size_of::<u64>(),
+        Tag::THREAD_STACK,
+    )?;
     // Compiled frames are often larger than the interpreter's, and a program must not notice.
     let native_size = NATIVE_STACK_SIZE + if vm.back_ends.compiler.is_some() { 2 * size } else { 0 };
     Tag::THREAD.scope(|| {

@@ -143,7 +143,10 @@ impl<'g> Walk<'g> {
             generator.source =
                 Source { scope: 0, line: first.chain(&graph.scopes).last().map_or(0, |(_, line)| line) };
             let fast = |generator: &mut Generator, detour| {
-                let frame = generator.ins().get_frame_pointer(I64);
+                let mut frame = generator.ins().get_frame_pointer(I64);
+                if let allowance @ 1.. = graph.unit.stack_allowance() {
+                    frame = generator.ins().iadd_imm_u(frame, allowance as i64);
+                }
                 let limit = generator.load_from_thread(abi::NATIVE_LIMIT);
                 let has_room = generator.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, frame, limit);
                 generator.continue_if(has_room, true, detour);
@@ -151,7 +154,10 @@ impl<'g> Walk<'g> {
                 generator.continue_if(is_wanted, false, detour);
                 None
             };
-            with_slow_path(generator, fast, |generator| take_slow_path(generator, SlowPath::Enter, &[], &[]));
+            with_slow_path(generator, fast, |generator| {
+                let allowance = generator.word(graph.unit.stack_allowance() as u64);
+                take_slow_path(generator, SlowPath::Enter, &[allowance], &[])
+            });
         }
     }
 

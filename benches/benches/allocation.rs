@@ -1,6 +1,6 @@
 //! The time to allocate a small object, zeroing and young collections included, beside malloc and bumpalo.
 
-use bumpalo::Bump;
+use benches::{Arena, new_object};
 use criterion::{BenchmarkId, Criterion};
 use gc::raw::Mutator;
 use gc::{Bytes, Config, Heap, Shape, ShapeId, TlabConfig};
@@ -46,11 +46,6 @@ fn time_threads<const SIZE: usize>(heap: &Heap, threads: u64, count: u64) -> Dur
     })
 }
 
-/// Like the heap, each peer delivers a header and a zeroed body.
-fn new_object<const WORDS: usize>() -> [u64; WORDS] {
-    std::array::from_fn(|index| u64::from(index == 0))
-}
-
 fn malloc_and_free<const WORDS: usize>(count: u64) {
     let layout = Layout::new::<[u64; WORDS]>();
     let mut blocks = [std::ptr::null_mut(); BATCH];
@@ -70,17 +65,6 @@ fn malloc_and_free<const WORDS: usize>(count: u64) {
     }
 }
 
-fn bump_and_reset<const WORDS: usize>(arena: &mut Bump, eden: usize, mut count: u64) {
-    while count > 0 {
-        let cycle = count.min((eden / (WORDS * 8)) as u64);
-        for _ in 0..cycle {
-            black_box(arena.alloc(new_object::<WORDS>()));
-        }
-        arena.reset();
-        count -= cycle;
-    }
-}
-
 fn timed(work: impl FnOnce()) -> Duration {
     let start = Instant::now();
     work();
@@ -95,16 +79,14 @@ fn contenders<const SIZE: usize, const WORDS: usize>() -> [Contender; 6] {
         let heap = heap(SIZE, use_tlabs);
         Box::new(move |count| time_threads::<SIZE>(&heap, threads, count))
     };
-    // Nothing survives, so one thread's eden keeps its first size.
-    let eden = heap(SIZE, true).usage().eden.committed.get();
-    let mut arena = Bump::with_capacity(eden);
+    let mut arena = Arena::default();
     [
         ("tlab", on_heap(true, 1)),
         ("tlab, 2 threads", on_heap(true, 2)),
         ("no tlab", on_heap(false, 1)),
         ("no tlab, 2 threads", on_heap(false, 2)),
         ("malloc and free", Box::new(|count| timed(|| malloc_and_free::<WORDS>(count)))),
-        ("bumpalo", Box::new(move |count| timed(|| bump_and_reset::<WORDS>(&mut arena, eden, count)))),
+        ("bumpalo", Box::new(move |count| timed(|| arena.allocate::<WORDS>(count)))),
     ]
 }
 

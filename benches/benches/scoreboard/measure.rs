@@ -15,17 +15,30 @@ pub struct Figures {
     /// The sum of the pauses in `-Xlog:gc`.
     pub pause_ms: f64,
     pub peak_rss_mb: f64,
+    /// From a line `steady: N ns` on standard error.
+    #[serde(skip)]
+    steady_ns: Option<f64>,
 }
 
 impl Figures {
-    pub const WORST: Figures =
-        Figures { wall_seconds: f64::MAX, cpu_seconds: f64::MAX, pause_ms: f64::MAX, peak_rss_mb: f64::MAX };
+    pub const WORST: Figures = Figures {
+        wall_seconds: f64::MAX,
+        cpu_seconds: f64::MAX,
+        pause_ms: f64::MAX,
+        peak_rss_mb: f64::MAX,
+        steady_ns: None,
+    };
 
     pub fn keep_least(&mut self, other: Figures) {
         self.wall_seconds = self.wall_seconds.min(other.wall_seconds);
         self.cpu_seconds = self.cpu_seconds.min(other.cpu_seconds);
         self.pause_ms = self.pause_ms.min(other.pause_ms);
         self.peak_rss_mb = self.peak_rss_mb.min(other.peak_rss_mb);
+        self.steady_ns = self.steady_ns.into_iter().chain(other.steady_ns).reduce(f64::min);
+    }
+
+    pub fn steady(self) -> Result<f64> {
+        self.steady_ns.context("the program did not print `steady: N ns`")
     }
 }
 
@@ -34,13 +47,19 @@ pub fn measure(mut command: Command, program: &[&str], expected: &str) -> Result
     let folder = tempfile::tempdir()?;
     let log = folder.path().join("gc.log");
     command.arg(format!("-Xlog:gc:file={}", log.display())).args(program).stdout(Stdio::piped());
+    let errors = folder.path().join("stderr");
+    command.stderr(std::fs::File::create(&errors)?);
     let start = Instant::now();
     let mut child = command.spawn()?;
     let mut output = String::new();
     child.stdout.take().context("no pipe")?.read_to_string(&mut output)?;
     let (status, usage) = wait_with_usage(child)?;
     let wall_seconds = start.elapsed().as_secs_f64();
-    ensure!(status == 0 && output == expected, "{command:?} ended with {status:#x} and printed:\n{output}");
+    let errors = std::fs::read_to_string(errors)?;
+    ensure!(
+        status == 0 && output == expected,
+        "{command:?} ended with {status:#x} and printed:\n{output}{errors}"
+    );
 
     let log = std::fs::read_to_string(log)?;
     let pauses = log.lines().filter(|line| line.contains(" Pause "));
@@ -52,6 +71,9 @@ pub fn measure(mut command: Command, program: &[&str], expected: &str) -> Result
         cpu_seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
         pause_ms: pauses.fold(0.0, |sum, pause| sum + pause),
         peak_rss_mb: usage.ru_maxrss as f64 * rss_unit / (1 << 20) as f64,
+        steady_ns: errors
+            .lines()
+            .find_map(|it| it.strip_prefix("steady: ")?.strip_suffix(" ns")?.parse().ok()),
     })
 }
 

@@ -1,51 +1,25 @@
-//! The results as Markdown tables, as docs/performance.md shows them.
+//! Markdown tables, as docs/performance.md shows them.
 
 use std::io::{self, Write};
 
 use tabwriter::TabWriter;
 
-use crate::{Ratios, Row};
+pub const MEAN: &str = "Geometric mean";
 
-fn write_table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> io::Result<()> {
+/// A row with more cells than there are headings loses the rest.
+pub fn print(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> io::Result<()> {
     let mut out = TabWriter::new(io::stdout()).padding(1);
-    writeln!(out, "| {}\t|\n|{}", headings.join("\t| "), "---\t|".repeat(headings.len()))?;
-    rows.into_iter().try_for_each(|cells| writeln!(out, "| {}\t|", cells.join("\t| ")))?;
+    writeln!(out, "\n| {}\t|\n|{}", headings.join("\t| "), "---\t|".repeat(headings.len()))?;
+    rows.into_iter().try_for_each(|cells| writeln!(out, "| {}\t|", cells[..headings.len()].join("\t| ")))?;
     out.flush()
 }
 
-fn cells(name: &str, ratios: Ratios, [wall, pauses, rss]: [String; 3]) -> Vec<String> {
-    let Ratios { speed_against_interpreter, speed_against_jit, pause, peak_rss } = ratios;
-    let [interpreter, jit, pause, peak_rss] =
-        [Some(speed_against_interpreter), Some(speed_against_jit), pause, Some(peak_rss)]
-            .map(|ratio| ratio.map_or("–".to_owned(), |ratio| format!("{ratio:.2}×")));
-    vec![name.to_owned(), wall, interpreter, jit, pauses, pause, rss, peak_rss]
+pub fn ratio(ratio: impl Into<Option<f64>>) -> String {
+    ratio.into().map_or("–".to_owned(), |ratio| format!("{ratio:.2}×"))
 }
 
-pub fn print(rows: &[Row], means: Ratios, jdk: u32) -> io::Result<()> {
-    println!("Against JDK {jdk} with the Serial collector. Pauses and RSS are compared with its JIT's.");
-    let headings = [
-        "Program",
-        "Seconds: vm / -Xint / JIT",
-        "Speed, -Xint",
-        "Speed, JIT",
-        "Pauses, ms",
-        "Ratio",
-        "Peak RSS, MB",
-        "Ratio",
-    ];
-    let rows = rows.iter().map(|Row { program, vm, interpreter, jit, ratios }| {
-        let wall =
-            format!("{:.3} / {:.3} / {:.3}", vm.wall_seconds, interpreter.wall_seconds, jit.wall_seconds);
-        let pauses = format!("{:.0} / {:.0}", vm.pause_ms, jit.pause_ms);
-        cells(program, *ratios, [wall, pauses, format!("{:.0} / {:.0}", vm.peak_rss_mb, jit.peak_rss_mb)])
-    });
-    write_table(&headings, rows.chain([cells("Geometric mean", means, Default::default())]))
-}
-
-pub fn print_tracking(rows: &[(String, [u64; 3])]) -> io::Result<()> {
-    let rows = rows.iter().map(|(name, [off, summary, detail])| {
-        let more = |count: &u64| format!("{:+.3}%", 100.0 * (*count as f64 / *off as f64 - 1.0));
-        vec![name.clone(), format!("{:.1}", *off as f64 / 1e6), more(summary), more(detail)]
-    });
-    write_table(&["Program", "Million instructions, off", "Summary", "Detail"], rows)
+/// Of the ratios above zero, if there are any.
+pub fn geometric_mean(ratios: impl Iterator<Item = f64>) -> Option<f64> {
+    let logs: Vec<f64> = ratios.filter(|&ratio| ratio > 0.0).map(f64::ln).collect();
+    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
 }

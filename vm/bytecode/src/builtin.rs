@@ -179,6 +179,19 @@ builtins! {
     ProcessStop process_stop(id: long, force: boolean) = "Sends it SIGTERM, or SIGKILL.";
     ThreadCpuTime thread_cpu_time() -> long = "Nanoseconds of processor time that this thread has used.";
 
+    BytesLoad bytes_load(bytes: [byte], index: int, width: int) -> long = "Reads 1 to 8 bytes, little-endian and zero-extended.";
+    BytesStore bytes_store(bytes: [byte], index: int, width: int, value: long) = "Writes the low 1 to 8 bytes of a value.";
+    MemoryCopy memory_copy(source: Object, from: long, target: Object, to: long, size: long, width: int) = "Copies between ranges that may overlap, reversing each group of `width` bytes: 1, 2, 4 or 8. Every `memory_` built-in takes buffers or arrays of any primitive, and counts in bytes.";
+    MemoryFill memory_fill(target: Object, to: long, size: long, width: int, value: long) = "Repeats the low 1, 2, 4 or 8 bytes of a value over a range.";
+    MemoryMismatch memory_mismatch(left: Object, left_start: long, right: Object, right_start: long, size: long) -> long = "How far into two ranges the bytes first differ; -1 if they do not.";
+    Crc32c crc32c(sum: int, bytes: [byte], start: int, count: int) -> int = "Continues Castagnoli's CRC-32, which starts at 0, over a range.";
+    Adler32 adler32(sum: int, bytes: [byte], start: int, count: int) -> int = "Continues an Adler-32, which starts at 1, over a range.";
+    DigitsMultiply digits_multiply(left: [int], left_count: int, right: [int], right_count: int, product: [int]) = "Multiplies two numbers whose unsigned digits begin their arrays, the highest first. The product has as many digits as both, and the shorter factor at most 1,024.";
+    DigitsMontgomery digits_montgomery(left: [int], right: [int], modulus: [int], count: int, inverse: long, product: [int]) = "Montgomery's product of two such numbers, of an even count of digits. `inverse` times the modulus is -1 in 64 bits.";
+    ReverseBytes reverse_bytes(value: long) -> long = "Its eight bytes in the opposite order.";
+    MultiplyHigh multiply_high(left: long, right: long) -> long = "The upper half of the signed 128-bit product.";
+    FmaFloat fma_float(a: float, b: float, c: float) -> float = "a × b + c, rounded once.";
+
     ZlibOpenInflater zlib_open_inflater(raw: boolean) -> int = "The number of a new zlib stream, whose memory is under the tag Zlib; or zlib's negative status. A raw stream has no header and no checksum.";
     ZlibOpenDeflater zlib_open_deflater(level: int, strategy: int, raw: boolean) -> int = "The same for compressing.";
     ZlibRun zlib_run(stream: int, input: [byte], start: int, count: int, output: [byte], to: int, room: int, flush: int, parameters: int) -> long = "One call of `inflate` or `deflate` on at most 64 KiB each way; or of `deflateParams`, if `parameters` is 256 × (level + 1) + strategy and not -1. Gives the bytes read, 24 bits up those written, and 48 bits up zlib's status as a byte.";

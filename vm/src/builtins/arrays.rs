@@ -128,12 +128,18 @@ fn move_elements(
     let (to, from) = (&references(target)[to..to + from.len()], &references(source)[from]);
     let mut outcome = Ok(());
     if !thread.state().program.types.is_subtype(source.type_id(), target.type_id()) {
+        // Neighbours are mostly of one type, which then needs no second test.
+        let mut accepted = None;
         outcome = from.iter().zip(to).try_for_each(|(from, to)| {
             let bits = from.load(Relaxed);
             // SAFETY: an element of a current array is current.
-            target
-                .check_storable(unsafe { thread.object(Ref::from_bits(bits)) })
-                .map(|()| to.store(bits, Relaxed))
+            let value = unsafe { thread.object(Ref::from_bits(bits)) };
+            if let Some(ty) = value.map(Object::type_id).filter(|&ty| Some(ty) != accepted) {
+                target.check_storable(value)?;
+                accepted = Some(ty);
+            }
+            to.store(bits, Relaxed);
+            Ok(())
         });
     } else {
         gc::racy::copy_references(from, to);

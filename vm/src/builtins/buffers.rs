@@ -3,6 +3,7 @@
 use gc::Bytes;
 
 use super::call::checked_range;
+use super::memory::{load_word, store_word, word_width};
 use super::{Call, Outcome, give};
 use crate::runtime::{self, Data, Object, Throw};
 use bytecode::CoreClass;
@@ -20,13 +21,6 @@ fn part<'c>(call: &'c Call, count: i32) -> Result<Data<'c>, Throw> {
         buffer.len(),
         CoreClass::IndexOutOfBoundsException,
     )?))
-}
-
-fn word<'c>(call: &'c Call) -> Result<Data<'c>, Throw> {
-    match call.int(2) {
-        width @ 1..=8 => part(call, width),
-        width => Err(Throw::illegal_argument(format!("width {width} is not 1 to 8"))),
-    }
 }
 
 pub(super) fn allocate(call: &mut Call) -> Outcome {
@@ -50,15 +44,11 @@ pub(super) fn size(call: &Call) -> Outcome {
 }
 
 pub(super) fn load(call: &Call) -> Outcome {
-    let (word, mut bytes) = (word(call)?, [0; 8]);
-    word.read(&mut bytes[..word.len()]);
-    give(i64::from_le_bytes(bytes))
+    load_word(part(call, word_width(call)?)?)
 }
 
 pub(super) fn store(call: &Call) -> Outcome {
-    let word = word(call)?;
-    word.write(&call.long(3).to_le_bytes()[..word.len()]);
-    give(())
+    store_word(part(call, word_width(call)?)?, call.long(3))
 }
 
 pub(super) fn transfer(call: &Call, copy: fn(Data, Data)) -> Outcome {

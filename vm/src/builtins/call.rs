@@ -29,6 +29,7 @@ results! {
     bool: |value| i32::from(value);
     i32: |value| value;
     i64: |value| value;
+    f32: |value| value;
     f64: |value| value;
     TypeId: |id| u64::from(id.0);
     Ref: |object| object;
@@ -94,6 +95,11 @@ impl<'c, 's> Call<'c, 's> {
     }
 
     #[inline(always)]
+    pub(super) fn float(&self, position: usize) -> f32 {
+        self.word(position)
+    }
+
+    #[inline(always)]
     pub(super) fn double(&self, position: usize) -> f64 {
         self.word(position)
     }
@@ -142,6 +148,7 @@ impl<'c, 's> Call<'c, 's> {
 }
 
 /// `count` items from `start`, or an exception of `class` unless they are all within `length`.
+#[inline]
 pub(super) fn checked_range(
     start: i64,
     count: i64,

@@ -4,7 +4,9 @@ mod arrays;
 mod buffers;
 mod call;
 mod children;
+mod digits;
 mod files;
+mod memory;
 mod process;
 mod scans;
 mod strings;
@@ -93,7 +95,7 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::StringFind => Leaf(scans::find),
         B::StringFindChar => Leaf(scans::find_char),
         B::CountAscii => Leaf(scans::count_ascii),
-        B::Crc32 => Leaf(scans::crc32),
+        B::Crc32 => Leaf(|call| scans::checksum(call, scans::crc32)),
         B::Widen => Leaf(scans::widen),
         B::Narrow => Leaf(scans::narrow),
 
@@ -222,6 +224,21 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::ProcessWait => Full(children::wait),
         B::ProcessStop => Full(children::stop),
         B::ThreadCpuTime => Full(|_| give(os::thread_cpu_nanos())),
+
+        B::BytesLoad => Leaf(memory::load),
+        B::BytesStore => Leaf(memory::store),
+        B::MemoryCopy => Leaf(memory::copy),
+        B::MemoryFill => Leaf(memory::fill),
+        B::MemoryMismatch => Leaf(memory::mismatch),
+        B::Crc32c => Leaf(|call| scans::checksum(call, crc32c::crc32c_append)),
+        B::Adler32 => Leaf(|call| scans::checksum(call, scans::adler32)),
+        B::DigitsMultiply => Leaf(digits::multiply),
+        B::DigitsMontgomery => Leaf(digits::montgomery),
+        B::ReverseBytes => Leaf(|call| give(call.long(0).swap_bytes())),
+        B::MultiplyHigh => {
+            Leaf(|call| give(((i128::from(call.long(0)) * i128::from(call.long(1))) >> 64) as i64))
+        }
+        B::FmaFloat => Leaf(|call| give(call.float(0).mul_add(call.float(1), call.float(2)))),
 
         B::ZlibOpenInflater => Full(zlib::open_inflater),
         B::ZlibOpenDeflater => Full(zlib::open_deflater),

@@ -1,5 +1,6 @@
 //! Built-ins that make and read strings.
 
+use super::scans::copy_widened;
 use super::{Call, Outcome, give};
 use crate::runtime::{self, Throw};
 
@@ -14,17 +15,20 @@ pub(super) fn parse_long(call: &mut Call) -> Outcome {
 
 pub(super) fn concat(call: &mut Call) -> Outcome {
     let (left, right) = (call.text(0)?, call.text(1)?);
-    if left.is_wide || right.is_wide {
-        let units: Vec<u16> = left.units().chain(right.units()).collect();
-        return give(runtime::strings::new_string_of(call.thread, units.iter().copied())?);
-    }
-    let (arguments, size) = (call.arguments, left.len() + right.len());
-    give(runtime::strings::build_string(call.thread, size, false, |thread, mut rest| {
+    let is_wide = left.is_wide || right.is_wide;
+    let (arguments, shift) = (call.arguments, u8::from(is_wide));
+    let size = (left.len() + right.len()) << shift;
+    give(runtime::strings::build_string(call.thread, size, is_wide, |thread, mut rest| {
         for part in (0..2).filter_map(|position| arguments.optional(thread, position)?.text()) {
             // A racing program may have replaced the characters since they were measured.
-            let length = part.data.len().min(rest.len());
-            rest.part(0..length).copy_from(part.data.part(0..length));
-            rest = rest.part(length..rest.len());
+            let length = part.len().min(rest.len() >> shift);
+            let target = rest.part(0..length << shift);
+            if is_wide && !part.is_wide {
+                copy_widened(part.data.part(0..length), target);
+            } else {
+                target.copy_from(part.data.part(0..target.len()));
+            }
+            rest = rest.part(target.len()..rest.len());
         }
     })?)
 }

@@ -237,6 +237,11 @@ impl Effects {
                 Effects::THROWS
             }
             B::ArrayCopy | B::Widen | B::Narrow => Effects { writes: Writes::Elements, ..Effects::THROWS },
+            B::ReverseBytes | B::MultiplyHigh | B::FmaFloat => Effects::PURE,
+            B::BytesLoad | B::MemoryMismatch | B::Crc32 | B::Crc32c | B::Adler32 => Effects::THROWS,
+            B::BytesStore | B::MemoryCopy | B::MemoryFill | B::DigitsMultiply | B::DigitsMontgomery => {
+                Effects { writes: Writes::Elements, ..Effects::THROWS }
+            }
             _ => Effects::ANY,
         }
     }

@@ -192,9 +192,11 @@ pub(super) fn intrinsic(
         Builtin::Floor if can_round => return Some(generator.ins().floor(first)),
         Builtin::Ceil if can_round => return Some(generator.ins().ceil(first)),
         Builtin::Rint if can_round => return Some(generator.ins().nearest(first)),
-        Builtin::Fma if is_x86_feature_detected!("fma") => {
+        Builtin::Fma | Builtin::FmaFloat if is_x86_feature_detected!("fma") => {
             return Some(generator.ins().fma(first, operands[1], operands[2]));
         }
+        Builtin::ReverseBytes => return Some(generator.ins().bswap(first)),
+        Builtin::MultiplyHigh => return Some(generator.ins().smulhi(first, operands[1])),
         Builtin::BitCount => generator.ins().popcnt(first),
         Builtin::LeadingZeros => generator.ins().clz(first),
         Builtin::TrailingZeros => generator.ins().ctz(first),

@@ -13,6 +13,7 @@ use super::safepoints::{
     announce, call_at_site, call_leaf, fail_unless_returned, take_slow_path, with_slow_path,
 };
 use super::shortcuts::shortcut;
+use super::words::WordAccess;
 use crate::builtins::Linked;
 use crate::ir::{Callee, Operation, Slot, Span};
 use crate::jit::abi::{self, CodeOffset, REGISTER_ARGUMENTS};
@@ -116,6 +117,12 @@ pub(super) fn native(
 
     let word = if let Some(shortcut) = shortcut(generator, operation, builtin) {
         let fast = |generator: &mut Generator, detour| Some(shortcut(generator, operation, operands, detour));
+        with_slow_path(generator, fast, |generator| {
+            put_arguments(generator);
+            slow(generator)
+        })
+    } else if let Some(access) = WordAccess::of(graph, operation, builtin) {
+        let fast = |generator: &mut Generator, detour| access.generate(generator, operands, detour);
         with_slow_path(generator, fast, |generator| {
             put_arguments(generator);
             slow(generator)

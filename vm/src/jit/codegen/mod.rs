@@ -11,6 +11,7 @@ mod objects;
 mod operations;
 mod safepoints;
 mod shortcuts;
+mod words;
 
 pub(super) use control::generate;
 pub(super) use generator::{Description, Surroundings};

@@ -58,8 +58,6 @@ public final class Builtins {
     public static native long bufferSize(Buffer buffer);
     public static native long bufferLoad(Buffer buffer, long offset, int width);
     public static native void bufferStore(Buffer buffer, long offset, int width, long value);
-    public static native void bufferRead(Buffer buffer, long offset, byte[] bytes, int start, int count);
-    public static native void bufferWrite(Buffer buffer, long offset, byte[] bytes, int start, int count);
 
     public static native double sqrt(double value);
 
@@ -144,6 +142,19 @@ public final class Builtins {
     public static native int processWait(long id);
     public static native void processStop(long id, boolean force);
     public static native long threadCpuTime();
+
+    public static native long bytesLoad(byte[] bytes, int index, int width);
+    public static native void bytesStore(byte[] bytes, int index, int width, long value);
+    public static native void memoryCopy(Object source, long from, Object target, long to, long size, int width);
+    public static native void memoryFill(Object target, long to, long size, int width, long value);
+    public static native long memoryMismatch(Object left, long leftStart, Object right, long rightStart, long size);
+    public static native int crc32c(int sum, byte[] bytes, int start, int count);
+    public static native int adler32(int sum, byte[] bytes, int start, int count);
+    public static native void digitsMultiply(int[] left, int leftCount, int[] right, int rightCount, int[] product);
+    public static native void digitsMontgomery(int[] left, int[] right, int[] modulus, int count, long inverse, int[] product);
+    public static native long reverseBytes(long value);
+    public static native long multiplyHigh(long left, long right);
+    public static native float fmaFloat(float a, float b, float c);
 
     public static native int zlibOpenInflater(boolean raw);
     public static native int zlibOpenDeflater(int level, int strategy, boolean raw);

@@ -10,7 +10,7 @@ import jdk.internal.misc.Unsafe;
 public final class Memory {
     private static final long ARRAY_START = Unsafe.ARRAY_BYTE_BASE_OFFSET;
     private static final long OFFSET_MASK = 0xffff_ffffL;
-    /** The most that is staged on the heap at once when copying between buffers. */
+    /** The most that is staged on the heap at once when copying to or from a window. */
     private static final int CHUNK = 8192;
 
     /** Slot 0 is never used, so no address is 0. */
@@ -74,24 +74,36 @@ public final class Memory {
         return slots[(int) (address >>> 32)].buffer;
     }
 
-    /** Reads 1 to 8 bytes, little-endian and zero-extended. */
+    private static boolean isWindow(Object base, long offset) {
+        return base == null && Needs.mappedFiles() && windowAt(offset) != null;
+    }
+
+    /** With {@link #within}, names a place that is in no window as the built-ins do. */
+    private static Object holder(Object base, long offset) {
+        return base == null ? at(offset) : base;
+    }
+
+    private static long within(Object base, long offset) {
+        return base == null ? offset & OFFSET_MASK : offset - ARRAY_START;
+    }
+
+    /** Reads 1 to 8 bytes, little-endian and zero-extended. Short, so that it is inlined and its width known. */
     public static long load(Object base, long offset, int width) {
-        if (base == null && Needs.mappedFiles() && windowAt(offset) != null) {
+        if (base instanceof byte[] bytes) {
+            return Builtins.bytesLoad(bytes, (int) (offset - ARRAY_START), width);
+        }
+        return base == null && !isWindow(null, offset)
+                ? Builtins.bufferLoad(at(offset), offset & OFFSET_MASK, width)
+                : loadElsewhere(base, offset, width);
+    }
+
+    private static long loadElsewhere(Object base, long offset, int width) {
+        if (base == null) {
             byte[] bytes = new byte[width];
             copy(null, offset, bytes, ARRAY_START, width);
-            return load(bytes, ARRAY_START, width);
-        }
-        if (base == null) {
-            return Builtins.bufferLoad(at(offset), offset & OFFSET_MASK, width);
+            return Builtins.bytesLoad(bytes, 0, width);
         }
         long start = offset - ARRAY_START;
-        if (base instanceof byte[] bytes) {
-            long value = 0;
-            for (int i = (int) start + width - 1; i >= (int) start; i--) {
-                value = value << 8 | bytes[i] & 0xff;
-            }
-            return value;
-        }
         int index = (int) (start / width);
         if (base instanceof char[] values) return values[index];
         if (base instanceof short[] values) return values[index] & 0xffff;
@@ -102,23 +114,23 @@ public final class Memory {
     }
 
     public static void store(Object base, long offset, int width, long value) {
-        if (base == null && Needs.mappedFiles() && windowAt(offset) != null) {
+        if (base instanceof byte[] bytes) {
+            Builtins.bytesStore(bytes, (int) (offset - ARRAY_START), width, value);
+        } else if (base == null && !isWindow(null, offset)) {
+            Builtins.bufferStore(at(offset), offset & OFFSET_MASK, width, value);
+        } else {
+            storeElsewhere(base, offset, width, value);
+        }
+    }
+
+    private static void storeElsewhere(Object base, long offset, int width, long value) {
+        if (base == null) {
             byte[] bytes = new byte[width];
-            store(bytes, ARRAY_START, width, value);
+            Builtins.bytesStore(bytes, 0, width, value);
             copy(bytes, ARRAY_START, null, offset, width);
             return;
         }
-        if (base == null) {
-            Builtins.bufferStore(at(offset), offset & OFFSET_MASK, width, value);
-            return;
-        }
         long start = offset - ARRAY_START;
-        if (base instanceof byte[] bytes) {
-            for (int i = 0; i < width; i++) {
-                bytes[(int) start + i] = (byte) (value >>> 8 * i);
-            }
-            return;
-        }
         int index = (int) (start / width);
         if (base instanceof char[] values) values[index] = (char) value;
         else if (base instanceof short[] values) values[index] = (short) value;
@@ -133,45 +145,48 @@ public final class Memory {
         return Long.reverseBytes(value) >>> 64 - 8 * width;
     }
 
-    private static int elementSize(Object base) {
-        return base == null || base instanceof byte[] ? 1
-                : base instanceof char[] || base instanceof short[] ? 2
-                : base instanceof int[] || base instanceof float[] ? 4 : 8;
-    }
-
     /** The ranges may overlap. */
     public static void copy(Object source, long from, Object target, long to, long size) {
-        int width = Math.max(elementSize(source), elementSize(target));
-        if (source != null && target != null && source.getClass() == target.getClass()) {
-            Builtins.arrayCopy(source, (int) ((from - ARRAY_START) / width), target, (int) ((to - ARRAY_START) / width), (int) (size / width));
-        } else if (width > 1) {
-            for (long done = 0; done < size; done += width) {
-                store(target, to + done, width, load(source, from + done, width));
-            }
-        } else if (target != null && windowAt(from) != null) {
-            windowAt(from).read(from & OFFSET_MASK, (byte[]) target, (int) (to - ARRAY_START), (int) size);
-        } else if (source != null && windowAt(to) != null) {
-            windowAt(to).write(to & OFFSET_MASK, (byte[]) source, (int) (from - ARRAY_START), (int) size);
-        } else if (target != null) {
-            Builtins.bufferRead(at(from), from & OFFSET_MASK, (byte[]) target, (int) (to - ARRAY_START), (int) size);
-        } else if (source != null) {
-            Builtins.bufferWrite(at(to), to & OFFSET_MASK, (byte[]) source, (int) (from - ARRAY_START), (int) size);
+        copySwapped(source, from, target, to, size, 1);
+    }
+
+    /** As {@link #copy}, reversing the bytes of each element. */
+    public static void copySwapped(Object source, long from, Object target, long to, long size, int width) {
+        if (size == 0) {
+            return;
+        }
+        if (!isWindow(source, from) && !isWindow(target, to)) {
+            Builtins.memoryCopy(holder(source, from), within(source, from), holder(target, to), within(target, to), size, width);
+        } else if (width == 1 && target instanceof byte[] bytes) {
+            windowAt(from).read(from & OFFSET_MASK, bytes, (int) (to - ARRAY_START), (int) size);
+        } else if (width == 1 && source instanceof byte[] bytes) {
+            windowAt(to).write(to & OFFSET_MASK, bytes, (int) (from - ARRAY_START), (int) size);
         } else {
             byte[] chunk = new byte[(int) Math.min(size, CHUNK)];
             for (long done = 0; done < size; done += CHUNK) {
                 int count = (int) Math.min(size - done, CHUNK);
                 long place = to > from ? size - done - count : done;
-                copy(null, from + place, chunk, ARRAY_START, count);
-                copy(chunk, ARRAY_START, null, to + place, count);
+                copy(source, from + place, chunk, ARRAY_START, count);
+                Builtins.memoryCopy(chunk, 0, chunk, 0, count, width);
+                copy(chunk, ARRAY_START, target, to + place, count);
             }
         }
     }
 
-    /** As {@link #copy}, reversing the bytes of each element. */
-    public static void copySwapped(Object source, long from, Object target, long to, long size, int width) {
-        for (long done = 0; done < size; done += width) {
-            long place = to > from ? size - done - width : done;
-            store(target, to + place, width, swap(load(source, from + place, width), width));
+    public static void fill(Object base, long offset, long size, byte value) {
+        if (isWindow(base, offset)) {
+            for (long done = 0; done < size; done++) store(null, offset + done, 1, value);
+        } else {
+            Builtins.memoryFill(holder(base, offset), within(base, offset), size, 1, value);
         }
+    }
+
+    /** The first element that differs, or else the complement of how many are left for the caller to compare. */
+    public static int mismatch(Object left, long i, Object right, long j, int count, int scale) {
+        if (count == 0 || isWindow(left, i) || isWindow(right, j)) {
+            return ~count;
+        }
+        long size = (long) count << scale;
+        return (int) (Builtins.memoryMismatch(holder(left, i), within(left, i), holder(right, j), within(right, j), size) >> scale);
     }
 }

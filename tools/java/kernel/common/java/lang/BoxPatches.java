@@ -14,6 +14,10 @@ final class BoxPatches {
             return Builtins.longToString(value);
         }
 
+        public static int reverseBytes(int value) {
+            return (int) (Builtins.reverseBytes(value) >> 32);
+        }
+
         public static int bitCount(int value) {
             return Builtins.bitCount(value & 0xffff_ffffL);
         }
@@ -31,6 +35,10 @@ final class BoxPatches {
     static final class LongPatch {
         public static String toString(long value) {
             return Builtins.longToString(value);
+        }
+
+        public static long reverseBytes(long value) {
+            return Builtins.reverseBytes(value);
         }
 
         public static int bitCount(long value) {

@@ -8,6 +8,8 @@ import vm.Patch;
 final class MathPatch {
     public static double sqrt(double value) { return Builtins.sqrt(value); }
     public static double fma(double a, double b, double c) { return Builtins.fma(a, b, c); }
+    public static float fma(float a, float b, float c) { return Builtins.fmaFloat(a, b, c); }
+    public static long multiplyHigh(long x, long y) { return Builtins.multiplyHigh(x, y); }
     public static double floor(double value) { return Builtins.floor(value); }
     public static double ceil(double value) { return Builtins.ceil(value); }
     public static double rint(double value) { return Builtins.rint(value); }

@@ -13,4 +13,8 @@ final class StringCodingPatch {
     public static int countPositives(byte[] bytes, int start, int count) {
         return Builtins.countAscii(bytes, start, count);
     }
+
+    public static int implEncodeAsciiArray(char[] chars, int from, byte[] bytes, int to, int count) {
+        return Builtins.narrow(chars, from, bytes, to, count, 0x7f);
+    }
 }

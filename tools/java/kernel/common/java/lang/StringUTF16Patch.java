@@ -19,6 +19,18 @@ final class StringUTF16Patch {
         bytes[2 * index + 1] = (byte) (unit >> 8);
     }
 
+    public static void getChars(byte[] bytes, int start, int end, char[] chars, int to) {
+        if (start < end) {
+            Builtins.memoryCopy(bytes, 2L * start, chars, 2L * to, 2L * (end - start), 1);
+        }
+    }
+
+    public static byte[] toBytes(char[] chars, int start, int count) {
+        byte[] bytes = StringUTF16.newBytesFor(count);
+        Builtins.memoryCopy(chars, 2L * start, bytes, 0, bytes.length, 1);
+        return bytes;
+    }
+
     /** Keeps the low byte of each character. The JDK finds it by a field that its initialiser would set. */
     public static void getBytes(byte[] bytes, int start, int end, byte[] target, int to) {
         for (int index = start; index < end; index++) {

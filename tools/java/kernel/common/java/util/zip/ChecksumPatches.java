@@ -1,14 +1,25 @@
 package java.util.zip;
 
+import java.nio.ByteBuffer;
 import vm.Builtins;
 import vm.Named;
 import vm.Patch;
 
-/** The two checksums that the JDK takes from zlib. */
+/** The checksums that HotSpot takes from zlib or from machine code. */
 final class ChecksumPatches {
     private static final int ADLER_MODULUS = 65521;
+    private static final int CHUNK = 4096;
 
     private ChecksumPatches() {}
+
+    static void drain(ByteBuffer buffer, Object checksum) {
+        byte[] chunk = new byte[Math.min(buffer.remaining(), CHUNK)];
+        while (buffer.hasRemaining()) {
+            int count = Math.min(buffer.remaining(), CHUNK);
+            buffer.get(chunk, 0, count);
+            ((Checksum) checksum).update(chunk, 0, count);
+        }
+    }
 
     @Patch("java.util.zip.CRC32")
     static final class Crc {
@@ -23,8 +34,20 @@ final class ChecksumPatches {
             return Builtins.crc32(crc, bytes, start, count);
         }
 
-        public void update(java.nio.ByteBuffer buffer) {
-            while (buffer.hasRemaining()) ((Checksum) (Object) this).update(buffer.get());
+        public void update(ByteBuffer buffer) {
+            drain(buffer, this);
+        }
+    }
+
+    /** The JDK keeps this sum complemented. */
+    @Patch("java.util.zip.CRC32C")
+    static final class Castagnoli {
+        private static int updateBytes(int crc, byte[] bytes, int start, int end) {
+            return ~Builtins.crc32c(~crc, bytes, start, end - start);
+        }
+
+        public void update(ByteBuffer buffer) {
+            drain(buffer, this);
         }
     }
 
@@ -39,12 +62,11 @@ final class ChecksumPatches {
         }
 
         private static int updateBytes(int sums, byte[] bytes, int start, int count) {
-            for (int i = start; i < start + count; i++) sums = update(sums, bytes[i]);
-            return sums;
+            return Builtins.adler32(sums, bytes, start, count);
         }
 
-        public void update(java.nio.ByteBuffer buffer) {
-            while (buffer.hasRemaining()) ((Checksum) (Object) this).update(buffer.get());
+        public void update(ByteBuffer buffer) {
+            drain(buffer, this);
         }
     }
 }

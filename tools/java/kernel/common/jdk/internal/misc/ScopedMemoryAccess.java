@@ -29,9 +29,8 @@ public final class ScopedMemoryAccess {
         Memory.copySwapped(source, from, target, to, size, (int) width);
     }
 
-    /** Says that all {@code count} elements are left for the caller to compare, which it then does. */
     public int vectorizedMismatch(Session leftSession, Session rightSession, Object left, long i, Object right, long j, int count, int scale) {
-        return ~count;
+        return Memory.mismatch(left, i, right, j, count, scale);
     }
 
     public byte getByte(Session session, Object base, long offset) { return (byte) Memory.load(base, offset, 1); }

@@ -100,11 +100,7 @@ final class UnsafePatches {
         }
 
         private void setMemory0(Object base, long offset, long size, byte value) {
-            long pattern = (value & 0xffL) * 0x0101_0101_0101_0101L;
-            int step = base == null ? Long.BYTES : Places.widthOf(base.getClass().getComponentType());
-            for (long done = 0; done < size; done += step) {
-                Places.store(base, offset + done, pattern, (int) Math.min(step, size - done));
-            }
+            Memory.fill(base, offset, size, value);
         }
 
         private void copyMemory0(Object source, long from, Object target, long to, long size) {

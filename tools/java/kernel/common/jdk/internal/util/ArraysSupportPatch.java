@@ -7,6 +7,11 @@ import vm.Patch;
 /** Array comparison through a built-in, in place of {@code Unsafe}. */
 @Patch("jdk.internal.util.ArraysSupport")
 final class ArraysSupportPatch {
+    // Buffers pass these to say how wide their elements are.
+    public static final int LOG2_ARRAY_CHAR_INDEX_SCALE = 1, LOG2_ARRAY_SHORT_INDEX_SCALE = 1;
+    public static final int LOG2_ARRAY_INT_INDEX_SCALE = 2, LOG2_ARRAY_FLOAT_INDEX_SCALE = 2;
+    public static final int LOG2_ARRAY_LONG_INDEX_SCALE = 3, LOG2_ARRAY_DOUBLE_INDEX_SCALE = 3;
+
     @Named("<clinit>")
     static void initialize() {}
 
@@ -24,22 +29,24 @@ final class ArraysSupportPatch {
     public static int mismatch(int[] a, int i, int[] b, int j, int count) { return Builtins.arrayMismatch(a, i, b, j, count); }
     public static int mismatch(long[] a, int i, long[] b, int j, int count) { return Builtins.arrayMismatch(a, i, b, j, count); }
 
-    // All NaNs count as one value, so these two cannot compare bits.
+    // All NaNs count as one value, so these two go on where only the bits of NaNs differ.
 
     public static int mismatch(float[] a, int i, float[] b, int j, int count) {
         for (int k = 0; k < count; k++) {
-            if (Float.floatToIntBits(a[i + k]) != Float.floatToIntBits(b[j + k])) {
-                return k;
-            }
+            int same = Builtins.arrayMismatch(a, i + k, b, j + k, count - k);
+            if (same < 0) break;
+            k += same;
+            if (!Float.isNaN(a[i + k]) || !Float.isNaN(b[j + k])) return k;
         }
         return -1;
     }
 
     public static int mismatch(double[] a, int i, double[] b, int j, int count) {
         for (int k = 0; k < count; k++) {
-            if (Double.doubleToLongBits(a[i + k]) != Double.doubleToLongBits(b[j + k])) {
-                return k;
-            }
+            int same = Builtins.arrayMismatch(a, i + k, b, j + k, count - k);
+            if (same < 0) break;
+            k += same;
+            if (!Double.isNaN(a[i + k]) || !Double.isNaN(b[j + k])) return k;
         }
         return -1;
     }

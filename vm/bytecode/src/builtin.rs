@@ -2,7 +2,7 @@
 //! but a released name keeps its signature and meaning.
 
 use super::core_class::{Portable, portable};
-use super::{Base, CoreClass, Hierarchy, Signature};
+use super::{Base, CoreClass};
 
 macro_rules! builtins {
     ($(
@@ -28,7 +28,7 @@ macro_rules! builtins {
                 match self { $(Builtin::$variant => &[$(stringify!($parameter)),*],)* }
             }
 
-            fn types(self) -> (&'static [Portable], &'static [Portable]) {
+            pub(super) fn types(self) -> (&'static [Portable], &'static [Portable]) {
                 match self { $(Builtin::$variant => (&[$(portable!($ty)),*], &[$(portable!($result))?]),)* }
             }
         }
@@ -218,14 +218,5 @@ impl Builtin {
     pub fn reference_parameters(self) -> u32 {
         let is_reference = |ty: &Portable| !matches!(ty, Portable::Primitive(_, 0));
         self.types().0.iter().rev().fold(0, |bits, ty| bits << 1 | u32::from(is_reference(ty)))
-    }
-
-    pub fn signature(self, hierarchy: &Hierarchy) -> Signature {
-        let resolve = |ty: &Portable| ty.resolve(|class| hierarchy.core(class));
-        let (parameters, result) = self.types();
-        Signature {
-            parameters: parameters.iter().map(resolve).collect(),
-            result: result.first().map(resolve),
-        }
     }
 }

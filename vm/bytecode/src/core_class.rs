@@ -3,7 +3,7 @@
 //! A module may declare any of them, with more members than are listed here; the loader adds the rest.
 //! The VM allocates them without running a constructor or an initialiser.
 
-use super::{Base, Class, ClassId, ClassKind, Field, Method, MethodKind, Module, Type};
+use super::{Base, ClassId, Type};
 
 macro_rules! core_classes {
     ($($variant:ident in $package:literal $(: $superclass:ident)?,)*) => {
@@ -131,35 +131,5 @@ impl CoreClass {
 
     pub fn field_names(self) -> impl Iterator<Item = &'static str> {
         self.fields().iter().map(|(name, _)| *name)
-    }
-}
-
-impl Module {
-    /// The id of a core class, which is appended with all that it needs if the module lacks it.
-    pub fn declare_core(&mut self, core: CoreClass) -> ClassId {
-        if let Some(declared) = self.find_class(core.name()) {
-            return declared;
-        }
-        let superclass = core.superclass().map(|superclass| self.declare_core(superclass));
-        let id = ClassId(self.classes.len() as u16);
-        self.classes.push(Class { name: core.name().into(), superclass, library: true, ..Class::default() });
-        for &(name, ty) in core.fields() {
-            let class = match ty {
-                Portable::Core(class, _) => self.declare_core(class),
-                Portable::Primitive(..) => id,
-            };
-            let field = Field { name: name.into(), ty: ty.resolve(|_| class), ..Field::default() };
-            self.classes[id.index()].fields.push(field);
-        }
-        if core == CoreClass::Runnable {
-            let class = &mut self.classes[id.index()];
-            class.kind = ClassKind::Interface;
-            class.methods.push(Method {
-                name: CoreClass::RUN.into(),
-                kind: MethodKind::Virtual,
-                ..Method::default()
-            });
-        }
-        id
     }
 }

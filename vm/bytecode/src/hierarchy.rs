@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Base, ClassId, ClassKind, CoreClass, Module, Type};
+use super::core_class::Portable;
+use super::{Base, Builtin, ClassId, ClassKind, CoreClass, Module, Signature, Type};
 
 /// The class tree, numbered so that each class's descendants directly follow it.
 #[derive(Debug)]
@@ -73,6 +74,17 @@ impl Hierarchy {
                 accepts_any || self.is_subclass(class, target)
             }
             _ => accepts_any && from.dimensions > to.dimensions,
+        }
+    }
+}
+
+impl Builtin {
+    pub fn signature(self, hierarchy: &Hierarchy) -> Signature {
+        let resolve = |ty: &Portable| ty.resolve(|class| hierarchy.core(class));
+        let (parameters, result) = self.types();
+        Signature {
+            parameters: parameters.iter().map(resolve).collect(),
+            result: result.first().map(resolve),
         }
     }
 }

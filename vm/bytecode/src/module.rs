@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Base, ClassId, FieldId, Instruction, Label, MethodId, Reg, Signature, Type};
+use super::core_class::Portable;
+use super::{Base, ClassId, CoreClass, FieldId, Instruction, Label, MethodId, Reg, Signature, Type};
 
 /// Class names are dotted, as Java prints them: `java.util.Map$Entry`.
 pub type Name = Arc<str>;
@@ -191,5 +192,35 @@ impl Module {
 
     pub fn field_name(&self, id: FieldId) -> String {
         format!("{}.{}", self.class(id.class).name, self.field(id).name)
+    }
+}
+
+impl Module {
+    /// The id of a core class, which is appended with all that it needs if the module lacks it.
+    pub fn declare_core(&mut self, core: CoreClass) -> ClassId {
+        if let Some(declared) = self.find_class(core.name()) {
+            return declared;
+        }
+        let superclass = core.superclass().map(|superclass| self.declare_core(superclass));
+        let id = ClassId(self.classes.len() as u16);
+        self.classes.push(Class { name: core.name().into(), superclass, library: true, ..Class::default() });
+        for &(name, ty) in core.fields() {
+            let class = match ty {
+                Portable::Core(class, _) => self.declare_core(class),
+                Portable::Primitive(..) => id,
+            };
+            let field = Field { name: name.into(), ty: ty.resolve(|_| class), ..Field::default() };
+            self.classes[id.index()].fields.push(field);
+        }
+        if core == CoreClass::Runnable {
+            let class = &mut self.classes[id.index()];
+            class.kind = ClassKind::Interface;
+            class.methods.push(Method {
+                name: CoreClass::RUN.into(),
+                kind: MethodKind::Virtual,
+                ..Method::default()
+            });
+        }
+        id
     }
 }

@@ -191,3 +191,16 @@ fn a_loop_that_calls_nothing_lets_collections_and_thread_dumps_through() {
     let dump = run(folder.path(), source, &["-Xcomp"], [""; 3]).success();
     assert_eq!(dump.matches("at Spinner.run(hot.vasm:").count(), 1, "{dump}");
 }
+
+#[test]
+fn a_method_is_compiled_again_when_a_part_that_was_cold_becomes_hot() {
+    let source = PROGRAM.replace(
+        "        add a, a, 1\n",
+        "var box: Main\n add a, a, 1\n if.lt a, 100000, early\n new box, Main\n native identity_hash(box)\n early:\n",
+    );
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    let log = run(folder.path(), &source, &["-XX:+PrintCompilation"], ["VM.uptime"; 3]).success();
+    let (before, after) =
+        log.split_once("Main::leaf @").unwrap_or_else(|| panic!("no rest is compiled: {log}"));
+    assert!(before.contains("Main::work @ 0") && after.contains("Main::work @ 0"), "{log}");
+}

@@ -55,12 +55,18 @@ pub(crate) struct Likely {
 }
 
 #[derive(Default)]
-pub(crate) struct Profiles(Mutex<FxHashMap<MethodId, Vec<(Callers, Counters)>>>);
+pub(crate) struct Profiles(Mutex<FxHashMap<MethodId, Profile>>);
+
+#[derive(Default)]
+struct Profile {
+    records: Vec<(Callers, Counters)>,
+    has_misled: bool,
+}
 
 impl Profiles {
     pub(super) fn counters(&self, method: MethodId, callers: Callers, words: usize) -> Counters {
         let mut profiles = self.0.lock();
-        let records = profiles.entry(method).or_default();
+        let records = &mut profiles.entry(method).or_default().records;
         if let Some((_, known)) = records.iter().find(|(known, _)| *known == callers) {
             return known.clone();
         }
@@ -70,14 +76,21 @@ impl Profiles {
         counters
     }
 
+    /// Code that a record showed as cold has turned out hot. Its runs were counted in the method's own
+    /// record, as the rest of a method always is, so that record is now read with every other.
+    pub(crate) fn note_misleading(&self, method: MethodId) {
+        self.0.lock().entry(method).or_default().has_misled = true;
+    }
+
     /// The records whose callers agree furthest with these.
     pub(super) fn observed(&self, method: MethodId, callers: &Callers) -> Observed {
         let profiles = self.0.lock();
-        let records = profiles.get(&method).map_or(&[][..], Vec::as_slice);
+        let Some(Profile { records, has_misled }) = profiles.get(&method) else { return Observed::default() };
         let agreement = |known: &Callers| known.iter().zip(callers).take_while(|(a, b)| a == b).count();
         let trusted = records.iter().filter(|(_, counters)| counters[0].load(Relaxed) >= TRUSTED_RUNS);
         let best = trusted.map(|(known, _)| agreement(known)).max().unwrap_or(0);
-        let chosen = records.iter().filter(|(known, _)| agreement(known) >= best);
+        let chosen =
+            records.iter().filter(|(known, _)| agreement(known) >= best || *has_misled && known.is_empty());
         Observed(chosen.map(|(_, counters)| counters.clone()).collect())
     }
 }

@@ -107,8 +107,8 @@ impl Assembler {
 }
 
 impl Assembled {
-    /// The bytes as they must be at `start`, with `host` as the address of [`Symbol::Host`].
-    pub(super) fn linked(&self, start: CodeOffset, host: usize) -> Vec<u8> {
+    /// The bytes as they must be at `start`, given where [`Symbol::Itself`] and [`Symbol::Host`] are.
+    pub(super) fn linked(&self, start: CodeOffset, itself: CodeOffset, host: usize) -> Vec<u8> {
         let mut bytes = self.bytes.clone();
         for &(place, symbol, addend) in &self.relocations {
             let distance = |target: CodeOffset| {
@@ -116,7 +116,7 @@ impl Assembled {
             };
             match symbol {
                 Symbol::Code(target) => bytes[place..][..4].copy_from_slice(&distance(target).to_le_bytes()),
-                Symbol::Itself => bytes[place..][..4].copy_from_slice(&distance(start).to_le_bytes()),
+                Symbol::Itself => bytes[place..][..4].copy_from_slice(&distance(itself).to_le_bytes()),
                 Symbol::Host => bytes[place..][..8].copy_from_slice(&(host as i64 + addend).to_le_bytes()),
             }
         }

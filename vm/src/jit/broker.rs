@@ -12,18 +12,21 @@ use gc::Heap;
 use gc::raw::World;
 use nmt::{Tag, ThreadStack};
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use rustc_hash::FxHashMap;
 
 use super::abi::{CodeOffset, Outcome, Status};
 use super::cache::MachineCodeCache;
 use super::codegen::{Surroundings, generate};
 use super::memory::{ExecutableMemory, release_free_memory};
-use crate::ir::{self, Span, Unit};
+use crate::ir::{self, Callee, Op, Span, Unit};
 use crate::runtime::code::Entry;
 use crate::runtime::{self, AsOf, Compiler, CompilerStatistics, Ending, State, Thread, Throw};
 
 const STACK_SIZE: usize = 4 << 20;
 /// The thread ends after this long without work, and gives its memory back.
 const IDLE_TIME: Duration = Duration::from_millis(200);
+/// Machine code is never freed, so a unit is not compiled again and again.
+const RECOMPILATION_LIMIT: u8 = 3;
 /// Bytes. A frame must fit in the part of the native stack that is left free below its limit.
 const FRAME_LIMIT: u32 = 32 << 10;
 
@@ -57,6 +60,24 @@ struct Queue {
     worker: Option<JoinHandle<()>>,
     is_shut: bool,
     statistics: CompilerStatistics,
+    /// By the rest of a method, the compiled units that call it because they took it to be cold.
+    misled_by: FxHashMap<Unit, Vec<Unit>>,
+    recompilations: FxHashMap<Unit, u8>,
+}
+
+impl Queue {
+    /// A unit has become hot, so whatever was compiled without it is due again. Gives whether any is.
+    fn requeue_misled(&mut self, unit: Unit) -> bool {
+        let misled = self.misled_by.remove(&unit).unwrap_or_default();
+        for &caller in &misled {
+            let count = self.recompilations.entry(caller).or_default();
+            if *count < RECOMPILATION_LIMIT && !self.units.contains(&caller) {
+                *count += 1;
+                self.units.push_back(caller);
+            }
+        }
+        !misled.is_empty()
+    }
 }
 
 enum Refusal {
@@ -115,6 +136,16 @@ impl Broker {
         let too_large = || Refusal::Other("the method is too large".into());
         let knowledge = AsOf(state, state.initialization.epoch());
         let graph = ir::for_compiler(&knowledge, unit, options.escape_analysis).ok_or_else(too_large)?;
+        let mut queue = self.queue.lock();
+        if queue.requeue_misled(unit) {
+            state.profiles.note_misleading(unit.method);
+        }
+        for operation in graph.blocks.iter().flat_map(|block| &block.operations) {
+            if let Op::Call(Callee::Exact(rest @ Unit { span: Span::Rest(_), .. })) = operation.op {
+                queue.misled_by.entry(rest).or_default().push(unit);
+            }
+        }
+        drop(queue);
         let surroundings = Surroundings { state, heap: &self.heap, stubs: &cache.stubs };
         let (function, description) = generate(surroundings, &graph).map_err(|_| Refusal::NoRoom)?;
         let code = cache.assembler.assemble(function).map_err(Refusal::Other)?;

@@ -19,6 +19,10 @@ use crate::runtime::code::{Entry, Form, Site, Translation};
 use crate::runtime::{Ip, State};
 
 const CALL: u8 = 0xe8;
+const JUMP: u8 = 0xe9;
+/// Bytes ahead of a unit's code, which keep it aligned. The last five are where calls arrive: a
+/// no-operation, which becomes a jump if the unit is compiled again.
+const PREAMBLE: usize = 16;
 /// As long as a call.
 const NO_OPERATION: [u8; 5] = [0x0f, 0x1f, 0x44, 0x00, 0x00];
 
@@ -57,15 +61,16 @@ impl MachineCodeCache {
         is_traced: bool,
     ) -> io::Result<usize> {
         let mut memory = self.memory.lock();
-        let start = memory.top();
-        let mut bytes = code.linked(start, 0);
+        let start = CodeOffset(memory.top().0 + PREAMBLE as u32);
+        let door = CodeOffset(start.0 - NO_OPERATION.len() as u32);
+        let mut bytes = code.linked(start, door, 0);
         let calls = code.calls.iter().map(|&(end, number)| (end, &description.calls[number]));
         for (end, _) in
             calls.clone().filter(|(_, call)| !is_traced && matches!(call.link, Some(Link::Hook(..))))
         {
             bytes[..end as usize].last_chunk_mut().into_iter().for_each(|call| *call = NO_OPERATION);
         }
-        memory.append(&bytes)?;
+        memory.append(&[&[0; PREAMBLE - NO_OPERATION.len()][..], &NO_OPERATION, &bytes].concat())?;
         Tag::CODE.scope(|| {
             let address = |end| self.address(CodeOffset(start.0 + end)).as_ptr().addr();
             self.links
@@ -92,7 +97,11 @@ impl MachineCodeCache {
                 maps: description.maps.compacted(),
             });
         });
-        entry.install(start.0, bytes.len() as u32);
+        if let Some(earlier) = entry.compiled().map(|code| CodeOffset(code.get())) {
+            // If this fails, those who call the earlier code go on using it, which is only slower.
+            _ = memory.patch(earlier, &relative(JUMP, earlier.0 as usize + NO_OPERATION.len(), door));
+        }
+        entry.install(door.0, bytes.len() as u32);
         Ok(bytes.len())
     }
 
@@ -102,13 +111,19 @@ impl MachineCodeCache {
             for (address, _) in self.links.0.read().iter().filter(|(_, link)| matches!(link, Link::Hook(..)))
             {
                 let end = address - self.start.as_ptr().addr();
-                let [a, b, c, d] = (self.stubs.of(SlowPath::Hook).0 as i32 - end as i32).to_le_bytes();
+                let call = relative(CALL, end, self.stubs.of(SlowPath::Hook));
                 code[end - NO_OPERATION.len()..end].copy_from_slice(&if is_traced {
-                    [CALL, a, b, c, d]
+                    call
                 } else {
                     NO_OPERATION
                 });
             }
         })
     }
+}
+
+/// A call or jump that ends at the offset `end`.
+fn relative(opcode: u8, end: usize, target: CodeOffset) -> [u8; 5] {
+    let [a, b, c, d] = (target.0 as i32 - end as i32).to_le_bytes();
+    [opcode, a, b, c, d]
 }

@@ -67,7 +67,15 @@ impl ExecutableMemory {
         self.replace(0, self.used, change)
     }
 
-    /// `first` is the start of a page, and `end` is not below the code that is there already.
+    /// Replaces one instruction, which must not cross the end of a page, with another of its length.
+    pub(super) fn patch(&mut self, CodeOffset(start): CodeOffset, instruction: &[u8]) -> io::Result<()> {
+        let (start, within) = (start as usize, start as usize % nmt::page_size());
+        self.replace(start - within, start + 1, |page| {
+            page[within..][..instruction.len()].copy_from_slice(instruction)
+        })
+    }
+
+    /// Replaces the pages from `first`, which starts one, to the one that holds the byte before `end`.
     fn replace(&mut self, first: usize, end: usize, change: impl FnOnce(&mut [u8])) -> io::Result<()> {
         use libc::{
             MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, MREMAP_FIXED, MREMAP_MAYMOVE, PROT_EXEC, PROT_READ,
@@ -82,10 +90,9 @@ impl ExecutableMemory {
         if copy == MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
-        // SAFETY: the copy is `size` zeroed bytes that nobody else knows of, and the code so far is readable
-        // and no longer than that.
+        // SAFETY: the copy is `size` zeroed bytes that nobody else knows of, and the code so far is readable.
         change(unsafe {
-            copy.cast::<u8>().copy_from_nonoverlapping(target, self.used - first);
+            copy.cast::<u8>().copy_from_nonoverlapping(target, size.min(self.used - first));
             std::slice::from_raw_parts_mut(copy.cast(), size)
         });
         // SAFETY: the pages that are replaced lie in this mapping, and hold nothing but what the copy holds

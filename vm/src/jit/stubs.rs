@@ -28,7 +28,7 @@ impl Stubs {
     ) -> Result<Stubs, String> {
         let mut add = |code: &Assembled, host: Option<HostFunction>| {
             let start = memory.top();
-            let linked = code.linked(start, host.map_or(0, |host| host as usize));
+            let linked = code.linked(start, start, host.map_or(0, |host| host as usize));
             memory.append(&linked).map(|()| start).map_err(|error| error.to_string())
         };
         add(&assembler.assemble(to_host(abi::signature(REGISTER_ARGUMENTS), links))?, Some(call_uncompiled))?;

@@ -15,7 +15,7 @@ use super::safepoints::{
 use super::shortcuts::shortcut;
 use super::words::WordAccess;
 use crate::builtins::Linked;
-use crate::ir::{Callee, Operation, Slot, Span};
+use crate::ir::{Callee, Operation, Slot};
 use crate::jit::abi::{self, CodeOffset, REGISTER_ARGUMENTS};
 use crate::jit::assemble::{Symbol, import};
 use crate::jit::links::Link;
@@ -37,10 +37,8 @@ pub(super) fn call(
     let (offset, link) = match callee {
         Callee::Exact(unit) => {
             let entry = state.entry(unit, operands.len());
-            // Only a loop's code is ever replaced, and nothing calls a loop.
             let compiled = entry.compiled().map(|code| Symbol::Code(CodeOffset(code.get())));
             if let Some(symbol) = compiled.or((unit == generator.graph.unit).then_some(Symbol::Itself)) {
-                debug_assert!(!matches!(unit.span, Span::Loop(_)));
                 let function = import(generator.cursor.func, symbol, signature, false);
                 let call =
                     call_at_site(generator, None, &[], |generator| generator.ins().call(function, arguments));

@@ -31,7 +31,7 @@ pub(super) fn allocate(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn free(call: &mut Call) -> Outcome {
-    if buffer(call)?.len() > 0 {
+    if !buffer(call)?.is_empty() {
         let object = call.object(0)?.reference();
         // SAFETY: the argument is current, and a buffer.
         unsafe { runtime::buffers::free_buffer(call.thread, object) };

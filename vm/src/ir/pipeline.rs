@@ -9,7 +9,7 @@ use super::translate::{Context, Knowledge, Purpose, translate_unit};
 /// The interpreter's translation is paid for on a method's first call, so it takes in little.
 const INTERPRETER: Limits = Limits { callee: 48, budget: 400, depth: 6 };
 /// Less again for code that the compiler will take over if it matters.
-const PROFILER: Limits = Limits { callee: 24, budget: 100, depth: 3 };
+const PROFILER: Limits = Limits { callee: 10, budget: 60, depth: 2 };
 const COMPILER: Limits = Limits { callee: 120, budget: 1400, depth: 14 };
 
 /// Operations. The compiler's time and scratch memory grow faster than a graph does.

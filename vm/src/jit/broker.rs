@@ -223,10 +223,8 @@ impl Compiler for Broker {
             Status::Failed => Err(Throw::Pending),
             Status::Left | Status::LeftBySurprise => {
                 // SAFETY: with this status the result is the address of an entry in the thread's code cache.
-                Ok(Ending::Left {
-                    rest: unsafe { &*(bits as *const Entry) },
-                    is_surprise: status != Status::Left,
-                })
+                let rest = unsafe { &*(bits as *const Entry) };
+                Ok(Ending::Left { rest, is_surprise: status != Status::Left })
             }
         }
     }
@@ -245,7 +243,8 @@ impl Compiler for Broker {
     fn shut_down(&self) {
         let mut queue = self.queue.lock();
         queue.is_shut = true;
-        let worker = queue.worker.take();
+        // The end of a program does not wait for code that nobody will run.
+        let worker = queue.worker.take().filter(|_| queue.units.is_empty());
         drop(queue);
         self.changed.notify_all();
         worker.map(JoinHandle::join);

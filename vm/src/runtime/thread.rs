@@ -53,7 +53,7 @@ pub(crate) trait Compiler: Send + Sync {
     /// Makes compiled code announce calls, or stop doing so.
     fn set_traced(&self, stopped: &mut World<'_>, is_traced: bool) -> io::Result<()>;
     fn statistics(&self) -> CompilerStatistics;
-    /// Ends the work that is under way, and takes no more.
+    /// Takes no more work.
     fn shut_down(&self);
 }
 

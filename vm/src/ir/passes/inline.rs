@@ -101,7 +101,7 @@ impl Inliner {
             && callers().filter(|&(caller, _)| caller == method).count() < 2;
         let flow = is_worth_a_look.then(|| context.flow(method))?;
         // Only a unit's own loops can be handed over to the compiler.
-        let is_possible = !flow.is_huge() && !(purpose == Purpose::Profile && flow.has_loop());
+        let is_possible = !(flow.is_huge() || purpose == Purpose::Profile && flow.has_loop());
         Some(context.warm_weight(method, &callers().collect()))
             .filter(|&length| is_possible && length <= longest)
     }

@@ -166,7 +166,8 @@ fn code_that_has_never_run_becomes_a_call_of_the_rest() {
 
 #[test]
 fn the_checker_names_the_rule_that_a_graph_breaks() {
-    let damages: [(fn(&mut Graph), &str); 4] = [
+    type Damage = fn(&mut Graph);
+    let damages: [(Damage, &str); 4] = [
         (|graph| graph[BlockId::ENTRY].parameters.clear(), "dominates its uses"),
         (|graph| graph[BlockId::ENTRY].end.edges[0].arguments.clear(), "fills its target's parameters"),
         (|graph| graph[BlockId::ENTRY].end.transfer = Transfer::Return, "edges of its kind"),

@@ -10,6 +10,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use bytecode::Module;
@@ -57,7 +58,17 @@ pub fn main(Args { words }: Args) -> Result<ExitCode> {
     signals.forward_to(&runtime).context("cannot start a thread")?;
     let status = runtime.run(settings.arguments.clone())?;
     print_exit_report(&settings)?;
+    wait_to_be_last_owner(&runtime);
     Ok(ExitCode::from(status as u8))
+}
+
+/// The thread that passed on a signal may still hold the runtime, and the process would then end before the
+/// runtime has removed its files. That thread can be stuck on a full pipe, so the wait has an end.
+fn wait_to_be_last_owner(runtime: &Arc<Runtime>) {
+    let deadline = Instant::now() + Duration::from_secs(1);
+    while Arc::strong_count(runtime) > 1 && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(1));
+    }
 }
 
 fn warn(message: &str) {

@@ -1,7 +1,7 @@
 //! The `-XX:` flags, as one table. Parsing, `--help` and docs/options.md follow from it.
 
 use std::fmt::Write;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -91,6 +91,8 @@ const FLAGS: &[Flag] = &[
     sized("MaxNewSize", |it, size| it.options.heap.young_size = given(size), "`-Xmn`."),
     sized("NewSize", |it, size| it.options.heap.young_size = it.options.heap.young_size.max(given(size)), "`-Xmn`, if it is larger."),
     valued("ThreadStackSize", "<kilobytes>", thread_stack_size, "`-Xss`."),
+    valued("ActiveProcessorCount", "<number>", active_processors,
+        "The processors that the program is told of and that thread pools are sized by. By default those that the process may run on, or its cgroup's quota rounded up."),
 
     switch("UseTLAB", |it, on| it.options.heap.tlab.enabled = on,
         "Off, every object is cut from the shared eden."),
@@ -264,6 +266,13 @@ pub(super) fn stack_size(size: Bytes) -> Result<Bytes> {
     let (least, most) = vm::Options::STACK_SIZES.into_inner();
     ensure!(size.0 == 0 || (least..=most).contains(&size), "a stack is from {least} to {most}");
     Ok(size)
+}
+
+/// Zero and HotSpot's -1 ask for the default.
+fn active_processors(settings: &mut Settings, text: &str) -> Result<()> {
+    let count = if text == "-1" { 0 } else { number(text, 0..=i32::MAX as u32)? };
+    settings.options.active_processors = NonZeroUsize::new(count as usize);
+    Ok(())
 }
 
 fn thread_stack_size(settings: &mut Settings, kilobytes: &str) -> Result<()> {

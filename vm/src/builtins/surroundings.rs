@@ -1,8 +1,6 @@
 //! Built-ins that tell a program about the machine and the process that it runs in.
 
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
-
-use parking_lot::Mutex;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::{Call, Outcome, give};
 use crate::runtime::os;
@@ -27,12 +25,6 @@ pub(super) fn wall_time(_: &mut Call) -> Outcome {
     give(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_nanos() as i64))
 }
 
-pub(super) fn processor_count(_: &mut Call) -> Outcome {
-    /// Counting reads the control group's files, and some libraries ask for every task.
-    const GOOD_FOR: Duration = Duration::from_millis(20);
-    static LATEST: Mutex<Option<(Instant, i32)>> = Mutex::new(None);
-    let mut latest = LATEST.lock();
-    latest.take_if(|(counted, _)| counted.elapsed() > GOOD_FOR);
-    let count = || std::thread::available_parallelism().map_or(1, |count| count.get() as i32);
-    give(latest.get_or_insert_with(|| (Instant::now(), count())).1)
+pub(super) fn processor_count(call: &mut Call) -> Outcome {
+    give(i32::try_from(call.thread.state().options.processors().get()).unwrap_or(i32::MAX))
 }

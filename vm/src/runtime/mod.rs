@@ -17,6 +17,7 @@ pub(crate) mod monitor;
 mod object;
 mod options;
 pub(crate) mod os;
+mod processors;
 mod registry;
 mod roots;
 mod shared;

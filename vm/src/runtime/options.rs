@@ -1,10 +1,13 @@
 //! The settings of one runtime.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use gc::Bytes;
+
+use super::processors;
 
 /// How to set a [`Runtime`](crate::Runtime) up. Start from `Options::default()` and change fields.
 #[derive(Clone)]
@@ -12,6 +15,8 @@ use gc::Bytes;
 pub struct Options {
     /// `-Xms`, `-Xmx`, `-Xmn` and the TLAB flags.
     pub heap: gc::Config,
+    /// `-XX:ActiveProcessorCount`: the number of processors to go by, in place of those that are available.
+    pub active_processors: Option<NonZeroUsize>,
     /// `-Xss`: room for each thread's guest frames. Only the pages that get used are memory.
     pub stack_size: Bytes,
     /// `-XX:MaxDirectMemorySize`: the most that live buffers may hold. By default the heap's maximum.
@@ -75,12 +80,18 @@ impl Default for CompilerOptions {
 impl Options {
     /// A stack size outside these is taken as the nearest one.
     pub const STACK_SIZES: RangeInclusive<Bytes> = Bytes::kilobytes(16)..=Bytes::megabytes(1024);
+
+    /// The number of processors that the guest is told, and that the runtime sizes its own thread pools by.
+    pub(crate) fn processors(&self) -> NonZeroUsize {
+        self.active_processors.unwrap_or_else(processors::available)
+    }
 }
 
 impl Default for Options {
     fn default() -> Options {
         Options {
             heap: gc::Config::default(),
+            active_processors: None,
             stack_size: Bytes::megabytes(4),
             max_buffer_memory: None,
             dump_heap_on_out_of_memory: false,

@@ -1,0 +1,6 @@
+// flags: -XX:ActiveProcessorCount=7
+public class ActiveProcessors {
+    public static void main(String[] args) {
+        System.out.println(Runtime.getRuntime().availableProcessors());
+    }
+}

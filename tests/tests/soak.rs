@@ -1,4 +1,5 @@
-//! 64 busy threads under a stream of diagnostic commands. `SOAK_SECONDS=600` makes it a long run.
+//! 64 busy threads and a parallel collector, under a stream of diagnostic commands.
+//! `SOAK_SECONDS=600` makes it a long run.
 #![cfg(target_os = "linux")]
 
 use std::io::Write;
@@ -36,7 +37,8 @@ fn the_vm_keeps_working_and_its_own_memory_stays_flat() {
     let Some(program) = link("Soak") else { return };
     let seconds = std::env::var("SOAK_SECONDS").map_or(3, |seconds| seconds.parse().unwrap());
     let options = ["-XX:NativeMemoryTracking=detail", "-XX:-PrintNMTStatistics", "-Xms64m", "-Xmx64m"];
-    let mut running = Running::start(vm(["run"]).arg(program).args(options));
+    let workers = ["-XX:ParallelGCThreads=3", "-XX:+StressGCThreads"];
+    let mut running = Running::start(vm(["run"]).arg(program).args(options).args(workers));
     let pid = running.pid();
     assert_eq!(running.first_line().trim(), pid);
     let jcmd = |words: &str| finish(vm(["jcmd", &pid]).args(words.split(' '))).success();

@@ -33,14 +33,14 @@ mod serviceability;
 use std::io;
 use std::sync::Arc;
 
-use gc::Heap;
+use gc::HeapBuilder;
 use nmt::Tag;
 
 use interpreter::interpret;
 pub use program::{LoadError, Program};
 use runtime::life::start_main;
 use runtime::{BackEnds, State, StateRoots, Vm};
-pub use runtime::{CompilerOptions, Options};
+pub use runtime::{CollectorOptions, CompilerOptions, Options};
 use serviceability::Services;
 
 /// Why a runtime could not start.
@@ -88,7 +88,10 @@ impl Runtime {
             let services = Arc::new(Services::default());
             let mut config = state.options.heap.clone();
             config.listener = Some(services.heap_listener(&state));
-            let heap = Heap::new(config, StateRoots(state.clone()))?;
+            let heap = HeapBuilder::from(config)
+                .workers(state.options.collector_threads())
+                .eager_workers(state.options.collector.stress)
+                .build(StateRoots(state.clone()))?;
             #[cfg(jit)]
             let compiler = jit::start(&state, &heap);
             #[cfg(not(jit))]

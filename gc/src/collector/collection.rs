@@ -3,6 +3,7 @@
 use super::full::{self, MarkOptions};
 use super::roots::Roots;
 use super::sizing::Sizing;
+use super::workers::{Staffing, Workers};
 use super::young::{self, AgeTable, MAX_TENURING_AGE};
 use crate::bytes::{Bytes, KB};
 use crate::config::Limits;
@@ -47,6 +48,8 @@ pub(crate) struct Outcome {
     pub(crate) before: Geometry,
     pub(crate) after: Geometry,
     pub(crate) findings: Findings,
+    /// How many workers took part, and how many might have.
+    pub(crate) workers: (usize, usize),
 }
 
 #[derive(Default)]
@@ -67,6 +70,7 @@ pub(crate) struct Collector {
     pub(crate) generational: bool,
     /// A young collection has just failed. Nothing may look at the heap until a full one has run.
     pub(crate) half_forwarded: bool,
+    workers: Workers,
     tenuring_age: usize,
     young_since_full: usize,
     pub(crate) young_totals: CollectionTotals,
@@ -74,7 +78,7 @@ pub(crate) struct Collector {
 }
 
 impl Collector {
-    pub(crate) fn new(limits: Limits) -> Result<Collector, HeapError> {
+    pub(crate) fn new(limits: Limits, staffing: Staffing) -> Result<Collector, HeapError> {
         let memory = Memory::reserve(limits.max)
             .map_err(|source| HeapError::Reserve { size: Bytes(limits.max), source })?;
         let sizing = Sizing::new(limits);
@@ -85,6 +89,7 @@ impl Collector {
             sizing,
             generational: true,
             half_forwarded: false,
+            workers: Workers::new(staffing),
             tenuring_age: MAX_TENURING_AGE,
             young_since_full: 0,
             young_totals: CollectionTotals::default(),
@@ -176,7 +181,8 @@ impl Collector {
             start,
             duration,
         };
-        Outcome { collection, before, after, findings }
+        let workers = (self.workers.take_attendance(), self.workers.limit());
+        Outcome { collection, before, after, findings, workers }
     }
 
     /// # Safety
@@ -184,8 +190,9 @@ impl Collector {
     unsafe fn collect_young(&mut self, request: Request, scene: &mut Scene<'_>) -> Findings {
         // SAFETY: the world is stopped and the remembered set is complete. Every collection leaves `to`
         // empty.
-        let survival =
-            unsafe { young::collect(scene.objects, &mut self.spaces, scene.roots, self.tenuring_age) };
+        let survival = unsafe {
+            young::collect(scene.objects, &mut self.spaces, scene.roots, &mut self.workers, self.tenuring_age)
+        };
         let Ok(survival) = survival else {
             (self.generational, self.half_forwarded) = (false, true);
             return Findings::default();
@@ -224,9 +231,11 @@ impl Collector {
         let options = MarkOptions { half_forwarded, clear_soft: request.clear_soft };
         let before = self.spaces.geometry;
         // SAFETY: the world is stopped, and whoever used the mark bitmap last has cleared it.
-        let mut marked = unsafe { full::mark(scene.objects, &self.spaces, scene.roots, options) };
+        let marked =
+            unsafe { full::mark(scene.objects, &self.spaces, scene.roots, &mut self.workers, options) };
         // SAFETY: the marks have just been made, and no thread has run since.
-        let compacted = unsafe { full::slide(scene.objects, &mut self.spaces, scene.roots, &mut marked) };
+        let compacted =
+            unsafe { full::slide(scene.objects, &mut self.spaces, scene.roots, &mut self.workers, &marked) };
         if scene.poison {
             let old_top = self.spaces.geometry.old.top;
             for (before, after) in before.all().into_iter().zip(self.spaces.geometry.all()) {
@@ -237,12 +246,13 @@ impl Collector {
         }
         self.young_since_full = 0;
         self.generational = compacted.all_old;
-        let collapsed = self.sizing.after_full(&before, marked.live, compacted.young_live, request.pending);
+        let collapsed =
+            self.sizing.after_full(&before, compacted.live, compacted.young_live, request.pending);
         if compacted.all_old {
             let asked_for = !matches!(request.cause, Cause::AllocationFailure | Cause::Stress);
             self.lay_out_again(request.pending, asked_for, collapsed);
         }
-        Findings { cleared: marked.cleared, kept_soft: marked.kept_soft, ages: None }
+        Findings { cleared: compacted.cleared, kept_soft: marked.kept_soft, ages: None }
     }
 
     /// Sizes the spaces around a compacted old space. Memory that will soon be needed again is kept, unless

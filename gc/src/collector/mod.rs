@@ -1,6 +1,6 @@
 //! Finding and moving the live objects, and sizing the spaces afterwards.
 //!
-//! This layer knows nothing of threads. It is run with the world stopped, and is shown the [`Roots`].
+//! This layer knows nothing of the program's threads. It is run with the world stopped, and is shown the [`Roots`].
 
 mod collection;
 mod full;
@@ -9,6 +9,7 @@ mod roots;
 mod sizing;
 mod temporaries;
 mod verify;
+mod workers;
 mod young;
 
 pub(crate) use collection::{Collector, Outcome, Request, Scene};
@@ -16,3 +17,4 @@ pub(crate) use pause_log::PauseLog;
 pub(crate) use roots::Roots;
 pub use verify::Corruption;
 pub(crate) use verify::verify;
+pub(crate) use workers::{AbortOnPanic, Staffing};

@@ -5,7 +5,7 @@ use super::young::{AgeTable, MAX_TENURING_AGE};
 use crate::bytes::KB;
 use crate::memory::{Geometry, Space};
 use crate::os;
-use crate::report::{Log, LogLevel, LogTopic};
+use crate::report::{CollectionKind, Log, LogLevel, LogTopic};
 use std::fmt;
 use std::time::Duration;
 
@@ -25,7 +25,18 @@ impl<'a> PauseLog<'a> {
         }
     }
 
-    pub(crate) fn end(self, Outcome { collection, before, after, findings }: &Outcome) {
+    pub(crate) fn end(self, Outcome { collection, before, after, findings, workers }: &Outcome) {
+        if let (present @ 2.., limit) = workers {
+            let task = match collection.kind {
+                CollectionKind::Young => "evacuation",
+                CollectionKind::Full => "full compaction",
+            };
+            self.write(
+                LogTopic::Task,
+                LogLevel::Info,
+                format_args!("Using {present} workers of {limit} for {task}"),
+            );
+        }
         if let Some((threshold, table)) = &findings.ages {
             self.ages(*threshold, table, after.from.capacity());
         }

@@ -52,7 +52,7 @@ impl Verifier<'_> {
                 // SAFETY: the fixed part, which holds an array's length, ends below the top of a committed
                 // space.
                 Some(layout) if layout.fixed_size as usize <= room => unsafe {
-                    self.starts.mark_word(place);
+                    self.starts.mark_word(place, true);
                     Some(layout.size_of(base, place))
                 },
                 _ => header.filler_size(),

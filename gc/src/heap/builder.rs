@@ -3,12 +3,13 @@
 use super::embedder::{Embedder, ShapesOnly};
 use super::shared::Heap;
 use crate::bytes::Bytes;
+use crate::collector::Staffing;
 use crate::config::{Config, TlabConfig};
 use crate::error::HeapError;
 use crate::object::Shape;
 use crate::report::{Listener, LogLevel, LogTopic};
 use nmt::Tag;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::Arc;
 
 /// Sets a heap up, one setting at a time. Unlike [`Config`], it can gain settings without breaking a caller.
@@ -28,11 +29,12 @@ use std::sync::Arc;
 #[must_use = "a builder does nothing until it builds"]
 pub struct HeapBuilder {
     config: Config,
+    staffing: Staffing,
 }
 
 impl From<Config> for HeapBuilder {
     fn from(config: Config) -> HeapBuilder {
-        HeapBuilder { config }
+        HeapBuilder { config, ..HeapBuilder::default() }
     }
 }
 
@@ -85,13 +87,30 @@ impl HeapBuilder {
         self
     }
 
+    /// `ParallelGCThreads`: the most threads that share a collection, the one that stopped the world included.
+    /// The others are started when a collection first has enough work for them. By default there are none.
+    pub fn workers(mut self, limit: NonZeroUsize) -> HeapBuilder {
+        self.staffing.limit = limit;
+        self
+    }
+
+    /// For tests: has all the workers share even the smallest collection, in tiny tasks.
+    #[doc(hidden)]
+    pub fn eager_workers(mut self, eager: bool) -> HeapBuilder {
+        self.staffing.eager = eager;
+        self
+    }
+
     /// Creates a heap for a runtime that has roots of its own.
     pub fn build(self, embedder: impl Embedder) -> Result<Heap, HeapError> {
-        let heap = Tag::GC.scope(|| Heap::create(self.config, Box::new(embedder)))?;
+        let heap = Tag::GC.scope(|| Heap::create(self.config, self.staffing, Box::new(embedder)))?;
         let (log, initial) = (heap.shared.log(), heap.usage().committed());
         log.write(LogTopic::Gc, LogLevel::Info, format_args!("Using Serial"));
         log.write(LogTopic::Init, LogLevel::Info, format_args!("Heap Initial Capacity: {initial}"));
         log.write(LogTopic::Init, LogLevel::Info, format_args!("Heap Max Capacity: {}", heap.max_size()));
+        if let limit @ 2.. = self.staffing.limit.get() {
+            log.write(LogTopic::Init, LogLevel::Info, format_args!("Parallel Workers: {limit}"));
+        }
         Ok(heap)
     }
 

@@ -6,7 +6,7 @@ use super::roots::Globals;
 use super::safepoint::Safepoint;
 use super::tlab::{CycleTotals, TlabPolicy, TlabTotals};
 use crate::bytes::Bytes;
-use crate::collector::Collector;
+use crate::collector::{Collector, Staffing};
 use crate::config::Config;
 use crate::error::HeapError;
 use crate::memory::{Claim, SharedEden};
@@ -52,11 +52,15 @@ pub(crate) struct Registry {
 }
 
 impl Heap {
-    pub(super) fn create(config: Config, embedder: Box<dyn Embedder>) -> Result<Heap, HeapError> {
+    pub(super) fn create(
+        config: Config,
+        staffing: Staffing,
+        embedder: Box<dyn Embedder>,
+    ) -> Result<Heap, HeapError> {
         config.tlab.check()?;
         let limits = config.limits()?;
         let layouts = object::layouts(embedder.shapes())?;
-        let collector = Collector::new(limits)?;
+        let collector = Collector::new(limits, staffing)?;
         let shared = Shared {
             safepoint: Safepoint::default(),
             eden: SharedEden::default(),

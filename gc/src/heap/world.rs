@@ -4,7 +4,7 @@ use super::local::SharedLocal;
 use super::shared::{Heap, lock};
 use super::tlab::Tlab;
 use crate::bytes::Bytes;
-use crate::collector::{self, Corruption, Outcome, PauseLog, Request, Roots, Scene};
+use crate::collector::{self, AbortOnPanic, Corruption, Outcome, PauseLog, Request, Roots, Scene};
 use crate::memory::Claim;
 use crate::object::{HeapBase, Ref, ShapeId};
 use crate::report::{Cause, CollectionKind, LogLevel, LogTopic};
@@ -19,14 +19,6 @@ const BUSY_PART: usize = 16;
 pub struct World<'a> {
     heap: &'a Heap,
     threads: Vec<Arc<SharedLocal>>,
-}
-
-struct AbortOnPanic;
-
-impl Drop for AbortOnPanic {
-    fn drop(&mut self) {
-        std::process::abort();
-    }
 }
 
 impl<'a> World<'a> {

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 ///
 /// # Safety
 /// Every `unsafe` method needs the heap to be committed at the places it is given, and all but
-/// [`RememberedSet::insert_shared`] need the world stopped.
+/// [`RememberedSet::insert_shared`] need the cards of those places to themselves.
 #[derive(Clone, Copy)]
 pub(crate) struct RememberedSet {
     cards: *mut u8,
@@ -24,6 +24,8 @@ pub(crate) struct RememberedSet {
 
 // SAFETY: these are only addresses. Each access through them is `unsafe`, and answers for its thread.
 unsafe impl Send for RememberedSet {}
+// SAFETY: sharing the addresses gives no access by itself.
+unsafe impl Sync for RememberedSet {}
 
 impl RememberedSet {
     pub(crate) const CARD: usize = 8 << 10;
@@ -57,7 +59,7 @@ impl RememberedSet {
     #[inline(always)]
     pub(crate) unsafe fn insert(self, field: usize) {
         let (card, word, bit) = self.locate(field);
-        // SAFETY: the tables are committed wherever the heap is, and no other thread is running.
+        // SAFETY: the tables are committed wherever the heap is, and no other thread uses the card.
         unsafe {
             *word |= bit;
             *card = 1;
@@ -66,39 +68,45 @@ impl RememberedSet {
 
     pub(crate) unsafe fn contains(self, field: usize) -> bool {
         let (card, word, bit) = self.locate(field);
-        // SAFETY: the tables are committed wherever the heap is, and no other thread is running.
+        // SAFETY: the tables are committed wherever the heap is, and no other thread uses the card.
         unsafe { *card != 0 && *word & bit != 0 }
     }
 
-    /// Removes and visits, in address order, the fields in `range` and perhaps some near it. `visit` may
-    /// insert; a field that it has been given and puts back is not visited again.
+    /// The start of the first card that touches `range` and may have fields, or the end of the range.
     #[inline(always)]
-    pub(crate) unsafe fn drain(self, range: Range<usize>, mut visit: impl FnMut(usize)) {
+    pub(crate) unsafe fn first_used_card(self, range: Range<usize>) -> usize {
         if range.is_empty() {
-            return;
+            return range.end;
         }
-        let heap_per_group = Self::CARD * Self::CARDS_PER_GROUP;
-        let words_per_card = Self::CARD / Self::HEAP_PER_WORD;
-        for group in range.start / heap_per_group..range.end.div_ceil(heap_per_group) {
-            let first_card = group * Self::CARDS_PER_GROUP;
-            // SAFETY: the tables are committed for `range`, in whole pages. A page holds whole groups of
-            // cards, and all the bits of each card that is set. No other thread is running.
-            unsafe {
-                let cards = self.cards.add(first_card).cast::<[u64; Self::CARDS_PER_GROUP / 8]>().read();
-                if cards.into_iter().fold(0, |any, cards| any | cards) == 0 {
-                    continue;
+        let cards = range.start / Self::CARD..range.end.div_ceil(Self::CARD);
+        // SAFETY: the table is committed for `range`, and no other thread uses these cards.
+        let table = unsafe { std::slice::from_raw_parts(self.cards.add(cards.start), cards.len()) };
+        let is_clean =
+            |group: &&[u8; Self::CARDS_PER_GROUP]| group.iter().fold(0, |any, card| any | card) == 0;
+        let clean = table.as_chunks().0.iter().take_while(is_clean).count() * Self::CARDS_PER_GROUP;
+        let used = table[clean..].iter().position(|&card| card != 0);
+        used.map_or(range.end, |used| (cards.start + clean + used) * Self::CARD)
+    }
+
+    /// Removes and visits, in address order, the fields of the cards that touch `range`. `visit` may insert; a
+    /// field that it has been given and puts back is not visited again.
+    #[inline(always)]
+    pub(crate) unsafe fn drain(self, mut range: Range<usize>, mut visit: impl FnMut(usize)) {
+        // SAFETY: the tables are committed for `range` in whole pages, and a page holds all the bits of each
+        // card that is set. No other thread uses these cards.
+        unsafe {
+            loop {
+                let card = self.first_used_card(range.clone());
+                if card == range.end {
+                    return;
                 }
-                for card in first_card..first_card + Self::CARDS_PER_GROUP {
-                    if *self.cards.add(card) == 0 {
-                        continue;
-                    }
-                    *self.cards.add(card) = 0;
-                    for word in card * words_per_card..(card + 1) * words_per_card {
-                        let mut bits = self.fields.add(word).replace(0);
-                        while bits != 0 {
-                            visit(word * Self::HEAP_PER_WORD + bits.trailing_zeros() as usize * Ref::SIZE);
-                            bits &= bits - 1;
-                        }
+                range.start = card + Self::CARD;
+                *self.cards.add(card / Self::CARD) = 0;
+                for word in card / Self::HEAP_PER_WORD..range.start / Self::HEAP_PER_WORD {
+                    let mut bits = self.fields.add(word).replace(0);
+                    while bits != 0 {
+                        visit(word * Self::HEAP_PER_WORD + bits.trailing_zeros() as usize * Ref::SIZE);
+                        bits &= bits - 1;
                     }
                 }
             }

@@ -79,11 +79,48 @@ impl HeapBase {
     }
 }
 
+/// Accesses for which the workers of a collection may race.
+///
+/// # Safety
+/// The place given to each is committed and aligned, and no other thread writes it but through these.
+impl HeapBase {
+    #[inline(always)]
+    pub(crate) unsafe fn load_header(self, object: usize) -> Header {
+        // SAFETY: a header is there, which is written only atomically.
+        Header(unsafe { self.header(Ref::at(object)) }.load(Relaxed))
+    }
+
+    /// Replaces an ordinary header by a forwarding one. If another worker was first, returns that one's copy.
+    #[inline(always)]
+    pub(crate) unsafe fn claim_header(
+        self,
+        object: usize,
+        ordinary: Header,
+        forwarding: Header,
+    ) -> Option<Ref> {
+        // SAFETY: a header is there, which is written only atomically.
+        let header = unsafe { self.header(Ref::at(object)) };
+        Header(header.compare_exchange(ordinary.0, forwarding.0, Relaxed, Relaxed).err()?).forwardee()
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn load_reference(self, field: usize) -> Ref {
+        // SAFETY: a field is there, which is written only atomically.
+        Ref::from_bits(unsafe { AtomicU32::from_ptr(self.at(field).cast()) }.load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn store_reference(self, field: usize, target: Ref) {
+        // SAFETY: a field is there, which is used only atomically.
+        unsafe { AtomicU32::from_ptr(self.at(field).cast()) }.store(target.to_bits(), Relaxed);
+    }
+}
+
 /// Accesses that are not atomic.
 ///
 /// # Safety
 /// The place given to each is committed, is aligned for what it holds, and is used by no other thread:
-/// either the world is stopped, or no other thread has been given the object yet.
+/// either the world is stopped and no other worker writes it, or no other thread has been given the object yet.
 impl HeapBase {
     #[inline(always)]
     pub(crate) unsafe fn read_header(self, object: usize) -> Header {
@@ -157,11 +194,16 @@ impl HeapBase {
     /// Hints that a place will be read soon. It need not be valid.
     #[inline(always)]
     pub(crate) fn prefetch(self, place: usize) {
-        let _address = self.at(place);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch never faults, and every x86-64 has the instruction.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
-        }
+        prefetch(self.at(place));
+    }
+}
+
+/// Hints that an address will be read soon. It need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and every x86-64 has the instruction.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }

@@ -6,6 +6,7 @@ use super::reference::Ref;
 use super::shape::{Element, Shape, ShapeId, WeakField, pad};
 use crate::bytes::Bytes;
 use crate::error::HeapError;
+use std::ops::Range;
 
 /// A checked [`Shape`], in the form that the collector reads fastest.
 pub(crate) struct Layout {
@@ -78,6 +79,17 @@ impl Layout {
         }
     }
 
+    /// Where the elements are.
+    ///
+    /// # Safety
+    /// An array of references is at `array`, and the world is stopped.
+    #[inline(always)]
+    pub(crate) unsafe fn elements(&self, base: HeapBase, array: usize) -> Range<usize> {
+        let first = array + Element::Reference.elements_offset();
+        // SAFETY: an array has a length, and no thread is running that could write there.
+        first..first + unsafe { base.read_length(array) } as usize * Ref::SIZE
+    }
+
     /// Calls `visit` with the place of each strong reference in the object.
     ///
     /// # Safety
@@ -90,9 +102,9 @@ impl Layout {
         mut visit: impl FnMut(usize),
     ) {
         if self.holds_reference_elements {
-            // SAFETY: only an array holds elements, so there is a length, and no thread is running.
-            for index in 0..unsafe { base.read_length(object) } as usize {
-                visit(object + Element::Reference.elements_offset() + index * Ref::SIZE);
+            // SAFETY: the object holds references as elements, and no thread is running.
+            for field in unsafe { self.elements(base, object) }.step_by(Ref::SIZE) {
+                visit(field);
             }
         } else {
             for &offset in &self.references {

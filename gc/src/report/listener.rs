@@ -40,6 +40,8 @@ pub enum LogTopic {
     Cpu,
     /// `gc,exit`: the spaces when the program ends. Only the embedder knows when that is.
     Exit,
+    /// `gc,task`: how many workers shared a collection, if there were several.
+    Task,
 }
 
 /// How detailed a log line is. Later levels compare greater.

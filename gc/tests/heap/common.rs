@@ -1,8 +1,8 @@
 //! Shapes, heaps and a recording listener that the tests share.
 
 use gc::{
-    Bytes, Collection, Config, Context, Element, Handle, Heap, Listener, LogLevel, LogTopic, OutOfMemory,
-    Shape, ShapeId, WeakField,
+    Bytes, Collection, Config, Context, Element, Handle, Heap, HeapBuilder, Listener, LogLevel, LogTopic,
+    OutOfMemory, Shape, ShapeId, WeakField,
 };
 use std::sync::{Arc, Mutex};
 
@@ -50,6 +50,16 @@ pub fn heap(config: Config) -> Heap {
     Heap::with_shapes(config, shapes()).unwrap()
 }
 
+/// A heap whose helpers are called as they are needed.
+pub fn with_workers(config: Config, workers: usize) -> HeapBuilder {
+    HeapBuilder::from(config).workers(workers.try_into().unwrap())
+}
+
+/// `GC_SEEDS=1000` turns the random tests into a soak.
+pub fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("GC_SEEDS").map_or(3, |count| count.parse().unwrap())
+}
+
 /// Allocates this many bytes of garbage.
 pub fn churn(context: &mut Context, bytes: usize) {
     for _ in 0..bytes / 16 {
@@ -77,8 +87,12 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn heap(config: Config) -> (Heap, Arc<Recorder>) {
+        Recorder::heap_from(config.into())
+    }
+
+    pub fn heap_from(builder: HeapBuilder) -> (Heap, Arc<Recorder>) {
         let recorder = Arc::new(Recorder::default());
-        (heap(Config { listener: Some(recorder.clone()), ..config }), recorder)
+        (builder.listener(recorder.clone()).build_with_shapes(shapes()).unwrap(), recorder)
     }
 
     pub fn lines_with(&self, text: &str) -> Vec<String> {

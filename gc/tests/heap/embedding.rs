@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use gc::raw::{CONTENDED, Embedder, LOCKED, Mutator, Ref};
-use gc::{Cause, Config, Heap, Shape};
+use gc::{Cause, Config, Shape};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
@@ -39,7 +39,7 @@ unsafe impl Embedder for Runtime {
 impl Runtime {
     fn start(config: Config) -> (Runtime, Mutator) {
         let runtime = Runtime::default();
-        let heap = Heap::new(Config { verify: true, ..config }, runtime.clone()).unwrap();
+        let heap = with_workers(config, 3).eager_workers(true).verify(true).build(runtime.clone()).unwrap();
         (runtime, heap.attach(1))
     }
 

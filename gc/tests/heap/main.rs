@@ -13,3 +13,4 @@ mod reports;
 mod safe_tier;
 mod shadow;
 mod tlabs;
+mod workers;

@@ -40,6 +40,47 @@ fn limit(bytes: usize) -> libc::rlimit {
     libc::rlimit { rlim_cur: bytes as libc::rlim_t, rlim_max: bytes as libc::rlim_t }
 }
 
+fn parallel_heap(config: Config) -> Heap {
+    with_workers(config, 4).build_with_shapes(shapes()).unwrap()
+}
+
+fn thread_count() -> usize {
+    std::fs::read_dir("/proc/self/task").unwrap().count()
+}
+
+/// Collects a list of 8 MB, which is work enough to call every helper.
+fn collect_a_long_list(heap: &Heap) {
+    let mut context = heap.enter();
+    let list = context.allocate(PAIR).unwrap().root();
+    (0..MB / 2).for_each(|_| prepend(&mut context, &list, 0).unwrap());
+    context.collect();
+    assert_eq!(list_length(&context, &list, 0), MB / 2 + 1);
+}
+
+#[test]
+fn helpers_start_only_when_there_is_work_for_them() {
+    alone(|| {
+        let before = thread_count();
+        let heap = parallel_heap(sized(64, None));
+        churn(&mut heap.enter(), 32 * MB);
+        heap.enter().collect();
+        assert_eq!(thread_count(), before);
+        collect_a_long_list(&heap);
+        assert_eq!(thread_count(), before + 3);
+    });
+}
+
+#[test]
+fn a_collection_does_without_helpers_that_cannot_be_started() {
+    alone(|| {
+        let before = thread_count();
+        let heap = parallel_heap(sized(64, None));
+        limit_address_space(MB / 2);
+        collect_a_long_list(&heap);
+        assert_eq!(thread_count(), before);
+    });
+}
+
 #[test]
 fn a_new_heap_costs_only_the_pages_that_are_used() {
     alone(|| {
@@ -83,7 +124,7 @@ fn a_list_of_ten_million_nodes_needs_no_recursion_or_work_list() {
     const NODES: usize = 10_000_000;
     alone(|| {
         let idle_resident = status("VmRSS");
-        let heap = heap(sized(512, Some(16 * 1024)));
+        let heap = parallel_heap(sized(512, Some(16 * 1024)));
         let mut context = heap.enter();
         let list = context.allocate(PAIR).unwrap().root();
         for _ in 1..NODES {
@@ -101,7 +142,7 @@ fn an_array_of_a_hundred_million_elements_needs_no_work_list() {
     const STEP: usize = 5;
     alone(|| {
         let idle_resident = status("VmRSS");
-        let heap = heap(sized(1024, Some(16 * 1024)));
+        let heap = parallel_heap(sized(1024, Some(16 * 1024)));
         let mut context = heap.enter();
         let array = context.allocate_array(REFERENCES, LENGTH as u32).unwrap().root();
         for index in (0..LENGTH).step_by(STEP) {
@@ -110,6 +151,25 @@ fn an_array_of_a_hundred_million_elements_needs_no_work_list() {
         }
         context.collect();
         assert_eq!(heap.usage().used(), Bytes(16 + 4 * LENGTH + 16 * LENGTH / STEP));
+        assert_peak_is_the_heap_and_its_tables(&heap, idle_resident);
+    });
+}
+
+#[test]
+fn millions_of_weak_fields_need_no_work_list() {
+    alone(|| {
+        let idle_resident = status("VmRSS");
+        let heap = parallel_heap(sized(512, Some(16 * 1024)));
+        let mut context = heap.enter();
+        let list = context.allocate(WEAK).unwrap().root();
+        for _ in 0..4 * MB {
+            let holder = context.allocate(WEAK).unwrap();
+            let next = Some(holder.context().get(&list));
+            holder.set_reference(0, next);
+            holder.set_weak(next);
+            holder.context().set(&list, holder);
+        }
+        context.collect();
         assert_peak_is_the_heap_and_its_tables(&heap, idle_resident);
     });
 }
@@ -138,7 +198,7 @@ fn a_refused_commit_is_out_of_memory_and_loses_nothing() {
     alone(|| {
         limit_commits(64 * MB);
         for young in [None, Some(1024), Some(40 * 1024)] {
-            let heap = heap(sized(1024, young));
+            let heap = parallel_heap(sized(1024, young));
             let mut context = heap.enter();
             assert!(context.allocate_array(BYTES, 100 * MB as u32).is_err());
             let (list, mut length) = (context.allocate(PAIR).unwrap().root(), 1);

@@ -8,6 +8,8 @@ use std::num::NonZeroU32;
 use std::sync::Mutex;
 
 const ROOTS: usize = 48;
+/// Seeds take these in turn. Several workers all share every collection, however small.
+const WORKERS: [usize; 3] = [1, 2, 4];
 
 type Id = usize;
 
@@ -178,8 +180,10 @@ fn mutate(context: &mut Context, table: &Global, shadow: &Mutex<Shadow>, seed: u
 }
 
 fn run(config: Config, seed: u64, threads: u64, steps: usize) -> (Heap, std::sync::Arc<Recorder>) {
-    println!("seed {seed}");
-    let (heap, recorder) = Recorder::heap(Config { verify: true, ..config });
+    let workers = WORKERS[seed as usize % WORKERS.len()];
+    println!("seed {seed}, {workers} workers");
+    let (heap, recorder) =
+        Recorder::heap_from(with_workers(config, workers).eager_workers(workers > 1).verify(true));
     let mut shadow = Shadow { twins: Vec::new() };
     let table = {
         let mut context = heap.enter();
@@ -198,12 +202,9 @@ fn run(config: Config, seed: u64, threads: u64, steps: usize) -> (Heap, std::syn
     context.collect();
     shadow.lock().unwrap().compare(context.get_global(&table), true);
     assert!(heap.usage().young_collections.count > 0);
+    let shared = recorder.lines_with(&format!("Using {workers} workers")).len();
+    assert_eq!(shared, if workers == 1 { 0 } else { recorder.collections.lock().unwrap().len() });
     (heap, recorder)
-}
-
-/// `GC_SEEDS=1000` turns these tests into a soak.
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("GC_SEEDS").map_or(3, |count| count.parse().unwrap())
 }
 
 #[test]

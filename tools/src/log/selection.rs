@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use gc::{LogLevel, LogTopic};
 
-const TAG_SETS: [(LogTopic, &str); 8] = [
+const TAG_SETS: [(LogTopic, &str); 9] = [
     (LogTopic::Gc, "gc"),
     (LogTopic::Age, "gc,age"),
     (LogTopic::Cpu, "gc,cpu"),
@@ -11,13 +11,14 @@ const TAG_SETS: [(LogTopic, &str); 8] = [
     (LogTopic::Heap, "gc,heap"),
     (LogTopic::Init, "gc,init"),
     (LogTopic::Start, "gc,start"),
+    (LogTopic::Task, "gc,task"),
     (LogTopic::Tlab, "gc,tlab"),
 ];
 
 /// Tags of HotSpot's that command lines often carry. They earn a warning, where a misspelling is an error.
 const IDLE_TAGS: &str = "alloc cds class classhisto codecache compaction compilation container ergo exceptions \
     humongous jfr jit jni liveness load logging marking metaspace module monitorinflation nmt os pagesize phases \
-    plab promotion ref refine region remset safepoint startuptime stats stringdedup stringtable task thread unload";
+    plab promotion ref refine region remset safepoint startuptime stats stringdedup stringtable thread unload";
 
 pub(super) fn tags_of(topic: LogTopic) -> &'static str {
     TAG_SETS.iter().find(|set| set.0 == topic).map_or("gc", |set| set.1)

@@ -94,6 +94,11 @@ const FLAGS: &[Flag] = &[
     valued("ActiveProcessorCount", "<number>", active_processors,
         "The processors that the program is told of and that thread pools are sized by. By default those that the process may run on, or its cgroup's quota rounded up."),
 
+    valued("ParallelGCThreads", "<number>", |it, text| number(text, 0..=1024).map(|count| it.options.collector.threads = NonZeroUsize::new(count as usize)),
+        "The most threads that share a collection. By default one for each processor up to 8, and 5 for each 8 beyond. They start when a collection first has work for them."),
+    switch("UseSerialGC", |it, on| it.options.collector.serial = on, "One thread collects, whatever `ParallelGCThreads` says."),
+    switch("UseParallelGC", |_, _| (), "Accepted: it is the default."),
+
     switch("UseTLAB", |it, on| it.options.heap.tlab.enabled = on,
         "Off, every object is cut from the shared eden."),
     sized("TLABSize", |it, size| it.options.heap.tlab.size = given(size), "Each thread's first TLAB."),
@@ -129,6 +134,7 @@ const FLAGS: &[Flag] = &[
     switch("StressGC", |it, on| it.options.heap.stress = NonZeroU32::new(on.into()), "Collects at every allocation."),
     valued("StressGCInterval", "<number>", |it, text| number(text, 0..=u32::MAX).map(|every| it.options.heap.stress = NonZeroU32::new(every)),
         "Collects at every so many allocations of each thread."),
+    switch("StressGCThreads", |it, on| it.options.collector.stress = on, "All of `ParallelGCThreads` share every collection, in tiny tasks."),
     switch("VerifyHeap", |it, on| it.options.heap.verify = on, "Checks the whole heap before and after each collection."),
     switch("VerifyBeforeGC", |it, on| it.options.heap.verify |= on, "`VerifyHeap`."),
     switch("VerifyAfterGC", |it, on| it.options.heap.verify |= on, "`VerifyHeap`."),
@@ -142,7 +148,6 @@ const FLAGS: &[Flag] = &[
     switch("FlightRecorder", |_, _| (), "Accepted, and never required."),
 
     switch("DisableAttachMechanism", |it, on| it.disable_attach = on, "Makes no socket for `jcmd`."),
-    switch("UseSerialGC", |_, _| (), "Accepted: it is the only collector."),
     switch("UnlockDiagnosticVMOptions", |_, _| (), "Accepted, and never required."),
     switch("UnlockExperimentalVMOptions", |_, _| (), "Accepted, and never required."),
 ];
@@ -151,7 +156,10 @@ const FLAGS: &[Flag] = &[
 const ABSENT: [(&[&str], &str); 3] = [
     (&["Metaspace", "ClassSpace", "PermSize"], "this VM has no Metaspace"),
     (&["Tiered", "CICompiler", "CodeHeap"], "this VM has one compiler, on one thread"),
-    (&["G1", "ZGC", "Shenandoah", "Parallel", "ConcMark", "GCPause"], "this VM has only a serial collector"),
+    (
+        &["G1", "ZGC", "Shenandoah", "ConcGC", "ConcMark", "GCPause", "ParallelRef", "ParallelOld"],
+        "this VM has one collector, which stops the program",
+    ),
 ];
 
 /// `text` is what follows `-XX:`.

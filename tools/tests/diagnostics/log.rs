@@ -16,7 +16,9 @@ fn log(options: &[&str]) -> Vec<String> {
 
 fn tag_sets(options: &[&str]) -> String {
     let tags = |line: &String| line.split(['[', ']']).nth(5).unwrap().trim().replace(',', "+");
-    Vec::from_iter(log(options).iter().map(tags).collect::<std::collections::BTreeSet<_>>()).join(" ")
+    // Whether helpers get to a collection in time is a matter of chance.
+    let lines = log(&[options, &["-XX:+UseSerialGC"]].concat());
+    Vec::from_iter(lines.iter().map(tags).collect::<std::collections::BTreeSet<_>>()).join(" ")
 }
 
 /// The line without its padding, and with each number or address as `#`.
@@ -53,7 +55,7 @@ fn every_line_has_a_form_that_hotspot_prints() {
     let theirs: std::collections::BTreeSet<_> =
         succeeds(java.output().unwrap()).lines().map(outline).collect();
 
-    for line in log(&["-Xms6m", SELECTION]) {
+    for line in log(&["-XX:+UseSerialGC", "-Xms6m", SELECTION]) {
         assert!(theirs.contains(&outline(&line)), "{} is none of {theirs:#?}", outline(&line));
     }
 }

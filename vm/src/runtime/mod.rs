@@ -32,7 +32,7 @@ mod uncaught;
 
 pub(crate) use frame::{Frame, Ip, Link, Position, Word};
 pub(crate) use object::{Data, Object, Text};
-pub use options::{CompilerOptions, Options};
+pub use options::{CollectorOptions, CompilerOptions, Options};
 pub(crate) use registry::{Record, ThreadId};
 pub(crate) use roots::{Height, Roots};
 pub(crate) use shared::Shared;

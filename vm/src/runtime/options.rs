@@ -39,8 +39,22 @@ pub struct Options {
     pub flight_recordings: Vec<String>,
     /// `-XX:MethodTrace`: the file for a trace of the whole run.
     pub method_trace: Option<String>,
+    /// How many threads share a collection.
+    pub collector: CollectorOptions,
     /// When code is compiled to machine code.
     pub compiler: CompilerOptions,
+}
+
+/// The settings of the collector's threads. Start from the default and change fields.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct CollectorOptions {
+    /// `-XX:ParallelGCThreads`: the most threads that share a collection. By default it follows the processors.
+    pub threads: Option<NonZeroUsize>,
+    /// `-XX:+UseSerialGC`: one thread collects, whatever `threads` says.
+    pub serial: bool,
+    /// `-XX:+StressGCThreads`: all of them share even the smallest collection.
+    pub stress: bool,
 }
 
 /// The settings of the compiler. Start from the default and change fields.
@@ -85,6 +99,18 @@ impl Options {
     pub(crate) fn processors(&self) -> NonZeroUsize {
         self.active_processors.unwrap_or_else(processors::available)
     }
+
+    /// The most threads that share a collection. The default is HotSpot's: one for each processor up to eight, and
+    /// five for each eight beyond.
+    pub(crate) fn collector_threads(&self) -> NonZeroUsize {
+        let by_processors = || {
+            let processors = self.processors().get();
+            NonZeroUsize::new(processors.min(8) + processors.saturating_sub(8) * 5 / 8)
+        };
+        let threads =
+            if self.collector.serial { None } else { self.collector.threads.or_else(by_processors) };
+        threads.unwrap_or(NonZeroUsize::MIN)
+    }
 }
 
 impl Default for Options {
@@ -103,6 +129,7 @@ impl Default for Options {
             listed_as: None,
             flight_recordings: Vec::new(),
             method_trace: None,
+            collector: CollectorOptions::default(),
             compiler: CompilerOptions::default(),
         }
     }

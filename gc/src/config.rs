@@ -4,6 +4,7 @@ use crate::bytes::{Bytes, KB, MB, round_down};
 use crate::error::HeapError;
 use crate::os;
 use crate::report::Listener;
+use nmt::budget::Budget;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
@@ -80,18 +81,30 @@ fn require(holds: bool, problem: impl FnOnce() -> String) -> Result<(), HeapErro
 }
 
 impl Config {
-    pub(crate) fn limits(&self) -> Result<Limits, HeapError> {
+    pub(crate) fn limits(
+        &self,
+        budget: Option<&Budget>,
+        heap_within: fn(usize) -> usize,
+    ) -> Result<Limits, HeapError> {
         let initial = self.initial_size.unwrap_or_default();
         let young = self.young_size.filter(|young| young.0 != 0);
         let max = self.max_size.unwrap_or_else(|| {
             let room_for_young = young.map_or(0, |young| young.0.saturating_add(young.0 / 2));
-            Bytes(
-                default_max_size(os::usable_memory(), self.max_memory_percent)
-                    .max(room_for_young)
-                    .min(LARGEST_HEAP),
-            )
-            .max(initial)
+            let default = match (budget, self.max_memory_percent) {
+                (None, percent) => default_max_size(os::usable_memory(), percent),
+                (Some(budget), None) => default_max_size(heap_within(budget.usable()), Some(100.0)),
+                (Some(budget), percent) => default_max_size(budget.limit().min(os::usable_memory()), percent),
+            };
+            Bytes(default.max(room_for_young).min(LARGEST_HEAP)).max(initial)
         });
+        if let Some(budget) = budget {
+            require(budget.spare() >= HEAP_UNIT as isize, || {
+                let (limit, used) = (Bytes(budget.limit()), budget.resident().div_ceil(MB));
+                format!(
+                    "Too small MaxProcessMemory: {limit} leaves no heap beside the reserve and the {used}M in use"
+                )
+            })?;
+        }
         require(max.0 >= HEAP_UNIT, || format!("Too small maximum heap: {max} is below 2M"))?;
         require(max.0 <= LARGEST_HEAP, || format!("Too large heap: {max} is above the limit of 32G"))?;
         require(initial.0 == 0 || initial.0 >= MB, || {
@@ -127,11 +140,12 @@ impl TlabConfig {
     }
 }
 
-/// HotSpot's rule: a quarter of memory, or up to half of a small one, and half of the address space.
+/// HotSpot's rule: a quarter of memory, or up to half of a small one, and a third of the address space.
 fn default_max_size(memory: usize, percent: Option<f64>) -> usize {
     let usual = (memory / 4).max((memory / 2).min(128 * MB));
     let share = percent.map_or(usual, |percent| (memory as f64 * percent / 100.0) as usize);
-    round_down(share.min(os::address_space_limit() / 2), HEAP_UNIT).max(HEAP_UNIT)
+    let addresses = nmt::budget::address_space_limit().unwrap_or(usize::MAX);
+    round_down(share.min(addresses / 3), HEAP_UNIT).max(HEAP_UNIT)
 }
 
 #[cfg(test)]

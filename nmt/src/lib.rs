@@ -4,7 +4,7 @@
 // The layers, from the top. A module imports only from the rows below its own.
 //
 //   attach                    the socket that `jcmd` talks to
-//   alarm                     a report when RSS passes a threshold
+//   alarm, budget             a report when RSS passes a threshold; a limit that it does not pass
 //   command, testing, spans   `VM.native_memory`; assertions for tests; tags from `tracing`
 //   resident, statistics      reports that need more than a snapshot
 //   census, sampling          read the ledgers into plain data
@@ -21,6 +21,8 @@
 
 #[cfg(feature = "attach")]
 pub mod attach;
+#[doc(hidden)]
+pub mod budget;
 pub mod profile;
 #[doc(hidden)]
 pub mod resident;

@@ -33,6 +33,7 @@ impl Mapping {
         let mapping = Mapping { addresses: os::reserve(bytes)? };
         virtual_memory::record_reserve(mapping.addresses.clone(), tag);
         if tag == Tag::THREAD_STACK {
+            os::advise_small_pages(mapping.addresses.clone());
             mapping.commit(0..mapping.len())?;
         }
         Ok(mapping)

@@ -39,7 +39,7 @@ use nmt::Tag;
 use interpreter::interpret;
 pub use program::{LoadError, Program};
 use runtime::life::start_main;
-use runtime::{BackEnds, State, StateRoots, Vm};
+use runtime::{BackEnds, Budget, State, StateRoots, Vm};
 pub use runtime::{CollectorOptions, CompilerOptions, Options};
 use serviceability::Services;
 
@@ -83,14 +83,17 @@ impl Runtime {
         Tag::INTERNAL.scope(|| {
             nmt::set_class_counts(program.types.class_count(), program.types.array_count());
             options.compiler.enabled &= cfg!(jit);
-            let state =
-                Arc::new(State::new(program, options).map_err(StartError::system("reserve the code cache"))?);
+            let budget = Budget::from_options(&mut options)
+                .map_err(StartError::system("measure the process for MaxProcessMemory"))?;
+            let state = State::new(program, options, budget);
+            let state = Arc::new(state.map_err(StartError::system("reserve the code cache"))?);
             let services = Arc::new(Services::default());
             let mut config = state.options.heap.clone();
             config.listener = Some(services.heap_listener(&state));
             let heap = HeapBuilder::from(config)
                 .workers(state.options.collector_threads())
                 .eager_workers(state.options.collector.stress)
+                .budget(state.budget.as_ref().map(|budget| budget.process.clone()))
                 .build(StateRoots(state.clone()))?;
             #[cfg(jit)]
             let compiler = jit::start(&state, &heap);

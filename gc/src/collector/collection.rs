@@ -11,7 +11,9 @@ use crate::error::HeapError;
 use crate::memory::{Claim, Geometry, HUGE_PAGE, Memory, SharedEden, Space, Spaces};
 use crate::object::{Objects, Ref};
 use crate::report::{Cause, Collection, CollectionKind, CollectionTotals, SpaceUsage, Usage};
+use nmt::budget::Budget;
 use nmt::page_size;
+use std::sync::Arc;
 use std::time::Instant;
 
 /// What freed memory is overwritten with when verifying: neither a shape nor a likely reference.
@@ -75,13 +77,20 @@ pub(crate) struct Collector {
     young_since_full: usize,
     pub(crate) young_totals: CollectionTotals,
     pub(crate) full_totals: CollectionTotals,
+    /// The bytes of a budget that a collection is to leave to native memory, and whether the last one could.
+    pub(crate) native_wanted: usize,
+    pub(crate) has_room_for_native: bool,
 }
 
 impl Collector {
-    pub(crate) fn new(limits: Limits, staffing: Staffing) -> Result<Collector, HeapError> {
-        let memory = Memory::reserve(limits.max)
+    pub(crate) fn new(
+        limits: Limits,
+        staffing: Staffing,
+        budget: Option<Arc<Budget>>,
+    ) -> Result<Collector, HeapError> {
+        let mut memory = Memory::reserve(limits.max, budget)
             .map_err(|source| HeapError::Reserve { size: Bytes(limits.max), source })?;
-        let sizing = Sizing::new(limits);
+        let sizing = Sizing::new(limits, memory.room(0, false));
         let geometry = sizing.initial_geometry();
         let size = Bytes(geometry.committed());
         Ok(Collector {
@@ -94,6 +103,8 @@ impl Collector {
             young_since_full: 0,
             young_totals: CollectionTotals::default(),
             full_totals: CollectionTotals::default(),
+            native_wanted: 0,
+            has_room_for_native: false,
         })
     }
 
@@ -125,7 +136,7 @@ impl Collector {
     }
 
     pub(crate) fn claim_old(&mut self, size: usize) -> Option<Claim> {
-        self.spaces.claim_old(size).inspect(|_| self.sizing.temporaries.note_born_old(size))
+        self.claim_old_within_budget(size).inspect(|_| self.sizing.temporaries.note_born_old(size))
     }
 
     /// Shows running threads where eden is now, and how large an object it takes.
@@ -170,6 +181,7 @@ impl Collector {
         let duration = start.elapsed();
         totals.count += 1;
         totals.time += duration;
+        self.fit_budget(request.pending, request.kind == CollectionKind::Full);
         let after = self.spaces.geometry;
         let collection = Collection {
             id,
@@ -245,6 +257,7 @@ impl Collector {
             }
         }
         self.young_since_full = 0;
+        self.consult_budget(request.pending, false);
         self.generational = compacted.all_old;
         let collapsed =
             self.sizing.after_full(&before, compacted.live, compacted.young_live, request.pending);

@@ -5,6 +5,7 @@
 mod collection;
 mod full;
 mod pause_log;
+mod ration;
 mod roots;
 mod sizing;
 mod temporaries;

@@ -3,6 +3,7 @@
 //! Decisions rest on counted work, never on clocks, so a single-threaded program gets the same heap on
 //! every run and every machine.
 
+use super::ration::Ration;
 use super::temporaries::Temporaries;
 use super::young::Survival;
 use crate::bytes::{KB, MB, WORD, round_down};
@@ -45,10 +46,12 @@ pub(crate) struct Sizing {
     pending: usize,
     expected_promotion: usize,
     pub(crate) temporaries: Temporaries,
+    /// What a budget left the heap when it was last consulted.
+    pub(super) ration: Option<Ration>,
 }
 
 impl Sizing {
-    pub(crate) fn new(limits: Limits) -> Sizing {
+    pub(crate) fn new(limits: Limits, room: Option<usize>) -> Sizing {
         Sizing {
             limits,
             wanted_eden: INITIAL_EDEN,
@@ -57,6 +60,7 @@ impl Sizing {
             pending: 0,
             expected_promotion: 0,
             temporaries: Temporaries::default(),
+            ration: room.map(Ration::new),
         }
     }
 
@@ -82,11 +86,11 @@ impl Sizing {
     /// what is already committed counts.
     pub(crate) fn heap_is_exhausted(&self, spaces: &Spaces) -> bool {
         let Geometry { old, eden, .. } = spaces.geometry;
-        let (free, size) = match spaces.was_refused {
+        let (free, size) = match spaces.was_refused && !spaces.memory.was_over_budget {
             true => (old.end - old.top + eden.end - eden.top, spaces.geometry.committed()),
             false => (self.limits.max - self.live, self.limits.max),
         };
-        free < size / LEAST_FREE_PART
+        free < size / LEAST_FREE_PART || self.ration.is_some_and(|ration| ration.is_used_up)
     }
 
     /// Learns from a young collection that found `eden_used` bytes, allocated by `threads` threads, and
@@ -156,7 +160,8 @@ impl Sizing {
         let needed = self.live + self.pending;
         let young = self.limits.young.unwrap_or(self.wanted_eden);
         let growth = (needed / 4 * 3).max(LEAST_OLD_GROWTH).max(young);
-        (needed + growth).max(self.limits.initial.saturating_sub(young))
+        let usual = (needed + growth).max(self.limits.initial.saturating_sub(young));
+        self.ration.map_or(usual, |ration| usual.min(ration.old_limit(needed)))
     }
 
     /// Lays out empty young spaces of at most `young_limit` bytes above `old`, leaving it room for
@@ -191,6 +196,21 @@ impl Sizing {
         geometry
     }
 
+    /// The eden that this layout would have without a budget.
+    pub(super) fn usual_eden(&self, current: &Geometry, pending: usize) -> usize {
+        let most = current.survivor_reservation() * SURVIVOR_RATIO;
+        let wanted = if self.limits.young.is_some() { most } else { self.wanted_eden.min(most) };
+        let room = round_down(current.eden.end.saturating_sub(current.old.top + pending) / 2, page_size());
+        wanted.min(room).max(current.eden.capacity())
+    }
+
+    /// The same layout, with an empty eden, for the ration as it is now.
+    pub(super) fn refit(&self, current: &Geometry, pending: usize) -> Geometry {
+        let mut geometry = *current;
+        self.fit_young(&mut geometry, self.usual_eden(current, pending));
+        geometry
+    }
+
     pub(crate) fn without_young(&self, old: Space) -> Geometry {
         let nothing = Space::empty(self.limits.max, 0);
         Geometry { old, eden: nothing, from: nothing, to: nothing }
@@ -208,6 +228,7 @@ impl Sizing {
         geometry.to.end = geometry.to.start + survivor;
         let least_old = self.limits.initial.saturating_sub(eden + 2 * survivor);
         geometry.old.end = geometry.old.end.max(least_old).min(geometry.eden.start);
+        self.ration.inspect(|ration| ration.fit(geometry));
     }
 
     /// The most that the young spaces take, unless their size is fixed, when `free` bytes of the heap are free.
@@ -217,7 +238,8 @@ impl Sizing {
 
     fn largest_possible_eden(&self, live: usize) -> usize {
         let young = self.limits.young.unwrap_or(self.young_share(self.limits.max - live));
-        young / (SURVIVOR_RATIO + 2) * SURVIVOR_RATIO
+        let eden = young / (SURVIVOR_RATIO + 2) * SURVIVOR_RATIO;
+        self.ration.map_or(eden, |ration| eden.min(ration.largest_eden(live)))
     }
 
     /// Room for two temporaries, so that the small objects made beside one seldom bring a collection while it

@@ -9,6 +9,7 @@ use crate::error::HeapError;
 use crate::object::Shape;
 use crate::report::{Listener, LogLevel, LogTopic};
 use nmt::Tag;
+use nmt::budget::Budget;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::Arc;
 
@@ -30,6 +31,7 @@ use std::sync::Arc;
 pub struct HeapBuilder {
     config: Config,
     staffing: Staffing,
+    budget: Option<Arc<Budget>>,
 }
 
 impl From<Config> for HeapBuilder {
@@ -101,9 +103,17 @@ impl HeapBuilder {
         self
     }
 
+    /// Keeps the heap within what other memory leaves of a budget for the whole process.
+    #[doc(hidden)]
+    pub fn budget(mut self, budget: Option<Arc<Budget>>) -> HeapBuilder {
+        self.budget = budget;
+        self
+    }
+
     /// Creates a heap for a runtime that has roots of its own.
     pub fn build(self, embedder: impl Embedder) -> Result<Heap, HeapError> {
-        let heap = Tag::GC.scope(|| Heap::create(self.config, self.staffing, Box::new(embedder)))?;
+        let heap =
+            Tag::GC.scope(|| Heap::create(self.config, self.staffing, self.budget, Box::new(embedder)))?;
         let (log, initial) = (heap.shared.log(), heap.usage().committed());
         log.write(LogTopic::Gc, LogLevel::Info, format_args!("Using Serial"));
         log.write(LogTopic::Init, LogLevel::Info, format_args!("Heap Initial Capacity: {initial}"));

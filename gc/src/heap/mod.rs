@@ -3,6 +3,7 @@
 mod builder;
 mod embedder;
 mod local;
+mod room;
 mod roots;
 mod safepoint;
 mod shared;

@@ -9,10 +9,11 @@ use crate::bytes::Bytes;
 use crate::collector::{Collector, Staffing};
 use crate::config::Config;
 use crate::error::HeapError;
-use crate::memory::{Claim, SharedEden};
+use crate::memory::{Claim, SharedEden, heap_within};
 use crate::object::{self, HeapBase, Layout, Objects};
 use crate::report::{EventKind, EventKinds, EventSettings, Listener, Log, Usage};
 use nmt::Tag;
+use nmt::budget::Budget;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -55,12 +56,13 @@ impl Heap {
     pub(super) fn create(
         config: Config,
         staffing: Staffing,
+        budget: Option<Arc<Budget>>,
         embedder: Box<dyn Embedder>,
     ) -> Result<Heap, HeapError> {
         config.tlab.check()?;
-        let limits = config.limits()?;
+        let limits = config.limits(budget.as_deref(), heap_within)?;
         let layouts = object::layouts(embedder.shapes())?;
-        let collector = Collector::new(limits, staffing)?;
+        let collector = Collector::new(limits, staffing, budget)?;
         let shared = Shared {
             safepoint: Safepoint::default(),
             eden: SharedEden::default(),

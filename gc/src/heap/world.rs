@@ -17,7 +17,7 @@ const BUSY_PART: usize = 16;
 
 /// The heap with all of its threads stopped. See [`Mutator::stop_the_world`](crate::raw::Mutator::stop_the_world).
 pub struct World<'a> {
-    heap: &'a Heap,
+    pub(super) heap: &'a Heap,
     threads: Vec<Arc<SharedLocal>>,
 }
 
@@ -117,7 +117,7 @@ impl<'a> World<'a> {
     }
 
     /// Runs the collection, or a full one if a young one cannot be done or fails, and returns the last.
-    fn run(&mut self, mut request: Request) -> Outcome {
+    pub(super) fn run(&mut self, mut request: Request) -> Outcome {
         let shared = &*self.heap.shared;
         let first_id = shared.collector().next_id();
         let busy_threads = self.retire_tlabs(first_id);

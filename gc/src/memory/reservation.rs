@@ -3,11 +3,14 @@
 
 use super::mark_bitmap::MarkBitmap;
 use super::remembered::RememberedSet;
+use super::share::{Share, heap_beside};
 use crate::bytes::{MB, round_down};
 use crate::object::HeapBase;
+use nmt::budget::{self, Budget};
 use nmt::{Mapping, Tag, page_size};
 use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The usual size of a transparent huge page. Being wrong about it costs only speed.
 pub(crate) const HUGE_PAGE: usize = 2 * MB;
@@ -18,16 +21,24 @@ pub(crate) struct Memory {
     remembered_fields: Region,
     marks: Region,
     destinations: Region,
+    share: Option<Share>,
+    /// Whether the last refusal was the budget's, and not the system's.
+    pub(crate) was_over_budget: bool,
+    /// The committed ranges of the heap that have been made resident, with their parts of the tables.
+    touched: Vec<Range<usize>>,
 }
 
 impl Memory {
-    pub(crate) fn reserve(size: usize) -> io::Result<Memory> {
+    pub(crate) fn reserve(size: usize, budget: Option<Arc<Budget>>) -> io::Result<Memory> {
         Ok(Memory {
             heap: Region::reserve(size, 1, Tag::JAVA_HEAP)?,
             cards: Region::reserve(size, RememberedSet::CARD, Tag::GC)?,
             remembered_fields: Region::reserve(size, RememberedSet::HEAP_PER_BITMAP_BYTE, Tag::GC)?,
             marks: Region::reserve(size, MarkBitmap::HEAP_PER_MARK_BYTE, Tag::GC)?,
             destinations: Region::reserve(size, MarkBitmap::HEAP_PER_DESTINATION_BYTE, Tag::GC)?,
+            share: budget.map(Share::new),
+            was_over_budget: false,
+            touched: Vec::new(),
         })
     }
 
@@ -43,22 +54,73 @@ impl Memory {
         MarkBitmap::new(self.marks.mapping.as_ptr().cast(), self.destinations.mapping.as_ptr().cast())
     }
 
-    /// Leaves exactly these ranges of the heap committed, with the tables that describe them. They may
-    /// overlap. If the system refuses, nothing changes.
-    pub(crate) fn commit_exactly(&mut self, wanted: &[Range<usize>]) -> io::Result<()> {
-        let before = self.heap.committed.clone();
-        let mut regions = [
+    fn regions(&mut self) -> [&mut Region; 5] {
+        [
             &mut self.heap,
             &mut self.cards,
             &mut self.remembered_fields,
             &mut self.marks,
             &mut self.destinations,
-        ];
+        ]
+    }
+
+    /// Leaves exactly these ranges of the heap committed, with the tables that describe them. They may
+    /// overlap. If the system or the budget refuses, nothing changes.
+    pub(crate) fn commit_exactly(&mut self, wanted: &[Range<usize>]) -> io::Result<()> {
+        let before = self.heap.committed.clone();
+        let more = total(&self.heap.pages_for(wanted)).saturating_sub(total(&before));
+        if !self.ask_budget(more) {
+            self.settle(true);
+            if !self.ask_budget(more) {
+                self.was_over_budget = true;
+                return Err(io::ErrorKind::QuotaExceeded.into());
+            }
+        }
+        let mut regions = self.regions();
         let outcome = regions.iter_mut().try_for_each(|region| region.commit(wanted));
         for region in regions {
             region.uncommit_all_but(if outcome.is_ok() { wanted } else { &before });
         }
+        self.was_over_budget &= outcome.is_ok();
+        if let Some(share) = &mut self.share {
+            self.touched = subtract(&self.touched, &subtract(&before, &self.heap.committed));
+            share.set_untouched(total(&self.heap.committed) - total(&self.touched));
+        }
         outcome
+    }
+
+    pub(crate) fn budget(&self) -> Option<&Arc<Budget>> {
+        self.share.as_ref().map(|share| &share.budget)
+    }
+
+    fn ask_budget(&mut self, more: usize) -> bool {
+        self.share.as_mut().is_none_or(|share| share.ask(more))
+    }
+
+    /// The most that the budget would let the heap commit now. The figure is too low unless it leaves
+    /// little beyond `wanted` more bytes, since an exact one has to be [settled](Memory::settle).
+    pub(crate) fn room(&mut self, wanted: usize, trims_malloc: bool) -> Option<usize> {
+        let budget = self.budget()?.clone();
+        let mut spare = budget.spare();
+        if spare < (wanted + budget.limit() / 4) as isize && self.settle(trims_malloc) {
+            spare = budget.spare();
+        }
+        Some(heap_beside(total(&self.heap.committed), spare))
+    }
+
+    /// Makes the budget's figure exact: touches all that is committed, and has malloc return its free pages.
+    /// Says whether there was anything to do.
+    pub(crate) fn settle(&mut self, trims_malloc: bool) -> bool {
+        let untouched = subtract(&self.heap.committed, &self.touched);
+        if trims_malloc {
+            budget::return_free_pages();
+        }
+        if !untouched.is_empty() {
+            self.regions().into_iter().for_each(|region| region.touch(&untouched));
+            self.touched = self.heap.committed.clone();
+            self.share.iter_mut().for_each(|share| share.set_untouched(0));
+        }
+        trims_malloc || !untouched.is_empty()
     }
 
     pub(crate) fn advise_huge_pages(&self, range: Range<usize>) {
@@ -101,6 +163,15 @@ impl Region {
         Ok(())
     }
 
+    /// The ranges are committed.
+    fn touch(&self, heap_ranges: &[Range<usize>]) {
+        let start = self.mapping.as_ptr().expose_provenance();
+        for pages in self.pages_for(heap_ranges) {
+            // SAFETY: a region is committed wherever the heap is.
+            unsafe { budget::touch(start + pages.start..start + pages.end) };
+        }
+    }
+
     fn uncommit_all_but(&mut self, heap_ranges: &[Range<usize>]) {
         for surplus in subtract(&self.committed, &self.pages_for(heap_ranges)) {
             if self.mapping.uncommit(surplus.clone()).is_err() {
@@ -112,6 +183,10 @@ impl Region {
             }
         }
     }
+}
+
+fn total(ranges: &[Range<usize>]) -> usize {
+    ranges.iter().map(Range::len).sum()
 }
 
 /// The same bytes as sorted ranges that do not touch.

@@ -102,7 +102,7 @@ fn run(line: &str) -> Reply {
         (HELP, "" | "-all") => Ok(list()),
         (HELP, topic) => Ok(describe(topic)),
         (_, "-h" | "-help" | "--help") => Ok(describe(name)),
-        (NATIVE_MEMORY, words) => {
+        (NATIVE_MEMORY, words) if find(name).is_none() => {
             command(words).map_err(|error| format!("java.lang.IllegalArgumentException: {error}\n"))
         }
         (_, words) => (find(name)

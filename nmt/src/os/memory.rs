@@ -4,6 +4,7 @@ use region::Protection;
 use std::ffi::c_void;
 use std::fs::File;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::{io, mem, ptr};
 
 /// The size of a page of virtual memory, in bytes.
@@ -73,6 +74,31 @@ pub(crate) unsafe fn uncommit(pages: Range<usize>) -> io::Result<()> {
     }
 }
 
+/// Makes pages resident without changing them.
+///
+/// # Safety
+/// The addresses must be writable.
+pub(crate) unsafe fn touch(addresses: Range<usize>) {
+    let page = page_size();
+    let pages = addresses.start / page * page..addresses.end.next_multiple_of(page);
+    // One call is faster than many faults, but only Linux 5.14 and later have it.
+    #[cfg(target_os = "linux")]
+    if pages.len() > 16 * page {
+        // SAFETY: the advice changes no contents.
+        if unsafe { libc::madvise(pointer(&pages), pages.len(), libc::MADV_POPULATE_WRITE) } == 0 {
+            return;
+        }
+    }
+    for address in
+        pages.step_by(page).map(|start| start.max(addresses.start)).filter(|&it| it < addresses.end)
+    {
+        // SAFETY: the byte is writable. Replacing a zero by a zero, atomically, loses no other thread's store,
+        // and a byte that is not zero is resident already.
+        let byte = unsafe { AtomicU8::from_ptr(ptr::with_exposed_provenance_mut(address)) };
+        _ = byte.compare_exchange(0, 0, Relaxed, Relaxed);
+    }
+}
+
 /// Takes pages out of the resident set, and returns whether that worked.
 ///
 /// # Safety
@@ -96,6 +122,16 @@ pub(crate) fn advise_huge_pages(pages: Range<usize>) {
     // SAFETY: the advice changes no contents.
     unsafe {
         libc::madvise(pointer(&pages), pages.len(), libc::MADV_HUGEPAGE)
+    };
+}
+
+/// Where the system uses huge pages unasked, one touch of a stack would make 2 MB resident.
+#[allow(unused_variables, reason = "only Linux takes this advice")]
+pub(crate) fn advise_small_pages(pages: Range<usize>) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the advice changes no contents.
+    unsafe {
+        libc::madvise(pointer(&pages), pages.len(), libc::MADV_NOHUGEPAGE)
     };
 }
 

@@ -1,5 +1,6 @@
 //! The system calls. Those that the allocator uses do not allocate.
 
+mod c_malloc;
 #[cfg(feature = "detail")]
 mod code;
 mod file;
@@ -14,6 +15,8 @@ mod socket;
 mod thread;
 mod usage;
 
+pub(crate) use c_malloc::limit_free_arena_top;
+pub use c_malloc::{limit_arenas, return_free_pages};
 #[cfg(feature = "detail")]
 pub(crate) use code::*;
 pub(crate) use file::*;
@@ -28,3 +31,4 @@ pub(crate) use process::*;
 pub(crate) use socket::*;
 pub(crate) use thread::*;
 pub(crate) use usage::*;
+pub use usage::{address_space_limit, cgroup_limit};

@@ -1,8 +1,10 @@
 //! How much memory the process has resident, and how much it may have.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 pub(crate) fn resident_bytes() -> io::Result<u64> {
     let statm = fs::read_to_string("/proc/self/statm")?;
@@ -10,12 +12,51 @@ pub(crate) fn resident_bytes() -> io::Result<u64> {
     Ok(pages.ok_or(io::ErrorKind::InvalidData)? * super::memory::page_size() as u64)
 }
 
+/// Reads the resident memory that no file backs, in one system call that needs no free descriptor.
+#[derive(Debug)]
+pub(crate) struct Gauge(File);
+
+impl Gauge {
+    pub(crate) fn open() -> io::Result<Gauge> {
+        File::open("/proc/self/statm").map(Gauge)
+    }
+
+    pub(crate) fn read(&self) -> Option<usize> {
+        let mut text = [0; 160];
+        let length = self.0.read_at(&mut text, 0).ok()?;
+        let mut pages = str::from_utf8(&text[..length]).ok()?.split(' ').skip(1).map(str::parse::<usize>);
+        let (resident, of_files) = (pages.next()?.ok()?, pages.next()?.ok()?);
+        Some(resident.saturating_sub(of_files) * super::memory::page_size())
+    }
+}
+
+/// The lowest limit of the process's cgroup and those above it, if that is less than the machine's memory.
+pub fn cgroup_limit() -> Option<usize> {
+    static LIMIT: OnceLock<Option<u64>> = OnceLock::new();
+    // Version 1 writes a huge number for no limit.
+    let limit = LIMIT.get_or_init(|| cgroup_limit_below(Path::new("/"))).filter(|&limit| limit < 1 << 60)?;
+    let is_real = machine_memory_below(Path::new("/")).is_none_or(|memory| limit < memory);
+    is_real.then_some(limit as usize)
+}
+
 /// The lowest limit of the process's cgroup and those above it, or the machine's memory if that is less.
 pub(crate) fn memory_limit() -> Option<u64> {
     limit_below(Path::new("/"))
 }
 
+/// The limit that `ulimit -v` sets.
+pub fn address_space_limit() -> Option<usize> {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the pointer is to a live `rlimit`, which a failure leaves as it is.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    usize::try_from(limit.rlim_cur).ok().filter(|_| limit.rlim_cur != libc::RLIM_INFINITY)
+}
+
 fn limit_below(root: &Path) -> Option<u64> {
+    cgroup_limit_below(root).into_iter().chain(machine_memory_below(root)).min()
+}
+
+fn cgroup_limit_below(root: &Path) -> Option<u64> {
     let read = |path: &Path| fs::read_to_string(root.join(path)).unwrap_or_default();
     let mut limits = Vec::new();
     for line in read("proc/self/cgroup".as_ref()).lines() {
@@ -32,11 +73,13 @@ fn limit_below(root: &Path) -> Option<u64> {
             groups.filter_map(|it| read(&Path::new(mount).join(it).join(file)).trim().parse::<u64>().ok()),
         );
     }
-    let meminfo = read("proc/meminfo".as_ref());
-    let kilobytes = meminfo.lines().find_map(|line| line.strip_prefix("MemTotal:")?.strip_suffix("kB"));
-    limits
-        .extend(kilobytes.and_then(|text| text.trim().parse::<u64>().ok()).map(|kilobytes| kilobytes << 10));
     limits.into_iter().min()
+}
+
+fn machine_memory_below(root: &Path) -> Option<u64> {
+    let meminfo = fs::read_to_string(root.join("proc/meminfo")).ok()?;
+    let kilobytes = meminfo.lines().find_map(|line| line.strip_prefix("MemTotal:")?.strip_suffix("kB"));
+    kilobytes?.trim().parse::<u64>().ok().map(|kilobytes| kilobytes << 10)
 }
 
 #[cfg(test)]
@@ -50,6 +93,14 @@ mod tests {
             fs::write(root.path().join(path), text).unwrap();
         }
         limit_below(root.path())
+    }
+
+    #[test]
+    fn the_limits_of_other_groups_do_not_count() {
+        let legacy = ("sys/fs/cgroup/memory/memory.limit_in_bytes", "8192\n");
+        assert_eq!(limit_with(&[("proc/self/cgroup", "5:cpu:/docker/a\n"), legacy]), Some(8000 << 10));
+        let elsewhere = ("sys/fs/cgroup/pods/memory.max", "4096\n");
+        assert_eq!(limit_with(&[("proc/self/cgroup", "0::/other\n"), elsewhere]), Some(8000 << 10));
     }
 
     #[test]

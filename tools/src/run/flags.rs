@@ -81,6 +81,8 @@ const FLAGS: &[Flag] = &[
         "Native frames in each site of a detail report, 1 to 64. By default 4."),
     valued("MallocLimit", "[<tag>:]<size>[:fatal|oom],…", |it, text| text.parse().map(|limit| it.malloc_limit = Some(limit)).map_err(Into::into),
         "Limits malloc in all, or for each tag. Needs tracking."),
+    sized("MaxProcessMemory", |it, size| it.options.max_process_memory = Some(size),
+        "The most resident memory of the whole process, or 0 for no limit. By default the cgroup's limit."),
     sized("MaxDirectMemorySize", |it, size| it.options.max_buffer_memory = given(size),
         "The most that live native buffers may hold. By default the largest heap."),
 

@@ -8,6 +8,7 @@ use nmt::Tag;
 
 use super::{Call, Outcome, give};
 use crate::runtime::life::ThreadPlan;
+use crate::runtime::stack_growth::ask_for_thread;
 use crate::runtime::{Deadline, Flags, Object, Record, Status, ThreadId, life, monitor};
 
 /// The live thread that the first argument names.
@@ -24,7 +25,8 @@ fn name(call: &Call) -> String {
 
 pub(super) fn start(call: &mut Call) -> Outcome {
     let stack_size = usize::try_from(call.long(3)).ok().filter(|&size| size > 0).map(Bytes);
-    let plan = ThreadPlan { name: name(call), is_daemon: call.boolean(2), stack_size };
+    let leave = ask_for_thread(call.thread)?;
+    let plan = ThreadPlan { name: name(call), is_daemon: call.boolean(2), stack_size, leave };
     // SAFETY: the argument is current.
     give(unsafe { life::start_thread(call.thread, plan, call.object(0)?.reference()) }?.0 as i64)
 }

@@ -36,8 +36,9 @@ pub(crate) unsafe fn interpret(thread: &mut Thread, entry: &Entry) -> Result<u64
     let (link, base) = (Link { distance: 1 + Frame::HEADER, result: Slot(0) }, thread.free_stack());
     let frame = base.above(link.distance);
     let allowance = entry.unit.stack_allowance();
-    let has_room = frame.as_ptr().addr() < thread.stack_limit.as_ptr().addr() + allowance
-        && (&raw const frame).addr() + allowance >= thread.native_limit;
+    let (stack_limit, native_limit) = thread.last_stack_limits();
+    let has_room = frame.as_ptr().addr() < stack_limit + allowance
+        && (&raw const frame).addr() + allowance >= native_limit;
     let cells = if has_room {
         cells_of(thread.state(), entry).map_err(Throw::from)
     } else {

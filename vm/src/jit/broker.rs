@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use super::abi::{CodeOffset, Outcome, Status};
 use super::cache::MachineCodeCache;
 use super::codegen::{Surroundings, generate};
-use super::memory::{ExecutableMemory, release_free_memory};
+use super::memory::ExecutableMemory;
 use crate::ir::{self, Callee, Op, Span, Unit};
 use crate::runtime::code::Entry;
 use crate::runtime::{self, AsOf, Compiler, CompilerStatistics, Ending, State, Thread, Throw};
@@ -115,7 +115,7 @@ impl Broker {
         }
         queue.worker = None;
         drop(queue);
-        release_free_memory();
+        nmt::budget::return_free_pages();
     }
 
     /// A fault in the compiler need not end the program, but must end a test.

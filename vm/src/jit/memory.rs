@@ -109,12 +109,3 @@ impl ExecutableMemory {
         }
     }
 }
-
-/// Gives the pages of freed blocks back to the system, which glibc does not do by itself.
-pub(super) fn release_free_memory() {
-    #[cfg(target_env = "gnu")]
-    // SAFETY: it touches only blocks that are free, under the allocator's own locks.
-    unsafe {
-        libc::malloc_trim(0);
-    }
-}

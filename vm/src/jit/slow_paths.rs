@@ -19,6 +19,7 @@ use crate::runtime::allocation::allocate;
 use crate::runtime::code::FrameKind;
 use crate::runtime::exception::{catch, raise};
 use crate::runtime::initialization::initialize;
+use crate::runtime::stack_growth::grow_native_stack;
 use crate::runtime::strings::resolve_literal;
 use crate::runtime::{Data, Frame, Literal, Position, Thread, Throw, Word, monitor};
 
@@ -131,7 +132,7 @@ unsafe fn perform(thread: &mut Thread, path: SlowPath, [first, second]: [u64; 2]
     };
     match path {
         SlowPath::Enter if position.frame.as_ptr().addr() + (first as usize) < thread.native_limit => {
-            Err(Throw::stack_overflow())
+            grow_native_stack(thread, position.frame.as_ptr().addr() + first as usize).map(|()| 0)
         }
         SlowPath::Enter | SlowPath::Poll => thread.safepoint().map(|()| 0),
         SlowPath::ThrowNull => Err(Throw::null()),

@@ -1,13 +1,18 @@
 //! Allocation for built-ins, and for guest code when its own bump of the TLAB does not fit.
 
 use bytecode::{CoreClass, Type};
+use gc::OutOfMemory;
 use gc::raw::Ref;
 use smallvec::SmallVec;
 
+use super::budget;
 use super::object::Data;
+use super::shortage::{Wanted, is_heap_short_by_budget};
 use super::thread::Thread;
 use super::throw::Throw;
 use crate::program::{Program, TypeId};
+
+pub(super) const HEAP_FULL: &str = "Java heap space";
 
 /// A zeroed instance, or an array if there is a length. This is a safepoint.
 #[inline]
@@ -33,22 +38,39 @@ pub(super) fn bump(thread: &mut Thread, ty: TypeId, length: Option<i32>) -> Opti
 }
 
 fn allocate_slowly(thread: &mut Thread, ty: TypeId, length: Option<i32>) -> Result<Ref, Throw> {
-    let allocated = match length.map(|length| u32::try_from(length).map_err(|_| length)) {
-        None => thread.mutator.allocate_instance(ty.shape()),
-        Some(Ok(length)) => thread.mutator.allocate_array(ty.shape(), length),
-        Some(Err(length)) => {
-            return Err(Throw::new(CoreClass::NegativeArraySizeException, length.to_string()));
-        }
+    let length = length.map(|length| {
+        u32::try_from(length)
+            .map_err(|_| Throw::new(CoreClass::NegativeArraySizeException, length.to_string()))
+    });
+    let length = length.transpose()?;
+    thread.shrink_stacks_now_and_then();
+    let size = match ask_heap(thread, ty, length) {
+        Ok(object) => return Ok(object),
+        Err(refusal) => refusal.size.0,
     };
-    let observer = &thread.vm().observer;
+    if !is_heap_short_by_budget(thread.vm(), size) {
+        thread.vm().observer.memory_exhausted(thread, HEAP_FULL);
+        return thread.check_halt().and(Err(Throw::HeapFull));
+    }
+    if budget::await_room_for_heap(thread)?
+        && let Ok(object) = ask_heap(thread, ty, length)
+    {
+        return Ok(object);
+    }
+    Err(budget::refuse(thread, Wanted::Heap, size))
+}
+
+#[inline(always)]
+fn ask_heap(thread: &mut Thread, ty: TypeId, length: Option<u32>) -> Result<Ref, OutOfMemory> {
+    let allocated = match length {
+        None => thread.mutator.allocate_instance(ty.shape()),
+        Some(length) => thread.mutator.allocate_array(ty.shape(), length),
+    };
     let events = Some(thread.mutator.take_events()).filter(|events| events.len() > 0);
     if let Some(events) = events.map(SmallVec::<[_; 3]>::from_iter) {
-        observer.allocated(thread, &events);
+        thread.vm().observer.allocated(thread, &events);
     }
-    allocated.map_err(|_| {
-        observer.heap_exhausted(thread);
-        if thread.state().threads.is_halted() { Throw::Halt } else { Throw::HeapFull }
-    })
+    allocated
 }
 
 /// An array of primitives, which `fill` writes.

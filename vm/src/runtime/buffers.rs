@@ -9,6 +9,7 @@ use gc::raw::Ref;
 use gc::{Bytes, Cause};
 
 use super::allocation::allocate;
+use super::budget::{self, Purpose};
 use super::object::{Data, Object};
 use super::tables::buffers::{Block, Table};
 use super::thread::Thread;
@@ -33,10 +34,13 @@ impl<'t> Object<'t> {
 
 pub(crate) fn new_buffer(thread: &mut Thread, Bytes(size): Bytes) -> Result<Ref, Throw> {
     let state = thread.state();
+    let mut leave = budget::ask(thread, Purpose::Buffer, size)?;
     reserve_buffer_memory(thread, size)?;
     let made = allocate(thread, state.program.core_type(CoreClass::Buffer), None).and_then(|owner| {
         if size > 0 {
             let block = thread.guest_frame().scope(|| Block::zeroed(size));
+            // SAFETY: the block has this size.
+            block.iter().for_each(|block| unsafe { leave.touch(block.start.as_ptr(), size) });
             adopt(
                 thread,
                 owner,

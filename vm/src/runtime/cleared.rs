@@ -8,7 +8,7 @@ use super::throw::Throw;
 
 pub(crate) fn next_cleared<'t>(thread: &'t mut Thread, block: bool) -> Result<Option<Object<'t>>, Throw> {
     let state = thread.state();
-    let Cleared { holders, added } = &state.cleared;
+    let Cleared { holders, added, .. } = &state.cleared;
     loop {
         let next = holders.lock().pop_front();
         if next.is_some() || !block {

@@ -3,7 +3,7 @@
 use bytecode::{CoreClass, Type};
 use gc::raw::Ref;
 
-use super::allocation::{allocate, new_data};
+use super::allocation::{HEAP_FULL, allocate, new_data};
 use super::object::Data;
 use super::roots::Height;
 use super::strings::new_string;
@@ -11,7 +11,6 @@ use super::thread::Thread;
 use super::throw::Throw;
 
 const BACKTRACE_LIMIT: usize = 1024;
-const MESSAGE: &str = "Java heap space";
 const SPARE_COUNT: usize = 5;
 /// The frames that a spare error has room for. A shorter backtrace ends at a method number of -1.
 const SPARE_FRAMES: usize = 64;
@@ -92,7 +91,7 @@ pub(super) fn backtrace_pairs(data: Data) -> Vec<(u32, u32)> {
 pub(crate) fn make_spare_errors(thread: &mut Thread) -> Result<(), Throw> {
     let state = thread.state();
     for index in 0..SPARE_COUNT {
-        let error = new_throwable(thread, CoreClass::OutOfMemoryError, Some(MESSAGE))?;
+        let error = new_throwable(thread, CoreClass::OutOfMemoryError, Some(HEAP_FULL))?;
         let length = if index == 0 { 0 } else { 2 * SPARE_FRAMES };
         // SAFETY: both are current where they are used, and a throwable has this field.
         unsafe {
@@ -116,7 +115,7 @@ fn raise_heap_full(thread: &mut Thread) -> Result<(), Throw> {
         let backtrace =
             unsafe { thread.pending_exception().object_at(thread.state().program.layout.core.backtrace) };
         backtrace.and_then(|array| array.data()).inspect(|data| data.write(words.as_flattened()));
-    } else if let Ok(fresh) = new_throwable(thread, CoreClass::OutOfMemoryError, Some(MESSAGE)) {
+    } else if let Ok(fresh) = new_throwable(thread, CoreClass::OutOfMemoryError, Some(HEAP_FULL)) {
         thread.roots_mut().exception = fresh;
         record_backtrace(thread);
     } else {

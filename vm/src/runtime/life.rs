@@ -9,6 +9,7 @@ use gc::raw::Ref;
 use nmt::{Mapping, Tag, ThreadStack};
 
 use super::allocation::allocate;
+use super::budget::Leave;
 use super::exception::{make_spare_errors, raise};
 use super::frame::Frame;
 use super::initialization::initialize;
@@ -16,6 +17,7 @@ use super::monitor::release_all_locks;
 use super::options::Options;
 use super::registry::{Record, ThreadId, Threads};
 use super::roots::Roots;
+use super::stack_growth::ration_stacks;
 use super::strings::new_string;
 use super::thread::{Thread, Vm};
 use super::throw::Throw;
@@ -34,6 +36,7 @@ pub(crate) struct ThreadPlan {
     pub name: String,
     pub is_daemon: bool,
     pub stack_size: Option<Bytes>,
+    pub leave: Leave,
 }
 
 /// Takes a thread off the list when it ends, or if it never starts.
@@ -53,7 +56,8 @@ impl Drop for Listed {
 }
 
 pub(crate) fn start_main(vm: &Vm, arguments: Vec<String>) -> io::Result<ThreadId> {
-    let plan = ThreadPlan { name: "main".into(), is_daemon: false, stack_size: None };
+    let plan =
+        ThreadPlan { name: "main".into(), is_daemon: false, stack_size: None, leave: Leave::default() };
     start(vm, plan, Roots::default(), move |thread| {
         let outcome = run_main(thread, &arguments);
         outcome.inspect_err(|_| thread.state().threads.mark_failed())
@@ -90,11 +94,13 @@ fn start(
                     stack_limit: Frame::new(stack.as_ptr().wrapping_add(size)),
                     stack_base: Frame::new(stack.as_ptr()),
                     native_limit: (&raw const stack).addr() - (native_size - NATIVE_RESERVE),
+                    stack_ration: None,
                     running_initializers: 0,
                     arguments: [0; _],
                     record: &listed.record,
                     vm: &listed.vm,
                 };
+                ration_stacks(&mut thread, plan.leave);
                 // A thread that starts after the program's end has missed being woken and stopped.
                 let outcome = thread.check_halt().and_then(|()| body(&mut thread));
                 end(&mut thread, outcome);

@@ -6,6 +6,7 @@
 //! and what a thread does, each as functions that take one.
 
 pub(crate) mod allocation;
+pub(crate) mod budget;
 pub(crate) mod buffers;
 pub(crate) mod cleared;
 pub(crate) mod code;
@@ -21,7 +22,10 @@ mod processors;
 mod registry;
 mod roots;
 mod shared;
+mod shortage;
 mod signal;
+pub(crate) mod stack_growth;
+mod stack_limits;
 mod state;
 mod stored;
 pub(crate) mod strings;
@@ -39,6 +43,7 @@ pub(crate) use shared::Shared;
 pub(crate) use signal::{Deadline, Flags, Status};
 pub(crate) use state::{AsOf, State, StateRoots};
 pub(crate) use stored::{Stored, compare_exchange, with_stored};
+pub(crate) use tables::budget::Budget;
 pub(crate) use tables::strings::Literal;
 pub(crate) use thread::{BackEnds, Compiler, CompilerStatistics, Ending, Observer, Thread, Vm};
 pub(crate) use throw::Throw;

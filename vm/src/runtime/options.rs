@@ -21,6 +21,9 @@ pub struct Options {
     pub stack_size: Bytes,
     /// `-XX:MaxDirectMemorySize`: the most that live buffers may hold. By default the heap's maximum.
     pub max_buffer_memory: Option<Bytes>,
+    /// `-XX:MaxProcessMemory`: the most resident memory of the whole process, or 0 for no limit. By default
+    /// the cgroup's limit.
+    pub max_process_memory: Option<Bytes>,
     /// `-XX:+HeapDumpOnOutOfMemoryError`: writes an HPROF file when the heap first runs out.
     pub dump_heap_on_out_of_memory: bool,
     /// `-XX:HeapDumpPath`: that file, or its directory. By default `java_pid<pid>.hprof`.
@@ -120,6 +123,7 @@ impl Default for Options {
             active_processors: None,
             stack_size: Bytes::megabytes(4),
             max_buffer_memory: None,
+            max_process_memory: None,
             dump_heap_on_out_of_memory: false,
             heap_dump_path: None,
             exit_on_out_of_memory: false,

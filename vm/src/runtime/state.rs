@@ -18,6 +18,7 @@ use super::options::Options;
 use super::os::Files;
 use super::registry::Threads;
 use super::roots::Visit;
+use super::tables::budget::Budget;
 use super::tables::buffers::Buffers;
 use super::tables::cleared::Cleared;
 use super::tables::extensions::Extensions;
@@ -31,6 +32,7 @@ use crate::program::Program;
 pub(crate) struct State {
     pub program: Program,
     pub options: Options,
+    pub budget: Option<Arc<Budget>>,
     pub started: Instant,
     pub code: CodeCache,
     pub initialization: Initialization,
@@ -50,7 +52,7 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub(crate) fn new(program: Program, options: Options) -> io::Result<State> {
+    pub(crate) fn new(program: Program, options: Options, budget: Option<Arc<Budget>>) -> io::Result<State> {
         let static_count = program.layout.static_is_reference.len();
         Ok(State {
             started: Instant::now(),
@@ -68,6 +70,7 @@ impl State {
             profiles: Profiles::default(),
             program,
             options,
+            budget,
         })
     }
 

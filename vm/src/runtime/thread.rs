@@ -18,6 +18,7 @@ use super::roots::{Height, Roots};
 use super::signal::{Deadline, Flags, Status};
 use super::state::State;
 use super::stored::Stored;
+use super::tables::stack_ration::StackRation;
 use super::throw::Throw;
 use crate::program::Offset;
 
@@ -80,7 +81,7 @@ pub(crate) enum Ending<'s> {
 pub(crate) trait Observer: Send + Sync {
     fn allocated(&self, thread: &Thread, events: &[AllocationEvent]);
     /// An allocation is about to fail. This may be a safepoint, and may end the program.
-    fn heap_exhausted(&self, thread: &mut Thread);
+    fn memory_exhausted(&self, thread: &mut Thread, message: &str);
     /// This and the next are announced only while code is traced.
     fn entered(&self, thread: &Thread, height: Height, method: MethodId);
     /// The calls at `height` and above are over.
@@ -99,6 +100,7 @@ pub(crate) struct Thread<'s> {
     pub stack_limit: Frame,
     pub mutator: Mutator,
     pub(super) stack_base: Frame,
+    pub(super) stack_ration: Option<StackRation>,
     pub(super) record: &'s Arc<Record>,
     pub(super) vm: &'s Vm,
     pub(super) running_initializers: u32,
@@ -223,6 +225,7 @@ impl<'s> Thread<'s> {
 
     /// Runs `wait` while collections go on. Nothing borrowed from the heap can be moved into it.
     pub(crate) fn block<R>(&mut self, status: Status, wait: impl FnOnce() -> R) -> Result<R, Throw> {
+        self.shrink_stacks();
         self.record.set_status(status);
         let result = self.mutator.blocking(wait);
         self.record.set_status(Status::Running);

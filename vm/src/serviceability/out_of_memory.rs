@@ -1,4 +1,4 @@
-//! What an operator can ask for when the heap first runs out.
+//! What an operator can ask for when the heap, or the budget, first runs out.
 
 use std::io::{self, Write};
 use std::sync::atomic::AtomicBool;
@@ -9,11 +9,11 @@ use nmt::Tag;
 use super::heap_dump::Destination;
 use crate::runtime::Thread;
 
-const ERROR: &str = "java.lang.OutOfMemoryError: Java heap space";
+const ERROR: &str = "java.lang.OutOfMemoryError";
 const EXIT_STATUS: i32 = 3;
 
 /// This is a safepoint.
-pub(super) fn respond(thread: &mut Thread, has_run_out_of_heap: &AtomicBool) {
+pub(super) fn respond(thread: &mut Thread, message: &str, has_run_out_of_heap: &AtomicBool) {
     let (vm, state) = (thread.vm(), thread.state());
     let options = &state.options;
     if options.dump_heap_on_out_of_memory || options.exit_on_out_of_memory {
@@ -24,12 +24,12 @@ pub(super) fn respond(thread: &mut Thread, has_run_out_of_heap: &AtomicBool) {
             }
             if options.dump_heap_on_out_of_memory {
                 let destination = Destination::for_out_of_memory(options.heap_dump_path.as_deref());
-                announce(&format!("{ERROR}\n{}", destination.announcement()));
+                announce(&format!("{ERROR}: {message}\n{}", destination.announcement()));
                 let outcome = Tag::SERVICEABILITY.scope(|| destination.write(vm, world));
                 announce(&outcome.unwrap_or_else(|problem| problem + "\n"));
             }
             if options.exit_on_out_of_memory {
-                announce(&format!("Terminating due to {ERROR}\n"));
+                announce(&format!("Terminating due to {ERROR}: {message}\n"));
                 state.threads.halt(EXIT_STATUS);
             }
         });

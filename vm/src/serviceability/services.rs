@@ -53,8 +53,8 @@ impl Observer for Services {
         record_allocation(&self.recorders.flight, thread, events);
     }
 
-    fn heap_exhausted(&self, thread: &mut Thread) {
-        out_of_memory::respond(thread, &self.has_run_out_of_heap);
+    fn memory_exhausted(&self, thread: &mut Thread, message: &str) {
+        out_of_memory::respond(thread, message, &self.has_run_out_of_heap);
     }
 
     fn entered(&self, thread: &Thread, height: Height, method: MethodId) {

@@ -11,6 +11,7 @@ use stream::{Direction, Progress, Step, Stream};
 
 use super::call::checked_range;
 use super::{Call, Outcome, give};
+use crate::runtime::budget::{self, Purpose};
 use crate::runtime::{Data, Throw};
 
 /// The most that one call reads and writes, which bounds how long it can delay a safepoint.
@@ -48,8 +49,10 @@ fn range<'c>(call: &'c Call, position: usize) -> Result<Data<'c>, Throw> {
     )?))
 }
 
-fn open(call: &Call, direction: Direction, is_raw: bool) -> Outcome {
-    match accounted(call, || Stream::new(direction, is_raw)) {
+fn open(call: &mut Call, direction: Direction, is_raw: bool) -> Outcome {
+    let leave = budget::ask(call.thread, Purpose::Zlib, direction.memory())?;
+    let held = call.thread.state().budget.as_ref().map(|it| it.hold(Purpose::Zlib, direction.memory()));
+    match accounted(call, || Stream::new(direction, is_raw, leave, held)) {
         Ok(stream) => {
             let Streams { open, free } = &mut *table(call).lock();
             let number = free.pop().unwrap_or(open.len());

@@ -8,6 +8,8 @@ use std::ptr::{NonNull, null_mut};
 
 use libz_sys as z;
 
+use crate::runtime::budget::{Held, Leave};
+
 /// Each block starts with its size, which zlib does not give when it frees one.
 const HEADER: usize = 16;
 const WINDOW_BITS: c_int = 15;
@@ -17,6 +19,17 @@ const MEMORY_LEVEL: c_int = 8;
 pub(super) enum Direction {
     Inflate,
     Deflate { level: i32, strategy: i32 },
+}
+
+impl Direction {
+    /// The bytes that zlib takes for a stream. An inflater gets its window only when it needs one.
+    pub(super) fn memory(self) -> usize {
+        const STATE: usize = 8 << 10;
+        match self {
+            Direction::Inflate => STATE + (1 << WINDOW_BITS),
+            Direction::Deflate { .. } => STATE + (4 << WINDOW_BITS) + (512 << MEMORY_LEVEL),
+        }
+    }
 }
 
 pub(super) enum Step {
@@ -35,18 +48,21 @@ pub(super) struct Progress {
 pub(super) struct Stream {
     raw: NonNull<z::z_stream>,
     deflates: bool,
+    _held: Option<Held>,
 }
 
 // SAFETY: it owns its state, and zlib keeps nothing for a thread.
 unsafe impl Send for Stream {}
 
-extern "C" fn allocate(_: *mut c_void, items: c_uint, size: c_uint) -> *mut c_void {
+/// `leave` is the stream's own, which nothing else uses during a call of zlib.
+unsafe extern "C" fn allocate(leave: *mut c_void, items: c_uint, size: c_uint) -> *mut c_void {
     let Ok(layout) = Layout::from_size_align(items as usize * size as usize + HEADER, HEADER) else {
         return null_mut();
     };
     // SAFETY: the layout is not empty, and a block that was granted has room for its header at its aligned start.
     unsafe {
         NonNull::new(nmt::fallible(|| alloc::alloc(layout))).map_or(null_mut(), |block| {
+            (*leave.cast::<Leave>()).touch(block.as_ptr(), layout.size());
             block.cast().write(layout.size());
             block.add(HEADER).as_ptr().cast()
         })
@@ -63,7 +79,12 @@ unsafe extern "C" fn free(_: *mut c_void, address: *mut c_void) {
 
 impl Stream {
     /// Fails with zlib's status. A raw stream has no header and no checksum.
-    pub(super) fn new(direction: Direction, is_raw: bool) -> Result<Stream, i32> {
+    pub(super) fn new(
+        direction: Direction,
+        is_raw: bool,
+        leave: Leave,
+        _held: Option<Held>,
+    ) -> Result<Stream, i32> {
         let raw = NonNull::from(Box::leak(Box::new(z::z_stream {
             next_in: null_mut(),
             avail_in: 0,
@@ -75,7 +96,7 @@ impl Stream {
             state: null_mut(),
             zalloc: allocate,
             zfree: free,
-            opaque: null_mut(),
+            opaque: Box::into_raw(Box::new(leave)).cast(),
             data_type: 0,
             adler: 0,
             reserved: 0,
@@ -99,7 +120,7 @@ impl Stream {
             }
         };
         // Ending a stream that did not start does nothing, so it can be dropped either way.
-        let stream = Stream { raw, deflates: matches!(direction, Direction::Deflate { .. }) };
+        let stream = Stream { raw, deflates: matches!(direction, Direction::Deflate { .. }), _held };
         if status == z::Z_OK { Ok(stream) } else { Err(status) }
     }
 
@@ -152,10 +173,10 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         let end = if self.deflates { z::deflateEnd } else { z::inflateEnd };
-        // SAFETY: `end` is that of the stream's direction, and nothing refers to the box after it.
+        // SAFETY: `end` is that of the stream's direction, and nothing refers to the two boxes after it.
         unsafe {
             end(self.raw.as_ptr());
-            drop(Box::from_raw(self.raw.as_ptr()));
+            drop(Box::from_raw(Box::from_raw(self.raw.as_ptr()).opaque.cast::<Leave>()));
         }
     }
 }

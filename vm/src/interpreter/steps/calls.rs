@@ -5,6 +5,7 @@ use crate::builtins::Linked;
 use crate::interpreter::cell::{Flow, Machine, Resume, Step};
 use crate::ir::Slot;
 use crate::runtime::code::{DispatchTable, Entry};
+use crate::runtime::stack_growth::grow_guest_stack;
 use crate::runtime::{Frame, Ip, Link, Shared, Thread, Throw};
 use bytecode::MethodId;
 
@@ -104,8 +105,9 @@ impl<C: Callee, A: Arguments> Step for Call<C, A> {
         // SAFETY: the list of arguments is in the code cache, and for a virtual call starts with a live
         // receiver.
         let entry = unsafe { self.callee.link(thread, self.method, self.arguments.slots()[0]) }?;
-        if thread.position().frame.above(self.link.distance) >= thread.stack_limit {
-            return Err(Throw::stack_overflow());
+        let frame = thread.position().frame.above(self.link.distance);
+        if frame >= thread.stack_limit {
+            grow_guest_stack(thread, frame)?;
         }
         Ok(Resume::Translate(entry))
     }

@@ -1,6 +1,7 @@
 //! The objects whose weak field the collector has cleared, until the program asks for them.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gc::raw::Ref;
 use parking_lot::{Condvar, Mutex};
@@ -12,12 +13,19 @@ use crate::runtime::roots::Visit;
 pub(crate) struct Cleared {
     pub(in crate::runtime) holders: Mutex<VecDeque<Ref>>,
     pub(in crate::runtime) added: Condvar,
+    count: AtomicUsize,
 }
 
 impl Cleared {
     pub(crate) fn add(&self, holder: Ref) {
         nmt::Tag::GC.scope(|| self.holders.lock().push_back(holder));
+        self.count.fetch_add(1, Relaxed);
         self.added.notify_all();
+    }
+
+    /// How many there have ever been.
+    pub(crate) fn count(&self) -> usize {
+        self.count.load(Relaxed)
     }
 
     pub(crate) fn sweep(&self, visit: Visit) {

@@ -13,3 +13,5 @@ mod sync {
     pub(super) use std::sync::atomic::AtomicU64;
     pub(super) use std::sync::{Mutex, MutexGuard};
 }
+pub(super) mod budget;
+pub(super) mod stack_ration;

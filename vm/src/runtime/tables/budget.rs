@@ -1,0 +1,113 @@
+//! A runtime's budget for the whole process, and who holds how much of it.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use gc::Bytes;
+use nmt::budget::{self, Promise};
+use parking_lot::Mutex;
+
+use crate::runtime::options::Options;
+
+/// What native memory is asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Direct buffers and `Unsafe`, which keep their own total.
+    Buffer,
+    Stack,
+    Thread,
+    Zlib,
+    /// The VM's own tables and scratch memory.
+    Internal,
+}
+
+/// The last collection that did not find the room it was run for.
+#[derive(Clone, Copy)]
+pub(in crate::runtime) struct Futile {
+    pub(in crate::runtime) ended: Instant,
+    pub(in crate::runtime) took: Duration,
+    pub(in crate::runtime) by: std::thread::ThreadId,
+}
+
+pub(crate) struct Budget {
+    pub process: Arc<budget::Budget>,
+    pub(in crate::runtime) is_from_cgroup: bool,
+    /// By purpose, the bytes of all that is [`Held`].
+    held: [AtomicUsize; Purpose::Internal as usize + 1],
+    pub(in crate::runtime) futile: Mutex<Option<Futile>>,
+    /// How many weak fields had been cleared when a thread last waited for cleaners in vain.
+    pub(in crate::runtime) cleared_before: AtomicUsize,
+}
+
+impl Budget {
+    /// Also sets the defaults that follow from it.
+    pub(crate) fn from_options(options: &mut Options) -> io::Result<Option<Arc<Budget>>> {
+        let is_from_cgroup = options.max_process_memory.is_none();
+        let limit = options.max_process_memory.map(Bytes::get).or_else(budget::cgroup_limit);
+        let Some(limit @ 1..) = limit else { return Ok(None) };
+        if !is_from_cgroup || options.heap.max_size.is_none() {
+            options.max_buffer_memory.get_or_insert(Bytes(usize::MAX));
+        }
+        let (held, futile, cleared_before) = Default::default();
+        let process = budget::Budget::new(limit)?;
+        Ok(Some(Arc::new(Budget { process, is_from_cgroup, held, futile, cleared_before })))
+    }
+
+    pub(in crate::runtime) fn held(&self, purpose: Purpose) -> usize {
+        self.held[purpose as usize].load(Relaxed)
+    }
+
+    pub(crate) fn hold(self: &Arc<Self>, purpose: Purpose, bytes: usize) -> Held {
+        let mut held = Held { budget: self.clone(), purpose, bytes: 0 };
+        held.set(bytes);
+        held
+    }
+}
+
+/// The right to take native memory. The room stays set aside until this is dropped, and after that only as far
+/// as the memory is resident: so write all of it first, or call [`Leave::touch`].
+#[derive(Default)]
+#[must_use]
+pub(crate) struct Leave {
+    pub(in crate::runtime) is_budgeted: bool,
+    pub(in crate::runtime) promise: Option<Promise>,
+}
+
+impl Leave {
+    /// Makes a block resident if there is a budget, and takes it off what is set aside. Its bytes stay as they are.
+    ///
+    /// # Safety
+    /// `size` bytes from `start` are writable.
+    #[inline]
+    pub(crate) unsafe fn touch(&mut self, start: *mut u8, size: usize) {
+        if self.is_budgeted {
+            let start = start.expose_provenance();
+            // SAFETY: the caller's word.
+            unsafe { budget::touch(start..start + size) };
+            self.promise.iter_mut().for_each(|promise| promise.set(promise.bytes().saturating_sub(size)));
+        }
+    }
+}
+
+/// Counts memory under its purpose until it is dropped, so that an error can name the largest users.
+pub(crate) struct Held {
+    budget: Arc<Budget>,
+    purpose: Purpose,
+    bytes: usize,
+}
+
+impl Held {
+    pub(crate) fn set(&mut self, bytes: usize) {
+        self.budget.held[self.purpose as usize].fetch_add(bytes.wrapping_sub(self.bytes), Relaxed);
+        self.bytes = bytes;
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.set(0);
+    }
+}

@@ -27,6 +27,9 @@ static IN_USE: Lock<()> = Lock::new(Rank::Scratch, ());
 static BASE: AtomicUsize = AtomicUsize::new(UNMAPPED);
 static USED: AtomicUsize = AtomicUsize::new(0);
 static LIVE_BLOCKS: AtomicUsize = AtomicUsize::new(0);
+/// Smaller blocks are rounded up to a power of two. For each power, this is the address of the last that was
+/// freed, which holds that of the one before.
+static FREED: [AtomicUsize; LARGE.ilog2() as usize + 1] = [const { AtomicUsize::new(0) }; _];
 
 /// Runs `work` for a report, and returns a copy of its result that is counted under the tracker's tag.
 pub(crate) fn run<T: Clone>(work: impl FnOnce() -> T) -> T {
@@ -50,6 +53,7 @@ pub(crate) fn run<T: Clone>(work: impl FnOnce() -> T) -> T {
         if LIVE_BLOCKS.load(Acquire) == 0 && BASE.load(Relaxed) != UNMAPPED {
             let base = BASE.swap(UNMAPPED, AcqRel);
             USED.store(0, Relaxed);
+            FREED.iter().for_each(|last| last.store(0, Relaxed));
             // SAFETY: this module mapped the range, and every block in it has been freed.
             unsafe { os::unmap(base..base + CAPACITY) };
         }
@@ -76,11 +80,30 @@ pub(crate) fn contains(block: *mut u8) -> bool {
 #[inline]
 pub(crate) fn allocate(layout: Layout) -> Option<*mut u8> {
     let base = is_serving().then(|| BASE.load(Relaxed))?;
+    let mut size = layout.size();
+    if size < LARGE {
+        size = rounded(size);
+        let freed = &FREED[size.ilog2() as usize];
+        let block = ptr::with_exposed_provenance_mut::<u8>(freed.load(Relaxed));
+        if !block.is_null() && block.addr().is_multiple_of(layout.align()) {
+            // SAFETY: it is a freed block of this size, and only this thread uses the lists.
+            unsafe {
+                freed.store(block.cast::<usize>().read(), Relaxed);
+                block.write_bytes(0, size);
+            }
+            LIVE_BLOCKS.fetch_add(1, Relaxed);
+            return Some(block);
+        }
+    }
     let start = (base + USED.load(Relaxed) + GAP).checked_next_multiple_of(layout.align().max(GAP))?;
-    let used = (start - base).checked_add(layout.size().max(1)).filter(|used| *used <= CAPACITY)?;
+    let used = (start - base).checked_add(size).filter(|used| *used <= CAPACITY)?;
     USED.store(used, Relaxed);
     LIVE_BLOCKS.fetch_add(1, Relaxed);
     Some(ptr::with_exposed_provenance_mut(start))
+}
+
+fn rounded(size: usize) -> usize {
+    size.max(size_of::<usize>()).next_power_of_two()
 }
 
 /// # Safety
@@ -91,6 +114,10 @@ pub(crate) unsafe fn free(block: *mut u8, size: usize) {
     if size >= LARGE && !pages.is_empty() {
         // SAFETY: these pages lie wholly in the freed block.
         unsafe { os::drop_pages(pages) };
+    } else if size < LARGE && is_active() {
+        let before = FREED[rounded(size).ilog2() as usize].swap(block.expose_provenance(), Relaxed);
+        // SAFETY: the block is given up, and has the room and alignment of a word.
+        unsafe { block.cast::<usize>().write(before) };
     }
     LIVE_BLOCKS.fetch_sub(1, Release);
 }

@@ -67,7 +67,7 @@ pub use ledger::threads::ThreadStack;
 #[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
 #[doc(hidden)]
 pub use malloc::interposer;
-pub use malloc::{Tracking, set_level};
+pub use malloc::{Tracking, is_sampling_requested, set_level};
 pub use mapping::Mapping;
 pub use os::page_size;
 pub use profile::Profile;

@@ -12,5 +12,5 @@ mod tracking;
 pub(crate) mod trailer;
 
 pub(crate) use start::parse_interval;
-pub use start::set_level;
+pub use start::{is_sampling_requested, set_level};
 pub use tracking::Tracking;

@@ -36,7 +36,7 @@ pub(super) fn set_from_environment() {
         let complaint = match os::with_variable(c"NMT", |text| text.map(parse)) {
             None => return Level::Summary,
             Some(Some(Level::Detail)) if !cfg!(feature = "detail") => NO_DETAIL,
-            Some(Some(Level::Off)) if os::with_variable(c"NMT_SAMPLE", |text| text.is_some()) => {
+            Some(Some(Level::Off)) if is_sampling_requested() => {
                 os::log(format_args!("[warning][nmt] NMT_SAMPLE is ignored, because NMT=off"));
                 return Level::Off;
             }
@@ -46,6 +46,12 @@ pub(super) fn set_from_environment() {
         os::log(format_args!("[warning][nmt] {complaint}; tracking at summary level"));
         Level::Summary
     });
+}
+
+/// Whether `NMT_SAMPLE` is set. Level off ignores it, which a program that chooses the level may want to say.
+#[doc(hidden)]
+pub fn is_sampling_requested() -> bool {
+    os::with_variable(c"NMT_SAMPLE", |text| text.is_some())
 }
 
 fn decide(choose: impl FnOnce() -> Level) {

@@ -94,7 +94,7 @@ fn start_tracking(settings: &Settings) -> Result<()> {
         (_, Some(limit)) => nmt::set_malloc_limit(limit)?,
         (_, None) => {}
     }
-    if settings.level == Level::Off && std::env::var_os("NMT_SAMPLE").is_some_and(|size| !size.is_empty()) {
+    if settings.level == Level::Off && nmt::is_sampling_requested() {
         warn("NMT_SAMPLE will be ignored since NMT is disabled; add -XX:NativeMemoryTracking=summary.");
     }
     if settings.level == Level::Off && settings.print_statistics == Some(true) {

@@ -140,8 +140,6 @@ impl Drop for Runtime {
         let state = &self.vm.state;
         state.threads.halt(0);
         state.threads.wake_all();
-        state.initialization.wake_all();
-        state.cleared.wake_all();
         self.vm.back_ends.compiler.iter().for_each(|compiler| compiler.shut_down());
         // A stop sends every running thread down a slow path, after which it sees the halt.
         self.vm.stop_the_world(|_| ());

@@ -18,7 +18,7 @@ use gc::raw::LOCKED;
 use loom::cell::Cell;
 use loom::sync::{Condvar, Mutex};
 
-const OBJECT: u8 = 0;
+const OBJECT: queue::Subject<u8> = queue::Subject { object: 0, hash: 1 };
 /// Stands for the identity hash, which another thread may put in the header at any time.
 const HASH: u64 = 1 << 8;
 
@@ -72,12 +72,12 @@ impl Thread {
 
     /// Without `sleep`, the time runs out or an interrupt comes at any moment that the model picks.
     fn wait(&self, sleep: bool) -> bool {
-        self.monitor.queue.begin_wait(OBJECT, self.id);
+        let place = self.monitor.queue.begin_wait(OBJECT, self.id);
         self.release();
         if sleep {
             self.sleep_until_granted();
         }
-        let was_notified = self.monitor.queue.end_wait(|&id| id == self.id);
+        let was_notified = self.monitor.queue.end_wait(place);
         *self.monitor.granted[self.id].0.lock().unwrap() = false;
         self.enter_through_queue();
         was_notified

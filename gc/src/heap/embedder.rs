@@ -18,6 +18,12 @@ pub unsafe trait Embedder: Send + Sync + 'static {
     /// Shows each root that keeps its object alive. A collection may call this more than once.
     fn visit_roots(&self, visit: &mut dyn FnMut(&mut Ref));
 
+    /// Takes the place of `visit_roots` in a young collection, and may leave out old roots: those whose bits are
+    /// below `first_young`. `visit` has updated a root when it returns.
+    fn visit_young_roots(&self, _first_young: u64, visit: &mut dyn FnMut(&mut Ref)) {
+        self.visit_roots(visit);
+    }
+
     /// Shows each root that does not keep its object alive. `visit` updates it, or sets it to null if the
     /// object has died. Called once per collection, and by the verifier, which changes nothing.
     fn visit_weak_roots(&self, _visit: &mut dyn FnMut(&mut Ref)) {}

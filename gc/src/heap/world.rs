@@ -3,7 +3,7 @@
 use super::local::SharedLocal;
 use super::shared::{Heap, lock};
 use super::tlab::Tlab;
-use crate::bytes::Bytes;
+use crate::bytes::{Bytes, WORD};
 use crate::collector::{self, AbortOnPanic, Corruption, Outcome, PauseLog, Request, Roots, Scene};
 use crate::memory::Claim;
 use crate::object::{HeapBase, Ref, ShapeId};
@@ -19,13 +19,19 @@ const BUSY_PART: usize = 16;
 pub struct World<'a> {
     pub(super) heap: &'a Heap,
     threads: Vec<Arc<SharedLocal>>,
+    /// During a young collection, the bits of the lowest young reference.
+    first_young: Option<u64>,
 }
 
 impl<'a> World<'a> {
     /// # Safety
     /// The world stays stopped while the result lives, and no other `World` of this heap exists.
     pub(crate) unsafe fn new(heap: &'a Heap) -> World<'a> {
-        World { heap, threads: Tag::GC.scope(|| lock(&heap.shared.registry).threads.clone()) }
+        World {
+            heap,
+            threads: Tag::GC.scope(|| lock(&heap.shared.registry).threads.clone()),
+            first_young: None,
+        }
     }
 
     /// The address from which references count.
@@ -159,6 +165,8 @@ impl<'a> World<'a> {
         // A listener that unwound from here could leave threads to run in a half-forwarded heap.
         let fuse = AbortOnPanic;
         let log = PauseLog::begin(shared.log(), id, request);
+        self.first_young =
+            (request.kind == CollectionKind::Young).then(|| (shared.eden.read().start / WORD) as u64);
         let mut scene = Scene { objects: shared.objects(), roots: self, busy_threads, poison: shared.verify };
         let mut collector = shared.collector();
         // SAFETY: the world is stopped, every TLAB is retired, the collector can do this kind, and `scene` is
@@ -166,6 +174,7 @@ impl<'a> World<'a> {
         let outcome = Tag::GC.scope(|| unsafe { collector.collect(request, &mut scene) });
         collector.publish_eden(&shared.eden);
         drop(collector);
+        self.first_young = None;
         log.end(&outcome);
         std::mem::forget(fuse);
         outcome
@@ -228,7 +237,10 @@ impl<'a> World<'a> {
 // SAFETY: handles and globals are current, and each is listed once. `Embedder` demands the same of the rest.
 unsafe impl Roots for World<'_> {
     fn visit_strong(&mut self, visit: &mut dyn FnMut(&mut Ref)) {
-        self.heap.shared.embedder.visit_roots(visit);
+        match self.first_young {
+            Some(first_young) => self.heap.shared.embedder.visit_young_roots(first_young, visit),
+            None => self.heap.shared.embedder.visit_roots(visit),
+        }
         for thread in &self.threads {
             // SAFETY: a stopped thread does not use its state, and `self` is borrowed mutably.
             unsafe { &mut *thread.get() }.handles.iter_mut().for_each(&mut *visit);

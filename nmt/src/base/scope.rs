@@ -61,14 +61,20 @@ struct Restore<T: Copy, F: Fn(&Local) -> &Cell<T>> {
 
 #[inline(always)]
 fn replace<T: Copy, F: Fn(&Local) -> &Cell<T>>(field: F, value: T) -> Restore<T, F> {
-    let outer = LOCAL.with(|local| field(local).replace(value));
-    Restore { field, outer }
+    Restore { outer: exchange(&field, value), field }
+}
+
+/// Finds the thread anew each time. Between two scopes in one function, a coroutine may have moved to another
+/// thread, and the compiler would otherwise use the first thread's address for both.
+#[inline(always)]
+fn exchange<T: Copy>(field: impl Fn(&Local) -> &Cell<T>, value: T) -> T {
+    LOCAL.with_afresh(|local| field(local).replace(value))
 }
 
 impl<T: Copy, F: Fn(&Local) -> &Cell<T>> Drop for Restore<T, F> {
     #[inline(always)]
     fn drop(&mut self) {
-        LOCAL.with(|local| (self.field)(local).set(self.outer));
+        exchange(&self.field, self.outer);
     }
 }
 

@@ -6,7 +6,7 @@
 //! descriptor (the "initial exec" model), which stable Rust offers only through assembly.
 
 /// Declares `static NAME`, with a method `with` like that of `thread_local!`. All zero bytes must be a
-/// valid value of the type. The text tells the variable's symbol from the others.
+/// valid value of the type. The compiler may not reuse the address that `with_afresh` finds. The text tells the variable's symbol from the others.
 #[cfg(all(feature = "malloc", target_os = "linux", target_arch = "x86_64"))]
 macro_rules! zeroed_thread_local {
     (unsafe static $name:ident: $type:ty = $label:literal;) => {
@@ -31,21 +31,26 @@ macro_rules! zeroed_thread_local {
         static $name: Key = Key;
 
         impl Key {
-            #[inline(always)]
-            fn with<R>(&self, read: impl FnOnce(&$type) -> R) -> R {
-                let place: *const $type;
-                // SAFETY: the thread pointer plus the symbol's offset is this thread's copy of the bytes
-                // reserved above. They fit the type, start as zeroes, and last as long as the thread.
-                read(unsafe {
-                    std::arch::asm!(
-                        "mov {place}, qword ptr fs:[0]",
-                        concat!("add {place}, qword ptr [rip + ", $symbol, "@GOTTPOFF]"),
-                        place = out(reg) place,
-                        options(pure, nomem, nostack),
-                    );
-                    &*place
-                })
-            }
+            $crate::os::zeroed_thread_local!(fn with, $type, $symbol, pure, nomem);
+            $crate::os::zeroed_thread_local!(fn with_afresh, $type, $symbol, nomem);
+        }
+    };
+    (fn $method:ident, $type:ty, $symbol:expr, $($option:ident),*) => {
+        #[inline(always)]
+        #[allow(dead_code, reason = "a variable need not be used in both ways")]
+        fn $method<R>(&self, read: impl FnOnce(&$type) -> R) -> R {
+            let place: *const $type;
+            // SAFETY: the thread pointer plus the symbol's offset is this thread's copy of the bytes
+            // reserved above. They fit the type, start as zeroes, and last as long as the thread.
+            read(unsafe {
+                std::arch::asm!(
+                    "mov {place}, qword ptr fs:[0]",
+                    concat!("add {place}, qword ptr [rip + ", $symbol, "@GOTTPOFF]"),
+                    place = out(reg) place,
+                    options($($option,)* nostack),
+                );
+                &*place
+            })
         }
     };
 }
@@ -53,9 +58,24 @@ macro_rules! zeroed_thread_local {
 #[cfg(not(all(feature = "malloc", target_os = "linux", target_arch = "x86_64")))]
 macro_rules! zeroed_thread_local {
     (unsafe static $name:ident: $type:ty = $label:literal;) => {
-        thread_local! {
-            // SAFETY: by writing `unsafe`, the macro's user promises that zeroes are a valid value.
-            static $name: $type = const { unsafe { std::mem::zeroed() } };
+        struct Key;
+        static $name: Key = Key;
+
+        impl Key {
+            #[inline(always)]
+            fn with<R>(&self, read: impl FnOnce(&$type) -> R) -> R {
+                thread_local! {
+                    // SAFETY: by writing `unsafe`, the macro's user promises that zeroes are a valid value.
+                    static VALUE: $type = const { unsafe { std::mem::zeroed() } };
+                }
+                VALUE.with(read)
+            }
+
+            #[inline(never)]
+            #[allow(dead_code, reason = "a variable need not be used in both ways")]
+            fn with_afresh<R>(&self, read: impl FnOnce(&$type) -> R) -> R {
+                self.with(read)
+            }
         }
     };
 }

@@ -35,20 +35,17 @@ fn file_names(folder: &Path) -> Vec<String> {
     names
 }
 
-/// `Stuck.java` once it is ready, if there is a JDK to link it with.
+/// `None` if there is no JDK to link it with.
+fn link(name: &str) -> Option<PathBuf> {
+    let (jdk, output) = (jdks().pop()?, Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.bc")));
+    let mut compile = vm();
+    compile.env("JAVA_HOME", jdk.parent()?).arg("compile").arg(program(&format!("{name}.java")));
+    succeeds(compile.arg("-o").arg(&output).output().unwrap());
+    Some(output)
+}
+
+/// `Stuck.java` once it is ready.
 fn stuck() -> Option<Running> {
     static LINKED: OnceLock<Option<PathBuf>> = OnceLock::new();
-    let linked = LINKED.get_or_init(|| {
-        let (jdk, output) = (jdks().pop()?, Path::new(env!("CARGO_TARGET_TMPDIR")).join("Stuck.bc"));
-        let mut compile = vm();
-        compile
-            .env("JAVA_HOME", jdk.parent()?)
-            .arg("compile")
-            .arg(program("Stuck.java"))
-            .arg("-o")
-            .arg(&output);
-        succeeds(compile.output().unwrap());
-        Some(output)
-    });
-    Some(Running::ready(vm().arg("run").arg(linked.as_ref()?)))
+    Some(Running::ready(vm().arg("run").arg(LINKED.get_or_init(|| link("Stuck")).as_ref()?)))
 }

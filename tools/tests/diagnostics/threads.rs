@@ -4,8 +4,8 @@ use std::process::Command;
 
 use regex_lite::Regex;
 
-use crate::stuck;
 use crate::targets::{Running, fails_with, jdks, succeeds};
+use crate::{link, stuck};
 
 #[track_caller]
 fn find<'a>(dump: &'a str, pattern: &str) -> regex_lite::Captures<'a> {
@@ -70,4 +70,40 @@ fn a_program_without_java_has_threads_too() {
     find(&dump, r#"\n"main" #1 .*\n.*\nFRAMES\tat Server.main\(leak.vasm:\d+\)\n"#);
     assert!(!dump.contains("deadlock"));
     fails_with(vm.jcmd(&["Thread.print", "-x"]), "Unknown argument '-x'");
+}
+
+#[test]
+fn virtual_threads_are_in_both_dumps_and_under_their_own_tag() {
+    let Some(crowd) = tests::Jdk::all().last().filter(|jdk| jdk.version >= 21).and_then(|_| link("Crowd"))
+    else {
+        return;
+    };
+    let vm =
+        Running::ready(crate::targets::vm().args(["run", "-XX:NativeMemoryTracking=summary"]).arg(crowd));
+    let dump = &succeeds(vm.jcmd(&["Thread.print"]));
+    let lingering = r"\tat Crowd.linger\(Crowd.java:9\)\nFRAMES   \.\.\. and 2999 more virtual threads at the same lines\n";
+    find(
+        dump,
+        &format!(r#"\n"" #\d+ \[0\] virtual daemon .*\n.*WAITING \(parking\)\n(?:\t.*\n)*{lingering}"#),
+    );
+    find(dump, r#""two":\n  waiting to lock monitor .*\n  which is held by "one "#);
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("threads");
+    let name = path.to_str().unwrap();
+    succeeds(vm.jcmd(&["Thread.dump_to_file", name]));
+    assert_eq!(std::fs::read_to_string(&path).unwrap().matches("\"\" virtual WAITING").count(), 3000);
+    fails_with(vm.jcmd(&["Thread.dump_to_file", name]), "use -overwrite");
+    fails_with(vm.jcmd(&["Thread.dump_to_file", "-format=xml", name]), "plain or json");
+    succeeds(vm.jcmd(&["Thread.dump_to_file", "-format=json", "-overwrite", name]));
+    let json: serde_json::Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    let threads = json["threadDump"]["threadContainers"][0]["threads"].as_array().unwrap();
+    assert_eq!(threads.iter().filter(|thread| thread["virtual"] == true).count(), 3002);
+    let named = |name: &str| threads.iter().find(|thread| thread["name"] == name).unwrap();
+    assert_eq!(named("one \"1\"")["blockedOn"], named("two")["monitorsOwned"][0]["locks"][0]);
+
+    let report = succeeds(vm.jcmd(&["VM.native_memory", "summary", "scale=B"]));
+    let bytes: usize = find(&report, r"Virtual Threads \(reserved=\d+, committed=(\d+)")[1].parse().unwrap();
+    assert!((500..4000).contains(&(bytes / 3000)), "{report}");
+    assert!(std::fs::read_dir(format!("/proc/{}/task", vm.pid)).unwrap().count() < 300);
 }

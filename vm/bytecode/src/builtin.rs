@@ -200,6 +200,9 @@ builtins! {
     ZlibMessage zlib_message(stream: int) -> String = "zlib's words for its last error, or null.";
     ZlibReset zlib_reset(stream: int) = "Starts it afresh.";
     ZlibClose zlib_close(stream: int) = "Releases it. Its number may be given out again.";
+
+    ThreadStartVirtual thread_start_virtual(task: Runnable, name: String) -> long = "As `thread_start`, for a daemon that runs on a carrier and gives it up whenever it waits for a time, a permit or a monitor.";
+    ThreadBacktrace thread_backtrace(id: long) -> [int] = "As `backtrace`, for any thread; null once it has ended. It stops the world.";
 }
 
 #[expect(clippy::derivable_impls, reason = "the enum comes from the table")]

@@ -119,6 +119,8 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::MethodSource => Full(types::method_source),
 
         B::ThreadStart => Full(threads::start),
+        B::ThreadStartVirtual => Full(threads::start_virtual),
+        B::ThreadBacktrace => Full(threads::backtrace),
         B::ThreadId => Leaf(|call| give(call.thread.id().0 as i64)),
         B::ThreadJoin => Full(threads::join),
         B::ThreadRename => Full(threads::rename),

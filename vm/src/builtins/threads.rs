@@ -8,8 +8,8 @@ use nmt::Tag;
 
 use super::{Call, Outcome, give};
 use crate::runtime::life::ThreadPlan;
-use crate::runtime::stack_growth::ask_for_thread;
-use crate::runtime::{Deadline, Flags, Object, Record, Status, ThreadId, life, monitor};
+use crate::runtime::stack_growth::{ask_for_pause, ask_for_thread};
+use crate::runtime::{Deadline, Flags, Object, Record, Status, ThreadId, carriers, exception, life, monitor};
 
 /// The live thread that the first argument names.
 fn named(call: &Call) -> Option<Arc<Record>> {
@@ -31,9 +31,18 @@ pub(super) fn start(call: &mut Call) -> Outcome {
     give(unsafe { life::start_thread(call.thread, plan, call.object(0)?.reference()) }?.0 as i64)
 }
 
+pub(super) fn start_virtual(call: &mut Call) -> Outcome {
+    carriers::ask_for_virtual_thread(call.thread)?;
+    // SAFETY: the argument is current.
+    give(
+        unsafe { carriers::start_virtual_thread(call.thread, name(call), call.object(0)?.reference()) }?.0
+            as i64,
+    )
+}
+
 pub(super) fn join(call: &mut Call) -> Outcome {
     let (threads, id) = (&call.thread.state().threads, ThreadId(call.long(0) as u64));
-    give(call.thread.block(Status::Waiting, || threads.wait_for_end_of(id))?)
+    give(call.thread.await_change(Status::Waiting, &threads.ended, || threads.find(id).is_none())?)
 }
 
 pub(super) fn rename(call: &mut Call) -> Outcome {
@@ -45,21 +54,28 @@ pub(super) fn state(call: &mut Call) -> Outcome {
     give(named(call).map_or(Status::Ended, |record| record.status()) as i32)
 }
 
+pub(super) fn backtrace(call: &mut Call) -> Outcome {
+    named(call).map_or(give(Ref::NULL), |record| give(exception::new_backtrace_of(call.thread, &record)?))
+}
+
 pub(super) fn set_local(call: &mut Call) -> Outcome {
     call.thread.roots_mut().local = call.optional(0).map_or(Ref::NULL, Object::reference);
     give(())
 }
 
 pub(super) fn offer_processor(call: &mut Call) -> Outcome {
-    give(call.thread.block(Status::Running, std::thread::yield_now)?)
+    ask_for_pause(call.thread)?;
+    give(call.thread.offer_processor()?)
 }
 
 pub(super) fn sleep(call: &mut Call) -> Outcome {
+    ask_for_pause(call.thread)?;
     let deadline = Deadline::after_nanos(call.long(0).max(0));
     call.thread.await_signal(Status::TimedWaiting, deadline, |flags| flags.interrupted).and(give(()))
 }
 
 pub(super) fn park(call: &mut Call) -> Outcome {
+    ask_for_pause(call.thread)?;
     let deadline = Deadline::after_nanos(call.long(0));
     let take = |flags: &mut Flags| std::mem::take(&mut flags.permit) || flags.interrupted;
     call.thread.roots_mut().is_parked = true;
@@ -69,7 +85,7 @@ pub(super) fn park(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn signal(call: &mut Call, set: fn(&mut Flags)) -> Outcome {
-    named(call).inspect(|record| record.signal.send(set));
+    named(call).inspect(|record| call.thread.state().threads.signal(record, set));
     give(())
 }
 
@@ -82,6 +98,7 @@ pub(super) fn clear_interrupt(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn wait(call: &mut Call) -> Outcome {
+    ask_for_pause(call.thread)?;
     let (object, deadline) = (call.object(0)?.reference(), Deadline::after_nanos(call.long(1)));
     give(monitor::wait(call.thread, object, deadline)?)
 }

@@ -8,15 +8,13 @@ use super::throw::Throw;
 
 pub(crate) fn next_cleared<'t>(thread: &'t mut Thread, block: bool) -> Result<Option<Object<'t>>, Throw> {
     let state = thread.state();
-    let Cleared { holders, added, .. } = &state.cleared;
+    let Cleared { holders, waiters, .. } = &state.cleared;
     loop {
         let next = holders.lock().pop_front();
         if next.is_some() || !block {
             // SAFETY: the collector keeps the queue current.
             return Ok(unsafe { thread.object(next.unwrap_or_default()) });
         }
-        thread.block(Status::Waiting, || {
-            added.wait_while(&mut holders.lock(), |holders| holders.is_empty() && !state.threads.is_halted());
-        })?;
+        thread.await_change(Status::Waiting, waiters, || !holders.lock().is_empty())?;
     }
 }

@@ -5,7 +5,9 @@ use gc::raw::Ref;
 
 use super::allocation::{HEAP_FULL, allocate, new_data};
 use super::object::Data;
-use super::roots::Height;
+use super::record::Record;
+use super::roots::{Height, Roots};
+use super::state::State;
 use super::strings::new_string;
 use super::thread::Thread;
 use super::throw::Throw;
@@ -67,14 +69,23 @@ fn record_backtrace(thread: &mut Thread) {
 
 /// An `int[]` of method numbers and lines.
 pub(crate) fn new_backtrace(thread: &mut Thread) -> Result<Ref, Throw> {
-    let words = backtrace_words(thread, BACKTRACE_LIMIT);
+    let words = backtrace_words(thread.state(), thread.roots(), BACKTRACE_LIMIT);
     new_data(thread, Type::INT, words.len(), |_, data| data.write(words.as_flattened()))
 }
 
-fn backtrace_words(thread: &Thread, frame_limit: usize) -> Vec<[u8; 4]> {
+/// The same for any thread.
+pub(crate) fn new_backtrace_of(thread: &mut Thread, other: &Record) -> Result<Ref, Throw> {
     let state = thread.state();
+    // SAFETY: the world is stopped, and nothing here collects.
+    let words = thread
+        .mutator
+        .stop_the_world(|_| backtrace_words(state, unsafe { other.stopped_roots() }, BACKTRACE_LIMIT));
+    new_data(thread, Type::INT, words.len(), |_, data| data.write(words.as_flattened()))
+}
+
+fn backtrace_words(state: &State, roots: &Roots, frame_limit: usize) -> Vec<[u8; 4]> {
     let translations = state.code.translations();
-    let locations = thread.roots().locations(&state.program, &translations).take(frame_limit);
+    let locations = roots.locations(&state.program, &translations).take(frame_limit);
     locations
         .flat_map(|(method, line)| [state.program.number_of(method).0, line].map(u32::to_ne_bytes))
         .collect()
@@ -109,7 +120,7 @@ fn raise_heap_full(thread: &mut Thread) -> Result<(), Throw> {
     let spare = Some(spares.lock()).filter(|spares| spares.len() > 1).and_then(|mut spares| spares.pop());
     if let Some(spare) = spare {
         thread.roots_mut().exception = spare;
-        let mut words = backtrace_words(thread, SPARE_FRAMES);
+        let mut words = backtrace_words(thread.state(), thread.roots(), SPARE_FRAMES);
         words.resize(2 * SPARE_FRAMES, (-1i32).to_ne_bytes());
         // SAFETY: a throwable has this field.
         let backtrace =

@@ -116,6 +116,11 @@ impl Frame {
         Frame(self.0.wrapping_add(slots.into()))
     }
 
+    /// The same frame in a copy of its stack.
+    pub(super) fn shifted(self, bytes: isize) -> Frame {
+        Frame(std::ptr::with_exposed_provenance_mut(self.0.expose_provenance().wrapping_add_signed(bytes)))
+    }
+
     /// # Safety
     /// For this and the methods below: the slot is on a stack that the caller has the use of.
     #[inline(always)]

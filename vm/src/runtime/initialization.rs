@@ -31,6 +31,7 @@ pub(crate) fn initialize(thread: &mut Thread, class: ClassId) -> Result<(), Thro
     for &class in claimed.iter().rev() {
         outcome = outcome.and_then(|()| run_initializer(thread, class));
         state.initialization.finish(class, outcome.is_ok());
+        state.threads.nudge(&state.initialization.waiters);
     }
     outcome
 }
@@ -38,7 +39,7 @@ pub(crate) fn initialize(thread: &mut Thread, class: ClassId) -> Result<(), Thro
 /// Whether it falls to this thread to initialise the class. Waits while another is doing so.
 fn claim(thread: &mut Thread, class: ClassId) -> Result<bool, Throw> {
     let state = thread.state();
-    let Initialization { unfinished, changed, .. } = &state.initialization;
+    let Initialization { unfinished, waiters, .. } = &state.initialization;
     loop {
         let mut classes = unfinished.lock();
         if state.initialization.done(class).load(Acquire) != 0 {
@@ -57,10 +58,8 @@ fn claim(thread: &mut Thread, class: ClassId) -> Result<bool, Throw> {
             }
             running => {
                 drop(classes);
-                thread.block(Status::Running, || {
-                    changed.wait_while(&mut unfinished.lock(), |classes| {
-                        classes.get(&class).copied() == running && !state.threads.is_halted()
-                    });
+                thread.await_change(Status::Running, waiters, || {
+                    unfinished.lock().get(&class).copied() != running
                 })?;
             }
         }

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use bytecode::{CoreClass, Type};
+use bytecode::{CoreClass, MethodId, Type};
 use gc::Bytes;
-use gc::raw::Ref;
+use gc::raw::{Mutator, Ref};
 use nmt::{Mapping, Tag, ThreadStack};
 
 use super::allocation::allocate;
@@ -15,13 +15,15 @@ use super::frame::Frame;
 use super::initialization::initialize;
 use super::monitor::release_all_locks;
 use super::options::Options;
-use super::registry::{Record, ThreadId, Threads};
+use super::record::{Kind, Record, ThreadId};
+use super::registry::Threads;
 use super::roots::Roots;
 use super::stack_growth::ration_stacks;
 use super::strings::new_string;
 use super::thread::{Thread, Vm};
 use super::throw::Throw;
 use super::uncaught::describe_uncaught;
+use super::{map_count, os};
 use crate::ir::Unit;
 use crate::program::Offset;
 
@@ -30,7 +32,9 @@ const NATIVE_STACK_SIZE: usize = 1 << 20;
 /// The part of it that guest calls leave free.
 const NATIVE_RESERVE: usize = 256 << 10;
 /// The exit status after a fault in the VM itself, as for any Rust program that panics.
-const PANIC_STATUS: i32 = 101;
+pub(super) const PANIC_STATUS: i32 = 101;
+/// Its guest stack, and its native stack and signal stack with a guard each; and an arena of malloc's, at most.
+const MAPPINGS_PER_THREAD: usize = 7;
 
 pub(crate) struct ThreadPlan {
     pub name: String,
@@ -64,46 +68,75 @@ pub(crate) fn start_main(vm: &Vm, arguments: Vec<String>) -> io::Result<ThreadId
     })
 }
 
+/// How much of each kind of stack a thread has.
+pub(super) struct StackSizes {
+    pub native: usize,
+    guest: usize,
+}
+
+impl StackSizes {
+    pub(super) fn new(vm: &Vm, asked: Option<Bytes>) -> StackSizes {
+        let (least, most) = Options::STACK_SIZES.into_inner();
+        let guest = asked.unwrap_or(vm.state.options.stack_size).clamp(least, most).0 & !7;
+        // Compiled frames are often larger than the interpreter's, and a program must not notice.
+        let native = NATIVE_STACK_SIZE + if vm.back_ends.compiler.is_some() { 2 * guest } else { 0 };
+        StackSizes { native, guest }
+    }
+
+    /// With room for the largest frame beyond the limit.
+    pub(super) fn guest_with_margin(&self) -> usize {
+        self.guest + Unit::STACK_ALLOWANCE + Frame::LARGEST * size_of::<u64>()
+    }
+
+    /// A thread whose native frames go down from `native_top`, and whose guest frames go up from `guest_base`.
+    pub(super) fn thread<'s>(
+        &self,
+        vm: &'s Vm,
+        record: &'s Arc<Record>,
+        mutator: Mutator,
+        native_top: usize,
+        guest_base: *mut u8,
+    ) -> Thread<'s> {
+        Thread {
+            mutator,
+            stack_limit: Frame::new(guest_base.wrapping_add(self.guest)),
+            stack_base: Frame::new(guest_base),
+            native_limit: native_top - (self.native - NATIVE_RESERVE),
+            stack_ration: None,
+            running_initializers: 0,
+            handover: None,
+            arguments: [0; _],
+            record,
+            vm,
+        }
+    }
+}
+
 fn start(
     vm: &Vm,
     plan: ThreadPlan,
     roots: Roots,
     body: impl FnOnce(&mut Thread) -> Result<(), Throw> + Send + 'static,
 ) -> io::Result<ThreadId> {
-    let (least, most) = Options::STACK_SIZES.into_inner();
-    let size = plan.stack_size.unwrap_or(vm.state.options.stack_size).clamp(least, most).0 & !7;
-    let stack = Mapping::reserve(
-        size + Unit::STACK_ALLOWANCE + Frame::LARGEST * size_of::<u64>(),
-        Tag::THREAD_STACK,
-    )?;
-    // Compiled frames are often larger than the interpreter's, and a program must not notice.
-    let native_size = NATIVE_STACK_SIZE + if vm.back_ends.compiler.is_some() { 2 * size } else { 0 };
+    map_count::claim(MAPPINGS_PER_THREAD)?;
+    let sizes = StackSizes::new(vm, plan.stack_size);
+    let stack = Mapping::reserve(sizes.guest_with_margin(), Tag::THREAD_STACK)?;
     Tag::THREAD.scope(|| {
-        let builder = std::thread::Builder::new().name(plan.name.replace('\0', "")).stack_size(native_size);
-        let listed =
-            Listed { vm: vm.clone(), record: vm.state.threads.add(plan.name, plan.is_daemon, roots) };
+        let builder = std::thread::Builder::new().name(plan.name.replace('\0', "")).stack_size(sizes.native);
+        let kind = if plan.is_daemon { Kind::Daemon } else { Kind::User };
+        let listed = Listed { vm: vm.clone(), record: vm.state.threads.add(plan.name, kind, roots) };
         let id = listed.record.id;
         builder.spawn(move || {
             // In this order, so that whoever joins the thread finds its stack released.
             let (listed, stack) = (listed, stack);
+            let Listed { vm, record } = &listed;
             ThreadStack::register_current();
-            listed.record.adopt_current_os_thread();
+            record.set_os_id(os::thread_id());
             Tag::INTERNAL.scope(|| {
-                let mut thread = Thread {
-                    mutator: listed.vm.heap.attach(listed.record.os_id().into()),
-                    stack_limit: Frame::new(stack.as_ptr().wrapping_add(size)),
-                    stack_base: Frame::new(stack.as_ptr()),
-                    native_limit: (&raw const stack).addr() - (native_size - NATIVE_RESERVE),
-                    stack_ration: None,
-                    running_initializers: 0,
-                    arguments: [0; _],
-                    record: &listed.record,
-                    vm: &listed.vm,
-                };
+                let mutator = vm.heap.attach(record.os_id().into());
+                let mut thread = sizes.thread(vm, record, mutator, (&raw const stack).addr(), stack.as_ptr());
                 ration_stacks(&mut thread, plan.leave);
-                // A thread that starts after the program's end has missed being woken and stopped.
-                let outcome = thread.check_halt().and_then(|()| body(&mut thread));
-                end(&mut thread, outcome);
+                live(&mut thread, body);
             });
         })?;
         Ok(id)
@@ -113,21 +146,44 @@ fn start(
 /// # Safety
 /// `task` is current and not null.
 pub(crate) unsafe fn start_thread(thread: &Thread, plan: ThreadPlan, task: Ref) -> Result<ThreadId, Throw> {
+    // SAFETY: the task is current, and no safepoint comes before it is made a root.
+    unsafe { run_method(thread, task) }?;
+    thread
+        .guest_frame()
+        .scope(|| start(thread.vm, plan, Roots::of_task(task), run_task))
+        .map_err(cannot_start)
+}
+
+pub(super) fn cannot_start(error: io::Error) -> Throw {
+    Throw::out_of_memory(format!("unable to create native thread: {error}"))
+}
+
+/// Like `end`, it is kept out of the frames that a virtual thread saves.
+///
+/// # Safety
+/// `task` is current.
+#[inline(never)]
+unsafe fn run_method(thread: &Thread, task: Ref) -> Result<MethodId, Throw> {
     let program = &thread.state().program;
     let methods = program.module.methods_of(program.hierarchy.core(CoreClass::Runnable));
     let mut methods =
         methods.filter(|(_, it)| &*it.name == CoreClass::RUN && it.signature == Default::default());
     let (declared, _) = methods.next().expect("the verifier requires Runnable.run");
-    // SAFETY: the task is current, and no safepoint comes before it is made a root.
-    let run = unsafe { thread.object(task) }.ok_or_else(Throw::null)?.select(declared)?;
-    let body = move |thread: &mut Thread| {
-        let task = std::mem::take(&mut thread.roots_mut().task);
-        // SAFETY: it was a root until now, and the method was selected for it.
-        unsafe { thread.call(run, task) }
-    };
-    let started =
-        thread.guest_frame().scope(|| start(thread.vm, plan, Roots { task, ..Roots::default() }, body));
-    started.map_err(|error| Throw::out_of_memory(format!("unable to create native thread: {error}")))
+    // SAFETY: the task is current.
+    unsafe { thread.object(task) }.ok_or_else(Throw::null)?.select(declared)
+}
+
+pub(super) fn run_task(thread: &mut Thread) -> Result<(), Throw> {
+    let task = std::mem::take(&mut thread.roots_mut().task);
+    // SAFETY: it was a root until now, and the method is selected for it.
+    unsafe { thread.call(run_method(thread, task)?, task) }
+}
+
+/// All that a thread does, from its start to its end.
+pub(super) fn live(thread: &mut Thread, body: impl FnOnce(&mut Thread) -> Result<(), Throw>) {
+    // A thread that starts after the program's end has missed being woken and stopped.
+    let outcome = thread.check_halt().and_then(|()| body(thread));
+    end(thread, outcome);
 }
 
 fn run_main(thread: &mut Thread, arguments: &[String]) -> Result<(), Throw> {
@@ -154,6 +210,7 @@ fn new_string_array(thread: &mut Thread, texts: &[String]) -> Result<Ref, Throw>
     Ok(array)
 }
 
+#[inline(never)]
 fn end(thread: &mut Thread, outcome: Result<(), Throw>) {
     if let Err(throw) = outcome
         && raise(thread, throw).is_ok()

@@ -10,11 +10,12 @@ use bytecode::CoreClass;
 use gc::raw::{LOCKED, Ref};
 use nmt::Tag;
 
-use super::registry::Record;
+use super::record::Record;
 use super::roots::HeldLock;
 use super::signal::{Deadline, Status};
+use super::stack_growth::ask_for_pause;
 use super::tables::monitors::{QUEUE_COUNT, Queue};
-use super::tables::queue;
+use super::tables::queue::{self, Subject};
 use super::thread::Thread;
 use super::throw::Throw;
 
@@ -71,6 +72,7 @@ pub(crate) unsafe fn lock(thread: &mut Thread, object: Ref) -> Result<(), Throw>
         (0..1 << round).for_each(|_| std::hint::spin_loop());
     }
     thread.roots_mut().subject = object;
+    ask_for_pause(thread).inspect_err(|_| thread.roots_mut().subject = Ref::NULL)?;
     enter_subject(thread, 1)
 }
 
@@ -91,12 +93,12 @@ pub(crate) fn holds_lock(thread: &Thread, object: Ref) -> bool {
 pub(crate) fn wait(thread: &mut Thread, object: Ref, deadline: Deadline) -> Result<bool, Throw> {
     let (index, record) = (held(thread, object)?, thread.record());
     // SAFETY: the lock stack is a root.
-    let queue = unsafe { queue_of(thread, object) };
-    Tag::SYNCHRONIZATION.scope(|| queue.begin_wait(object, record.clone()));
+    let (queue, subject) = unsafe { queue_of(thread, object) };
+    let place = Tag::SYNCHRONIZATION.scope(|| queue.begin_wait(subject, record.clone()));
     thread.roots_mut().subject = object;
     let count = release(thread, index);
     thread.await_signal(deadline.status(), deadline, |flags| flags.granted || flags.interrupted)?;
-    let was_notified = queue.end_wait(|waiter| waiter.id == record.id);
+    let was_notified = queue.end_wait(place);
     record.signal.with(|flags| flags.granted = false);
     enter_subject(thread, count).map(|()| was_notified)
 }
@@ -104,10 +106,10 @@ pub(crate) fn wait(thread: &mut Thread, object: Ref, deadline: Deadline) -> Resu
 pub(crate) fn notify(thread: &mut Thread, object: Ref, count: usize) -> Result<(), Throw> {
     held(thread, object)?;
     // SAFETY: the lock stack is a root.
-    unsafe {
-        let header = thread.mutator.base().header(object);
-        queue_of(thread, object).notify(header, object, count, |waiter| waiter.set_status(Status::Blocked));
-    }
+    let ((queue, subject), header) =
+        unsafe { (queue_of(thread, object), thread.mutator.base().header(object)) };
+    Tag::SYNCHRONIZATION
+        .scope(|| queue.notify(header, subject, count, |waiter| waiter.set_status(Status::Blocked)));
     Ok(())
 }
 
@@ -126,9 +128,10 @@ fn push_lock(thread: &mut Thread, lock: HeldLock) {
     Tag::SYNCHRONIZATION.scope(|| thread.roots_mut().locks.push(lock));
 }
 
-unsafe fn queue_of<'s>(thread: &mut Thread<'s>, object: Ref) -> &'s Queue {
+unsafe fn queue_of<'s>(thread: &mut Thread<'s>, object: Ref) -> (&'s Queue, Subject<Ref>) {
     // SAFETY: the object is current and not null, and giving it a hash is no safepoint.
-    &thread.state().monitors.0[unsafe { thread.mutator.assign_identity_hash(object) } as usize % QUEUE_COUNT]
+    let hash = unsafe { thread.mutator.assign_identity_hash(object) };
+    (&thread.state().monitors.0[hash as usize % QUEUE_COUNT], Subject { object, hash })
 }
 
 /// Enters the monitor in the root `subject`, sleeping for as long as that takes.
@@ -136,8 +139,9 @@ fn enter_subject(thread: &mut Thread, count: u32) -> Result<(), Throw> {
     loop {
         let (object, record) = (thread.roots().subject, thread.record());
         // SAFETY: it is a root.
-        let (queue, header) = unsafe { (queue_of(thread, object), thread.mutator.base().header(object)) };
-        if Tag::SYNCHRONIZATION.scope(|| queue.enter_or_queue(header, object, record.clone())) {
+        let ((queue, subject), header) =
+            unsafe { (queue_of(thread, object), thread.mutator.base().header(object)) };
+        if Tag::SYNCHRONIZATION.scope(|| queue.enter_or_queue(header, subject, record.clone())) {
             thread.roots_mut().subject = Ref::NULL;
             push_lock(thread, HeldLock { object, count });
             return Ok(());
@@ -153,7 +157,8 @@ fn release(thread: &mut Thread, index: usize) -> u32 {
     unsafe {
         if queue::leave(thread.mutator.base().header(object)) {
             let grant = |waiter: &Arc<Record>| waiter.signal.with(|flags| flags.granted = true);
-            queue_of(thread, object).wake_one(object, grant).inspect(|waiter| waiter.signal.rouse());
+            let (queue, subject) = queue_of(thread, object);
+            queue.wake_one(subject, grant).inspect(|waiter| thread.state().threads.rouse(waiter));
         }
     }
     count

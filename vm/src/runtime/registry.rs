@@ -1,86 +1,31 @@
 //! The list of live threads, and the end of the program.
 
-use std::any::Any;
-use std::cell::UnsafeCell;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::io;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
+use std::sync::{Arc, OnceLock};
 
+use nmt::Tag;
 use parking_lot::{Condvar, Mutex};
 
 use super::code::Translations;
+use super::record::{Kind, Record, ThreadId, Waiters};
 use super::roots::{Roots, Visit};
-use super::signal::{Signal, Status};
+use super::schedule::{Scheduler, StackId};
+use super::signal::{Flags, Status};
+use super::stack::SharedStack;
 
-/// Never reused. The main thread is 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct ThreadId(pub u64);
-
-/// What other threads can know of a thread.
-pub(crate) struct Record {
-    pub id: ThreadId,
-    pub is_daemon: bool,
-    pub signal: Signal,
-    /// What the observer keeps for this thread.
-    pub notes: Mutex<Option<Box<dyn Any + Send>>>,
-    name: Mutex<String>,
-    status: AtomicU8,
-    os_id: AtomicU32,
-    /// The thread's own while it runs, and otherwise for whoever has stopped the world.
-    pub(super) roots: UnsafeCell<Roots>,
-}
-
-// SAFETY: the safepoint protocol gives the roots one user at a time, and orders them.
-unsafe impl Sync for Record {}
-
-impl Record {
-    pub(crate) fn name(&self) -> String {
-        self.name.lock().clone()
-    }
-
-    pub(crate) fn rename(&self, name: String) {
-        *self.name.lock() = name;
-    }
-
-    /// The number that `top -H` shows. It is 0 until the thread runs, and on systems other than Linux.
-    pub(crate) fn os_id(&self) -> u32 {
-        self.os_id.load(Relaxed)
-    }
-
-    pub(super) fn adopt_current_os_thread(&self) {
-        self.os_id.store(super::os::thread_id(), Relaxed);
-    }
-
-    pub(crate) fn status(&self) -> Status {
-        use Status::{Blocked, Ended, Running, TimedWaiting, Waiting};
-        [Running, Blocked, Waiting, TimedWaiting, Ended][usize::from(self.status.load(Relaxed)) - 1]
-    }
-
-    pub(crate) fn set_status(&self, status: Status) {
-        self.status.store(status as u8, Relaxed);
-    }
-
-    /// # Safety
-    /// The caller has stopped the world, and drops the result before that ends or a collection starts.
-    pub(crate) unsafe fn stopped_roots(&self) -> &Roots {
-        // SAFETY: while the world is stopped the thread does not touch its roots, and no collection changes
-        // them.
-        unsafe { &*self.roots.get() }
-    }
-
-    /// # Safety
-    /// The caller has stopped the world, and holds no other borrow of the roots.
-    pub(crate) unsafe fn with_stopped_roots(&self, change: impl FnOnce(&mut Roots)) {
-        // SAFETY: while the world is stopped the thread does not touch its roots, and nobody else has
-        // borrowed them.
-        change(unsafe { &mut *self.roots.get() })
-    }
-}
+pub(super) type VirtualScheduler = Scheduler<Arc<Record>, SharedStack>;
 
 #[derive(Default)]
 struct Table {
     live: BTreeMap<ThreadId, Arc<Record>>,
+    /// Those that young collections must visit. A virtual thread settles when it is paused and all that it refers
+    /// to is old, so a million that sleep cost them nothing.
+    unsettled: Vec<ThreadId>,
+    /// The bits of the highest reference that a settled thread holds.
+    highest_settled: u32,
     started: u64,
     non_daemons: usize,
     /// What the program exits with when its last thread ends.
@@ -91,31 +36,34 @@ struct Table {
     requested_status: i32,
 }
 
+impl Table {
+    fn unsettle(&mut self, id: ThreadId) {
+        // Without collections, nothing else would take out the threads that have ended.
+        if self.unsettled.len() > 2 * self.live.len() + 1024 {
+            self.unsettled.retain(|id| self.live.contains_key(id));
+        }
+        self.unsettled.push(id);
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Threads {
     table: Mutex<Table>,
-    thread_ended: Condvar,
+    pub ended: Waiters,
+    scheduler: OnceLock<Arc<VirtualScheduler>>,
     program_ended: Condvar,
     is_halted: AtomicBool,
 }
 
 impl Threads {
     /// Unless the roots are empty, the caller is a running thread.
-    pub(super) fn add(&self, name: String, is_daemon: bool, roots: Roots) -> Arc<Record> {
+    pub(super) fn add(&self, name: String, kind: Kind, roots: Roots) -> Arc<Record> {
         let mut table = self.table.lock();
         table.started += 1;
-        table.non_daemons += usize::from(!is_daemon);
-        let record = Arc::new(Record {
-            id: ThreadId(table.started),
-            is_daemon,
-            signal: Signal::default(),
-            notes: Mutex::default(),
-            name: Mutex::new(name),
-            status: AtomicU8::new(Status::Running as u8),
-            os_id: AtomicU32::new(0),
-            roots: UnsafeCell::new(roots),
-        });
+        table.non_daemons += usize::from(kind == Kind::User);
+        let record = Arc::new(Record::new(ThreadId(table.started), name, kind, roots));
         table.live.insert(record.id, record.clone());
+        table.unsettle(record.id);
         record
     }
 
@@ -123,12 +71,63 @@ impl Threads {
         let mut table = self.table.lock();
         record.set_status(Status::Ended);
         table.live.remove(&record.id);
-        table.non_daemons -= usize::from(!record.is_daemon);
+        table.non_daemons -= usize::from(record.kind == Kind::User);
         if table.non_daemons == 0 {
             let status = table.has_failed.into();
             self.halt_locked(&mut table, status);
         }
-        self.thread_ended.notify_all();
+        drop(table);
+        self.nudge(&self.ended);
+    }
+
+    /// For a carrier, before it runs the thread.
+    pub(super) fn note_running(&self, record: &Record) {
+        record.must_yield.store(false, Relaxed);
+        if record.is_settled.load(Relaxed) {
+            record.is_settled.store(false, Relaxed);
+            self.table.lock().unsettle(record.id);
+        }
+    }
+
+    /// The scheduler of virtual threads, which the first of them opens.
+    pub(super) fn scheduler_or(
+        &self,
+        open: impl FnOnce() -> io::Result<Arc<VirtualScheduler>>,
+    ) -> io::Result<&VirtualScheduler> {
+        if self.scheduler.get().is_none() {
+            let _table = self.table.lock();
+            if self.scheduler.get().is_none() {
+                let opened = open()?;
+                self.is_halted().then(|| opened.close());
+                _ = self.scheduler.set(opened);
+            }
+        }
+        Ok(self.scheduler())
+    }
+
+    pub(super) fn scheduler(&self) -> &VirtualScheduler {
+        self.scheduler.get().expect("a virtual thread has been started")
+    }
+
+    /// Changes a thread's flags, and has it look at them.
+    pub(crate) fn signal(&self, record: &Arc<Record>, set: impl FnOnce(&mut Flags)) {
+        record.signal.with(set);
+        self.rouse(record);
+    }
+
+    /// Makes a sleeping thread look at its flags and its deadline again.
+    pub(super) fn rouse(&self, record: &Arc<Record>) {
+        if record.kind != Kind::Virtual {
+            record.signal.rouse();
+        } else if let Some(stack) = record.wakeup.rouse() {
+            super::stack::tag().scope(|| self.scheduler().make_ready(record.clone(), Some(StackId(stack))));
+        }
+    }
+
+    /// Comes after the change that they wait for.
+    pub(super) fn nudge(&self, waiters: &Waiters) {
+        let waiters = std::mem::take(&mut *waiters.0.lock());
+        waiters.iter().for_each(|record| self.signal(record, |flags| flags.nudged = true));
     }
 
     pub(crate) fn find(&self, id: ThreadId) -> Option<Arc<Record>> {
@@ -138,11 +137,6 @@ impl Threads {
     /// In order of id.
     pub(crate) fn all(&self) -> Vec<Arc<Record>> {
         self.table.lock().live.values().cloned().collect()
-    }
-
-    pub(crate) fn wait_for_end_of(&self, id: ThreadId) {
-        self.thread_ended
-            .wait_while(&mut self.table.lock(), |table| table.live.contains_key(&id) && !self.is_halted());
     }
 
     pub(super) fn mark_failed(&self) {
@@ -159,7 +153,7 @@ impl Threads {
         let mut table = self.table.lock();
         table.requested_status = status;
         match table.closer.and_then(|closer| table.live.get(&closer)).filter(|_| status != 0) {
-            Some(closer) => closer.signal.send(|flags| flags.permit = true),
+            Some(closer) => self.signal(closer, |flags| flags.permit = true),
             None => self.halt_locked(&mut table, status),
         }
     }
@@ -174,6 +168,7 @@ impl Threads {
     fn halt_locked(&self, table: &mut Table, status: i32) {
         table.exit_status.get_or_insert(status);
         self.is_halted.store(true, SeqCst);
+        self.scheduler.get().inspect(|scheduler| scheduler.close());
         self.program_ended.notify_all();
     }
 
@@ -192,18 +187,54 @@ impl Threads {
         }
     }
 
-    /// After a halt, lets sleeping threads end.
+    /// After a halt, lets sleeping platform threads end. Paused virtual threads go with the list.
     pub(crate) fn wake_all(&self) {
-        self.all().iter().for_each(|record| record.signal.send(|flags| flags.halted = true));
-        self.thread_ended.notify_all();
+        for record in self.table.lock().live.values().filter(|record| record.kind != Kind::Virtual) {
+            self.signal(record, |flags| flags.halted = true);
+        }
     }
 
     /// # Safety
     /// The world is stopped.
     pub(crate) unsafe fn visit_roots(&self, translations: &Translations, visit: Visit) {
-        for record in self.table.lock().live.values() {
-            // SAFETY: the world is stopped, and a thread clears its frames before its stack goes.
-            unsafe { (*record.roots.get()).visit(translations, visit) };
+        let (mut table, mut highest_settled) = (self.table.lock(), 0);
+        for record in table.live.values() {
+            // SAFETY: the world is stopped.
+            let highest = unsafe { record.visit(translations, visit) };
+            if record.is_settled.load(Relaxed) {
+                highest_settled = highest.max(highest_settled);
+            }
         }
+        table.highest_settled = highest_settled;
+    }
+
+    /// Leaves out threads that hold nothing from `first_young` up.
+    ///
+    /// # Safety
+    /// The world is stopped.
+    pub(crate) unsafe fn visit_young_roots(
+        &self,
+        translations: &Translations,
+        first_young: u64,
+        visit: Visit,
+    ) {
+        let Table { live, unsettled, highest_settled, .. } = &mut *self.table.lock();
+        if u64::from(*highest_settled) >= first_young {
+            live.values().for_each(|record| record.is_settled.store(false, Relaxed));
+            (*unsettled, *highest_settled) = (Tag::THREAD.scope(|| live.keys().copied().collect()), 0);
+        }
+        unsettled.retain(|id| {
+            let Some(record) = live.get(id) else { return false };
+            // SAFETY: the world is stopped.
+            let (highest, is_paused) =
+                unsafe { (record.visit(translations, visit), record.stopped_roots().is_paused()) };
+            let settles = is_paused && u64::from(highest) < first_young;
+            if settles {
+                record.is_settled.store(true, Relaxed);
+                *highest_settled = highest.max(*highest_settled);
+            }
+            !settles
+        });
+        Tag::THREAD.scope(|| unsettled.shrink_to(2 * unsettled.len() + 1024));
     }
 }

@@ -2,9 +2,11 @@
 
 use bytecode::MethodId;
 use gc::raw::Ref;
+use smallvec::SmallVec;
 
 use super::code::{FrameKind, Map, Site, Translation, Translations};
 use super::frame::{Frame, Position};
+use super::stack::{SavedFrames, StackPointer};
 use crate::ir::Slot;
 use crate::program::Program;
 
@@ -34,6 +36,10 @@ pub(crate) struct Roots {
     pub task: Ref,
     /// Tells a thread dump that the thread is parked, rather than asleep.
     pub is_parked: bool,
+    /// What [`Thread::keeping`](super::Thread::keeping) keeps.
+    pub(super) kept: SmallVec<[Ref; 4]>,
+    /// While a virtual thread is paused, its frames are here, and the positions above lead here.
+    saved: SavedFrames,
 }
 
 /// The frames beneath a call from one back end to the other, or from the VM back into guest code.
@@ -79,6 +85,43 @@ impl StackFrame<'_> {
 }
 
 impl Roots {
+    pub(super) fn of_task(task: Ref) -> Roots {
+        Roots { task, ..Roots::default() }
+    }
+
+    /// # Safety
+    /// The two bound the frames of this thread, which has just switched away from its shared stack.
+    pub(super) unsafe fn save_frames(&mut self, low: StackPointer, high: Frame) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.saved.save(low, high) };
+        self.shift_tops(self.saved.shift());
+    }
+
+    /// Gives where to switch to, unless the thread has never run.
+    ///
+    /// # Safety
+    /// No thread is using this one's shared stack.
+    pub(super) unsafe fn restore_frames(&mut self) -> Option<StackPointer> {
+        self.shift_tops(self.saved.shift().wrapping_neg());
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.saved.restore() }
+    }
+
+    /// The bytes of frames that a pause can save without allocating.
+    pub(super) fn saved_room(&self) -> usize {
+        self.saved.room()
+    }
+
+    /// Whether this is a virtual thread that is between two turns.
+    pub(crate) fn is_paused(&self) -> bool {
+        self.saved.holds_frames()
+    }
+
+    fn shift_tops(&mut self, bytes: isize) {
+        let suspended = self.suspended.iter_mut().filter_map(|segment| segment.top.as_mut());
+        self.top.iter_mut().chain(suspended).for_each(|top| top.frame = top.frame.shifted(bytes));
+    }
+
     /// Sets the top segment aside until [`Roots::resume`].
     #[inline]
     pub(crate) fn suspend(&mut self, is_vacated: bool) {
@@ -96,7 +139,7 @@ impl Roots {
     }
 
     fn height_in(&self, segment: usize, frame: Frame, kind: FrameKind) -> Height {
-        let address = |frame: Frame| frame.as_ptr().addr() as isize;
+        let address = |frame: Frame| (frame.as_ptr().addr() as isize).wrapping_sub(self.saved.shift());
         let (segment, frame) = match kind {
             FrameKind::Interpreted => (segment, address(frame)),
             FrameKind::Compiled => (segment, -address(frame)),
@@ -155,7 +198,8 @@ impl Roots {
                 match callee.translation.kind() {
                     FrameKind::Interpreted => callee.position.frame.caller().0,
                     FrameKind::Compiled | FrameKind::CompiledLoop => {
-                        Position::native_caller(callee.position.frame)
+                        let Position { ip, frame } = Position::native_caller(callee.position.frame);
+                        Position { ip, frame: frame.shifted(self.saved.shift()) }
                     }
                 }
             };
@@ -186,6 +230,7 @@ impl Roots {
                 }
             }
         }
+        self.kept.iter_mut().for_each(&mut *visit);
         self.locks.iter_mut().for_each(|lock| visit(&mut lock.object));
         [&mut self.exception, &mut self.subject, &mut self.local, &mut self.task].into_iter().for_each(visit);
     }

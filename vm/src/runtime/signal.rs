@@ -20,11 +20,13 @@ pub(crate) struct Flags {
     pub granted: bool,
     pub permit: bool,
     pub interrupted: bool,
+    /// What the thread awaits with [`Waiters`](super::record::Waiters) may have come about.
+    pub nudged: bool,
     pub halted: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Deadline(Option<Instant>);
+pub(crate) struct Deadline(pub(super) Option<Instant>);
 
 impl Deadline {
     pub(crate) const NEVER: Deadline = Deadline(None);
@@ -52,13 +54,8 @@ impl Signal {
         work(&mut self.flags.lock())
     }
 
-    pub(crate) fn send(&self, set: impl FnOnce(&mut Flags)) {
-        self.with(set);
-        self.rouse();
-    }
-
-    /// Makes a sleeping thread look at its flags again.
-    pub(crate) fn rouse(&self) {
+    /// Makes a sleeping platform thread look at its flags again.
+    pub(super) fn rouse(&self) {
         self.changed.notify_one();
     }
 

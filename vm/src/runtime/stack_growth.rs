@@ -11,15 +11,30 @@ pub(crate) fn ask_for_thread(thread: &mut Thread) -> Result<Leave, Throw> {
     ask(thread, Purpose::Thread, THREAD_SHARE)
 }
 
+/// Asks for room for the copy of its frames that a virtual thread keeps while it waits. This is a safepoint. It comes
+/// before the thread joins any queue, since a wait that has begun cannot fail.
+#[inline(never)]
+pub(crate) fn ask_for_pause(thread: &mut Thread) -> Result<(), Throw> {
+    if thread.handover.is_none() || thread.stack_ration.is_none() {
+        return Ok(());
+    }
+    let size = thread.free_stack().as_ptr().addr() - (&raw const thread).addr();
+    if size > thread.roots().saved_room() {
+        drop(ask(thread, Purpose::Stack, size)?);
+    }
+    Ok(())
+}
+
 /// Draws a new thread's limits in, if there is a budget.
 pub(super) fn ration_stacks(thread: &mut Thread, _first_pages: Leave) {
-    let Some(budget) = &thread.state().budget else { return };
+    if thread.state().budget.is_none() {
+        return;
+    }
     let (guest_end, native_end) = (thread.stack_limit.as_ptr().addr(), thread.native_limit);
     let guest = guest_end.min(thread.stack_base.as_ptr().addr() + FIRST_STEP)..guest_end;
-    let native = native_end..native_end.max((&raw const budget).addr() - FIRST_STEP);
+    let native = native_end..native_end.max((&raw const guest).addr() - FIRST_STEP);
     let (guest_limit, native_limit) = (guest.start, native.end);
-    let held = budget.hold(Purpose::Stack, 0);
-    thread.stack_ration = Some(StackRation { guest, native, held, _first_pages, slow_allocations: 0 });
+    thread.stack_ration = Some(StackRation { guest, native, counted: 0, _first_pages, slow_allocations: 0 });
     thread.set_stack_limits(guest_limit, native_limit);
 }
 

@@ -3,6 +3,7 @@
 use nmt::budget::discard;
 
 use super::frame::Frame;
+use super::tables::budget::Purpose;
 use super::tables::stack_ration::{FIRST_STEP, LARGEST_STEP, THREAD_SHARE};
 use super::thread::Thread;
 
@@ -17,10 +18,16 @@ impl Thread<'_> {
     }
 
     pub(super) fn set_stack_limits(&mut self, guest: usize, native: usize) {
-        let Some(ration) = &mut self.stack_ration else { return };
-        ration.held.set(THREAD_SHARE + (guest - ration.guest.start) + (ration.native.end - native));
+        let Some(ration) = &self.stack_ration else { return };
+        self.count_stacks_as(THREAD_SHARE + (guest - ration.guest.start) + (ration.native.end - native));
         self.stack_limit = Frame::new(self.stack_base.as_ptr().with_addr(guest));
         self.native_limit = native;
+    }
+
+    pub(super) fn count_stacks_as(&mut self, bytes: usize) {
+        if let (Some(budget), Some(ration)) = (&self.state().budget, &mut self.stack_ration) {
+            budget.recount(Purpose::Stack, std::mem::replace(&mut ration.counted, bytes), bytes);
+        }
     }
 
     /// Draws in each limit that is far from the frames in use. The thread is where it could reach a safepoint.

@@ -93,6 +93,14 @@ impl State {
         &self.statics[self.program.layout.static_index(field)]
     }
 
+    /// The strong roots that belong to no thread.
+    fn visit_tables(&self, visit: Visit) {
+        self.visit_statics(visit);
+        self.strings.visit_literals(visit);
+        self.monitors.visit(visit);
+        self.spare_errors.lock().iter_mut().for_each(visit);
+    }
+
     /// The world must be stopped, or a store could be lost.
     pub(crate) fn visit_statics(&self, visit: Visit) {
         let kinds = self.statics.iter().zip(&self.program.layout.static_is_reference);
@@ -139,13 +147,15 @@ unsafe impl Embedder for StateRoots {
     }
 
     fn visit_roots(&self, visit: Visit) {
-        let state = &*self.0;
         // SAFETY: the heap calls this with the world stopped.
-        unsafe { state.threads.visit_roots(&state.code.translations(), visit) };
-        state.visit_statics(visit);
-        state.strings.visit_literals(visit);
-        state.monitors.visit(visit);
-        state.spare_errors.lock().iter_mut().for_each(visit);
+        unsafe { self.0.threads.visit_roots(&self.0.code.translations(), visit) };
+        self.0.visit_tables(visit);
+    }
+
+    fn visit_young_roots(&self, first_young: u64, visit: Visit) {
+        // SAFETY: the heap calls this with the world stopped.
+        unsafe { self.0.threads.visit_young_roots(&self.0.code.translations(), first_young, visit) };
+        self.0.visit_tables(visit);
     }
 
     fn visit_weak_roots(&self, visit: Visit) {
@@ -156,5 +166,6 @@ unsafe impl Embedder for StateRoots {
 
     fn weak_field_cleared(&self, holder: Ref) {
         self.0.cleared.add(holder);
+        self.0.threads.nudge(&self.0.cleared.waiters);
     }
 }

@@ -3,7 +3,9 @@
 
 use std::io;
 use std::num::NonZeroU32;
+use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytecode::{MethodId, limits};
 use gc::raw::{Mutator, Ref, World};
@@ -13,9 +15,11 @@ use nmt::GuestFrame;
 use super::code::{Entry, FrameKind};
 use super::frame::{Frame, Position, Word};
 use super::object::Object;
-use super::registry::{Record, ThreadId};
+use super::record::{Record, ThreadId};
 use super::roots::{Height, Roots};
-use super::signal::{Deadline, Flags, Status};
+use super::schedule::TurnEnding;
+use super::signal::Status;
+use super::stack::StackPointer;
 use super::state::State;
 use super::stored::Stored;
 use super::tables::stack_ration::StackRation;
@@ -91,7 +95,27 @@ pub(crate) trait Observer: Send + Sync {
     fn answer(&self, vm: &Vm, command: &str) -> Result<String, String>;
 }
 
-/// An OS thread that runs guest code. Holding it mutably is the right to reach a safepoint.
+/// What passes between a virtual thread and its carrier. It lies on the carrier's stack for one turn.
+pub(super) struct Handover {
+    /// The carrier's attachment to the heap, which it lends to each thread in turn.
+    pub mutator: Option<Mutator>,
+    pub carrier: StackPointer,
+    /// Where the thread's frames end, on either side.
+    pub low: StackPointer,
+    pub high: Frame,
+    pub ending: TurnEnding,
+}
+
+impl Handover {
+    pub(super) fn new(mutator: Mutator) -> Handover {
+        let (carrier, low, high) =
+            (StackPointer::default(), StackPointer::default(), Frame::new(std::ptr::null_mut()));
+        Handover { mutator: Some(mutator), carrier, low, high, ending: TurnEnding::Finished }
+    }
+}
+
+/// A thread while it runs guest code. Holding it mutably is the right to reach a safepoint, after which a virtual
+/// thread may be on another OS thread.
 #[repr(C)]
 pub(crate) struct Thread<'s> {
     /// Compiled code throws `StackOverflowError` if the native stack has grown below this address.
@@ -104,6 +128,8 @@ pub(crate) struct Thread<'s> {
     pub(super) record: &'s Arc<Record>,
     pub(super) vm: &'s Vm,
     pub(super) running_initializers: u32,
+    /// Only a virtual thread has one.
+    pub(super) handover: Option<NonNull<Handover>>,
     /// Values on their way into or out of a back end. They are no roots, so no safepoint may come between.
     pub arguments: [u64; limits::ARGUMENTS],
 }
@@ -213,37 +239,28 @@ impl<'s> Thread<'s> {
     /// # Safety
     /// `object` is current or null.
     pub(crate) unsafe fn keeping<R>(&mut self, object: Ref, work: impl FnOnce(&mut Self) -> R) -> (R, Ref) {
-        // SAFETY: the object is current or null, which is all that a root must be.
-        let handle = unsafe { self.mutator.push_root(object) };
-        (work(self), self.mutator.pop_root(handle))
+        self.roots_mut().kept.push(object);
+        (work(self), self.roots_mut().kept.pop().expect("it was pushed above"))
     }
 
     pub(crate) fn safepoint(&mut self) -> Result<(), Throw> {
         self.mutator.safepoint();
+        if self.record.must_yield.load(Relaxed) {
+            self.pause(TurnEnding::Ready);
+        }
         self.check_halt()
     }
 
-    /// Runs `wait` while collections go on. Nothing borrowed from the heap can be moved into it.
+    /// Runs `wait` while collections go on. Nothing borrowed from the heap can be moved into it. A virtual thread
+    /// keeps its carrier and its stack meanwhile, so `wait` must never depend on another guest thread.
     pub(crate) fn block<R>(&mut self, status: Status, wait: impl FnOnce() -> R) -> Result<R, Throw> {
         self.shrink_stacks();
         self.record.set_status(status);
+        self.record.is_in_system.store(true, Relaxed);
         let result = self.mutator.blocking(wait);
+        self.record.is_in_system.store(false, Relaxed);
         self.record.set_status(Status::Running);
         self.check_halt().map(|()| result)
-    }
-
-    /// Blocks until `take` finds something in this thread's flags, or the deadline passes.
-    pub(crate) fn await_signal(
-        &mut self,
-        status: Status,
-        deadline: Deadline,
-        mut take: impl FnMut(&mut Flags) -> bool,
-    ) -> Result<bool, Throw> {
-        let signal = &self.record.signal;
-        if signal.with(&mut take) {
-            return Ok(true);
-        }
-        self.block(status, || signal.wait(deadline, take))
     }
 
     pub(super) fn check_halt(&self) -> Result<(), Throw> {
@@ -269,5 +286,6 @@ impl Drop for Thread<'_> {
     /// The stack is about to go, so no collection may walk it again, even after a panic.
     fn drop(&mut self) {
         *self.roots_mut() = Roots::default();
+        self.count_stacks_as(0);
     }
 }

@@ -32,7 +32,7 @@ impl Arguments {
     }
 
     /// `name=value` gives the value, and `name` alone an empty one.
-    fn take(&mut self, name: &str) -> Option<String> {
+    pub(super) fn take(&mut self, name: &str) -> Option<String> {
         let index = self.0.iter().position(|word| word.split('=').next() == Some(name))?;
         Some(self.0.remove(index).split_once('=').map_or_else(String::new, |(_, value)| value.into()))
     }
@@ -64,6 +64,10 @@ impl Arguments {
     pub(super) fn finish(self) -> Result<(), String> {
         self.0.first().map_or(Ok(()), |word| Err(format!("Unknown argument '{word}' in diagnostic command.")))
     }
+}
+
+pub(super) fn with_process_id(pattern: &str) -> std::path::PathBuf {
+    pattern.replace("%p", &std::process::id().to_string()).into()
 }
 
 /// The text for standard output, or what was wrong with the command.

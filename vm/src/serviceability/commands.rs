@@ -37,8 +37,13 @@ const COMMANDS: &[Command] = &[
     Command { name: "GC.heap_dump", help: heap_dump::HELP, run: |_, vm, words| heap_dump::run(vm, words) },
     Command {
         name: "Thread.print",
-        help: thread_dump::HELP,
-        run: |_, vm, words| thread_dump::run(vm, words),
+        help: thread_dump::print::HELP,
+        run: |_, vm, words| thread_dump::print::run(vm, words),
+    },
+    Command {
+        name: "Thread.dump_to_file",
+        help: thread_dump::file::HELP,
+        run: |_, vm, words| thread_dump::file::run(vm, words),
     },
     Command {
         name: "GC.heap_info",

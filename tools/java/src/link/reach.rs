@@ -217,7 +217,7 @@ impl<'a> Reach<'a> {
             Instruction::New { class, .. } => self.instantiate(class, cause)?,
             Instruction::Call { dispatch: Dispatch::Exact, method, .. } => self.run(method, cause)?,
             Instruction::Call { method, .. } => self.call_virtual(method, cause)?,
-            Instruction::Native { builtin: Builtin::ThreadStart, .. } => {
+            Instruction::Native { builtin: Builtin::ThreadStart | Builtin::ThreadStartVirtual, .. } => {
                 let run = required(self.table.resolve_method(RUN))?;
                 self.call_virtual(run, cause)?;
             }

@@ -35,7 +35,7 @@ pub(in crate::runtime) struct Futile {
 pub(crate) struct Budget {
     pub process: Arc<budget::Budget>,
     pub(in crate::runtime) is_from_cgroup: bool,
-    /// By purpose, the bytes of all that is [`Held`].
+    /// By purpose, the bytes that have been counted.
     held: [AtomicUsize; Purpose::Internal as usize + 1],
     pub(in crate::runtime) futile: Mutex<Option<Futile>>,
     /// How many weak fields had been cleared when a thread last waited for cleaners in vain.
@@ -61,9 +61,15 @@ impl Budget {
     }
 
     pub(crate) fn hold(self: &Arc<Self>, purpose: Purpose, bytes: usize) -> Held {
-        let mut held = Held { budget: self.clone(), purpose, bytes: 0 };
-        held.set(bytes);
-        held
+        self.recount(purpose, 0, bytes);
+        Held { budget: self.clone(), purpose, bytes }
+    }
+
+    /// Notes that something has changed its size, so that an error can name the largest users.
+    pub(in crate::runtime) fn recount(&self, purpose: Purpose, before: usize, after: usize) {
+        if before != after {
+            self.held[purpose as usize].fetch_add(after.wrapping_sub(before), Relaxed);
+        }
     }
 }
 
@@ -92,22 +98,15 @@ impl Leave {
     }
 }
 
-/// Counts memory under its purpose until it is dropped, so that an error can name the largest users.
+/// Counts memory under its purpose until it is dropped.
 pub(crate) struct Held {
     budget: Arc<Budget>,
     purpose: Purpose,
     bytes: usize,
 }
 
-impl Held {
-    pub(crate) fn set(&mut self, bytes: usize) {
-        self.budget.held[self.purpose as usize].fetch_add(bytes.wrapping_sub(self.bytes), Relaxed);
-        self.bytes = bytes;
-    }
-}
-
 impl Drop for Held {
     fn drop(&mut self) {
-        self.set(0);
+        self.budget.recount(self.purpose, self.bytes, 0);
     }
 }

@@ -4,23 +4,23 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gc::raw::Ref;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 
+use crate::runtime::record::Waiters;
 use crate::runtime::roots::Visit;
 
 /// Holds them weakly, so that a program that never asks leaks nothing.
 #[derive(Default)]
 pub(crate) struct Cleared {
     pub(in crate::runtime) holders: Mutex<VecDeque<Ref>>,
-    pub(in crate::runtime) added: Condvar,
     count: AtomicUsize,
+    pub(in crate::runtime) waiters: Waiters,
 }
 
 impl Cleared {
     pub(crate) fn add(&self, holder: Ref) {
         nmt::Tag::GC.scope(|| self.holders.lock().push_back(holder));
         self.count.fetch_add(1, Relaxed);
-        self.added.notify_all();
     }
 
     /// How many there have ever been.
@@ -36,10 +36,5 @@ impl Cleared {
         });
         let room = 2 * holders.len();
         holders.shrink_to(room);
-    }
-
-    pub(crate) fn wake_all(&self) {
-        let _holders = self.holders.lock();
-        self.added.notify_all();
     }
 }

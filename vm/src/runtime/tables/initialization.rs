@@ -4,12 +4,12 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use bytecode::ClassId;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::program::Program;
 use crate::runtime::code::Epoch;
-use crate::runtime::registry::ThreadId;
+use crate::runtime::record::{ThreadId, Waiters};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::runtime) enum Unfinished {
@@ -22,7 +22,7 @@ pub(crate) struct Initialization {
     pub(in crate::runtime) done: Box<[AtomicU32]>,
     pub(in crate::runtime) epoch: AtomicU32,
     pub(in crate::runtime) unfinished: Mutex<FxHashMap<ClassId, Unfinished>>,
-    pub(in crate::runtime) changed: Condvar,
+    pub(in crate::runtime) waiters: Waiters,
 }
 
 impl Initialization {
@@ -39,7 +39,7 @@ impl Initialization {
             done,
             epoch: AtomicU32::new(1),
             unfinished: Mutex::default(),
-            changed: Condvar::new(),
+            waiters: Waiters::default(),
         }
     }
 
@@ -55,11 +55,6 @@ impl Initialization {
         (1..=epoch.0).contains(&self.done(class).load(Acquire))
     }
 
-    pub(crate) fn wake_all(&self) {
-        let _unfinished = self.unfinished.lock();
-        self.changed.notify_all();
-    }
-
     pub(in crate::runtime) fn finish(&self, class: ClassId, succeeded: bool) {
         let mut unfinished = self.unfinished.lock();
         if succeeded {
@@ -70,6 +65,5 @@ impl Initialization {
         } else {
             unfinished.insert(class, Unfinished::Failed);
         }
-        self.changed.notify_all();
     }
 }

@@ -6,7 +6,7 @@ use gc::raw::Ref;
 use nmt::Tag;
 
 use super::queue;
-use crate::runtime::registry::Record;
+use crate::runtime::record::Record;
 use crate::runtime::roots::Visit;
 
 pub(in crate::runtime) const QUEUE_COUNT: usize = 64;

@@ -5,6 +5,7 @@
 //! others in the queue are never forgotten, and at most one thread is being woken at a time.
 //! Nothing here sleeps, which lets a model checker drive it.
 
+use std::collections::BTreeMap;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -29,72 +30,110 @@ pub(crate) fn leave(header: &AtomicU64) -> bool {
     header.fetch_and(!(LOCKED | CONTENDED), Release) & CONTENDED != 0
 }
 
-struct Waiter<K, T> {
-    object: K,
-    thread: T,
-    /// False while it waits to be notified.
-    is_entering: bool,
+/// An object, with a hash that stays the same when it moves.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<K> {
+    pub object: K,
+    pub hash: u32,
 }
 
-/// The threads `T` that are queued on some objects `K`, oldest first.
-pub(crate) struct Queue<K, T>(Mutex<Vec<Waiter<K, T>>>);
+/// Where a thread is in a queue. Those of one monitor lie side by side, oldest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    hash: u32,
+    /// False while it waits to be notified.
+    is_entering: bool,
+    ticket: u64,
+}
+
+struct Waiters<K, T> {
+    queued: BTreeMap<Place, (K, T)>,
+    tickets: u64,
+}
+
+impl<K: PartialEq, T> Waiters<K, T> {
+    fn add(&mut self, Subject { object, hash }: Subject<K>, is_entering: bool, thread: T) -> Place {
+        self.tickets += 1;
+        let place = Place { hash, is_entering, ticket: self.tickets };
+        self.queued.insert(place, (object, thread));
+        place
+    }
+
+    fn take_oldest(&mut self, subject: &Subject<K>, is_entering: bool) -> Option<(Place, (K, T))> {
+        let place = |ticket| Place { hash: subject.hash, is_entering, ticket };
+        let mut candidates = self.queued.range(place(0)..=place(u64::MAX));
+        let (&oldest, _) = candidates.find(|(_, (object, _))| *object == subject.object)?;
+        self.queued.remove_entry(&oldest)
+    }
+}
+
+/// The threads `T` that are queued on some objects `K`.
+pub(crate) struct Queue<K, T>(Mutex<Waiters<K, T>>);
 
 impl<K: PartialEq, T> Queue<K, T> {
     pub(crate) fn new() -> Self {
-        Queue(Mutex::new(Vec::new()))
+        Queue(Mutex::new(Waiters { queued: BTreeMap::new(), tickets: 0 }))
     }
 
-    fn waiters(&self) -> MutexGuard<'_, Vec<Waiter<K, T>>> {
+    fn waiters(&self) -> MutexGuard<'_, Waiters<K, T>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Takes the monitor, or else queues the thread, which must sleep until woken and call this again.
-    pub(crate) fn enter_or_queue(&self, header: &AtomicU64, object: K, thread: T) -> bool {
+    pub(crate) fn enter_or_queue(&self, header: &AtomicU64, subject: Subject<K>, thread: T) -> bool {
         let mut waiters = self.waiters();
         let is_entered = header.fetch_or(LOCKED | CONTENDED, Acquire) & LOCKED == 0;
         if !is_entered {
-            waiters.push(Waiter { object, thread, is_entering: true });
+            waiters.add(subject, true, thread);
         }
         is_entered
     }
 
     /// `grant` runs under the queue's lock, so a thread that has left the queue has its grant. The caller
     /// rouses that thread afterwards: any sooner, and it would only wake to wait for this lock.
-    pub(crate) fn wake_one(&self, object: K, grant: impl FnOnce(&T)) -> Option<T> {
+    pub(crate) fn wake_one(&self, subject: Subject<K>, grant: impl FnOnce(&T)) -> Option<T> {
         let mut waiters = self.waiters();
-        let index = waiters.iter().position(|waiter| waiter.is_entering && waiter.object == object)?;
-        Some(waiters.remove(index).thread).inspect(grant)
+        let (_, (_, thread)) = waiters.take_oldest(&subject, true)?;
+        Some(thread).inspect(grant)
     }
 
     /// For the owner, before it leaves the monitor to wait.
-    pub(crate) fn begin_wait(&self, object: K, thread: T) {
-        self.waiters().push(Waiter { object, thread, is_entering: false });
+    pub(crate) fn begin_wait(&self, subject: Subject<K>, thread: T) -> Place {
+        self.waiters().add(subject, false, thread)
     }
 
     /// Takes a waiting thread out if it is still queued, and gives whether it was notified. Either way it
     /// must go on with [`Queue::enter_or_queue`].
-    pub(crate) fn end_wait(&self, is_thread: impl Fn(&T) -> bool) -> bool {
-        let mut waiters = self.waiters();
-        let index = waiters.iter().position(|waiter| is_thread(&waiter.thread));
-        index.is_none_or(|index| waiters.remove(index).is_entering)
+    pub(crate) fn end_wait(&self, place: Place) -> bool {
+        let queued = &mut self.waiters().queued;
+        queued.remove(&Place { is_entering: true, ..place });
+        queued.remove(&place).is_none()
     }
 
     /// For the owner. The notified are not woken now, only to find the monitor held: they queue to enter.
-    pub(crate) fn notify(&self, header: &AtomicU64, object: K, count: usize, mut notified: impl FnMut(&T)) {
-        for waiter in
-            self.waiters().iter_mut().filter(|it| !it.is_entering && it.object == object).take(count)
-        {
-            waiter.is_entering = true;
+    pub(crate) fn notify(
+        &self,
+        header: &AtomicU64,
+        subject: Subject<K>,
+        count: usize,
+        mut notified: impl FnMut(&T),
+    ) {
+        let mut waiters = self.waiters();
+        for _ in 0..count {
+            let Some((place, waiter)) = waiters.take_oldest(&subject, false) else { break };
             header.fetch_or(CONTENDED, Relaxed);
-            notified(&waiter.thread);
+            notified(&waiter.1);
+            waiters.queued.insert(Place { is_entering: true, ..place }, waiter);
         }
     }
 
-    /// Lets the collector update the objects, and gives back room that a crowd once needed.
+    /// Lets the collector update the objects.
     pub(crate) fn visit(&self, mut visit: impl FnMut(&mut K)) {
-        let mut waiters = self.waiters();
-        waiters.iter_mut().for_each(|waiter| visit(&mut waiter.object));
-        let room = 2 * waiters.len();
-        waiters.shrink_to(room);
+        let queued = &mut self.waiters().queued;
+        queued.values_mut().for_each(|(object, _)| visit(object));
+        // An empty map keeps its last node.
+        if queued.is_empty() {
+            queued.clear();
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::budget::{Held, Leave};
+use super::budget::Leave;
 
 /// How far each stack can grow before it first asks.
 pub(in crate::runtime) const FIRST_STEP: usize = 8 << 10;
@@ -17,7 +17,8 @@ pub(crate) struct StackRation {
     pub(in crate::runtime) guest: Range<usize>,
     /// From the last limit to the first. The native stack grows downwards.
     pub(in crate::runtime) native: Range<usize>,
-    pub(in crate::runtime) held: Held,
+    /// What the budget counts for these stacks.
+    pub(in crate::runtime) counted: usize,
     pub(in crate::runtime) _first_pages: Leave,
     pub(in crate::runtime) slow_allocations: u32,
 }

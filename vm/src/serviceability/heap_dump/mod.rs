@@ -15,8 +15,7 @@ use flate2::write::GzEncoder;
 use gc::Cause;
 use gc::raw::World;
 
-use super::arguments::Arguments;
-use super::arguments::Reply;
+use super::arguments::{Arguments, Reply, with_process_id};
 use super::histogram;
 use crate::runtime::Vm;
 use classes::Classes;
@@ -53,10 +52,6 @@ pub(super) fn run(vm: &Vm, words: &str) -> Reply {
         destination.write(vm, world)
     });
     Ok(destination.announcement() + &written?)
-}
-
-fn with_process_id(pattern: &str) -> PathBuf {
-    pattern.replace("%p", &std::process::id().to_string()).into()
 }
 
 pub(super) struct Destination {

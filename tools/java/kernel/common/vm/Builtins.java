@@ -28,6 +28,8 @@ public final class Builtins {
     public static native String methodSource(int method);
 
     public static native long threadStart(Runnable task, String name, boolean daemon, long stackSize);
+    public static native long threadStartVirtual(Runnable task, String name);
+    public static native int[] threadBacktrace(long id);
     public static native long threadId();
     public static native void threadJoin(long id);
     public static native void threadRename(long id, String name);

@@ -7,7 +7,7 @@ use crate::program::MethodNumber;
 use crate::runtime::{self, Height, Roots, State};
 use crate::serviceability::recording::support::accounted;
 
-/// 16,000 bytes.
+/// 16,000 bytes. A buffer grows to that, since most of a crowd of threads make few calls.
 const BUFFER_RECORDS: usize = 1600;
 
 /// An exit is written only by closing an open call, so the records always nest.
@@ -21,12 +21,7 @@ pub(crate) struct ThreadTrace {
 
 impl ThreadTrace {
     pub(super) fn new(file: Arc<TraceFile>) -> ThreadTrace {
-        ThreadTrace {
-            lane: file.open_lane(),
-            file,
-            buffer: Vec::with_capacity(BUFFER_RECORDS),
-            open: Vec::new(),
-        }
+        ThreadTrace { lane: file.open_lane(), file, buffer: Vec::new(), open: Vec::new() }
     }
 
     /// The calls that are under way when a trace starts are entered at its start.
@@ -68,11 +63,21 @@ impl ThreadTrace {
     }
 
     fn write(&mut self, method: MethodNumber, action: Action, time: Time) {
-        if self.buffer.len() == BUFFER_RECORDS {
+        if self.buffer.len() == self.buffer.capacity() {
+            self.make_room();
+        }
+        self.buffer.push(file::record(self.lane, method, action, time));
+    }
+
+    #[cold]
+    fn make_room(&mut self) {
+        let length = self.buffer.len();
+        if length < BUFFER_RECORDS {
+            accounted(|| self.buffer.reserve_exact(length.max(BUFFER_RECORDS / 64)));
+        } else {
             self.file.append(&self.buffer);
             self.buffer.clear();
         }
-        self.buffer.push(file::record(self.lane, method, action, time));
     }
 
     /// Ends a thread's open calls and writes its buffer, when either the thread or the trace ends.

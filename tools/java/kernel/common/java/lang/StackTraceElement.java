@@ -30,7 +30,7 @@ public final class StackTraceElement implements Serializable {
         this.lineNumber = lineNumber;
     }
 
-    /** Expands the VM's backtrace, less the frames that were only constructing {@code owner}. */
+    /** Expands the VM's backtrace, less the frames that were only constructing {@code owner}, if there is one. */
     static StackTraceElement[] decode(int[] backtrace, Throwable owner) {
         int length = 0;
         // An error that the VM made ahead of need marks the room that it left unused with -1.
@@ -38,7 +38,7 @@ public final class StackTraceElement implements Serializable {
             length++;
         }
         int first = 0;
-        while (first < length && constructs(backtrace[2 * first], owner)) {
+        while (owner != null && first < length && constructs(backtrace[2 * first], owner)) {
             first++;
         }
         StackTraceElement[] frames = new StackTraceElement[length - first];

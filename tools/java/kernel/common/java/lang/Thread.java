@@ -8,7 +8,7 @@ import vm.Builtins;
 import vm.Hidden;
 import vm.Intrinsics;
 
-/** A Java thread over one of the VM's. A virtual thread is an unnamed daemon like any other. */
+/** A Java thread over one of the VM's. */
 public class Thread implements Runnable {
     public static final int MIN_PRIORITY = 1;
     public static final int NORM_PRIORITY = 5;
@@ -72,7 +72,6 @@ public class Thread implements Runnable {
     private volatile boolean ended;
     /** The interrupt flag while there is no VM thread to hold it. */
     private volatile boolean interruptedOffline;
-    boolean virtual;
     Thread older;
     Thread newer;
     private ClassLoader contextClassLoader;
@@ -187,13 +186,17 @@ public class Thread implements Runnable {
             if (vmId != 0) {
                 throw new IllegalThreadStateException();
             }
-            LiveThreads.add(this, true);
-            try {
-                vmId = Builtins.threadStart(new Body(), name, daemon, stackSize);
-            } catch (Throwable refused) {
-                leave();
-                throw refused;
-            }
+            vmId = launch(new Body());
+        }
+    }
+
+    long launch(Runnable body) {
+        LiveThreads.add(this, true);
+        try {
+            return Builtins.threadStart(body, name, daemon, stackSize);
+        } catch (Throwable refused) {
+            leave();
+            throw refused;
         }
     }
 
@@ -261,7 +264,7 @@ public class Thread implements Runnable {
         }
     }
 
-    private void leave() {
+    void leave() {
         LiveThreads.remove(this);
         if (!daemon) {
             LiveThreads.userThreadEnded();
@@ -400,7 +403,7 @@ public class Thread implements Runnable {
     }
 
     public final boolean isVirtual() {
-        return virtual;
+        return this instanceof VirtualThread;
     }
 
     public final boolean isDaemon() {
@@ -408,6 +411,9 @@ public class Thread implements Runnable {
     }
 
     public final void setDaemon(boolean daemon) {
+        if (isVirtual() && !daemon) {
+            throw new IllegalArgumentException("'false' not legal for virtual threads");
+        }
         if (isAlive()) {
             throw new IllegalThreadStateException();
         }
@@ -423,7 +429,7 @@ public class Thread implements Runnable {
         if (priority < MIN_PRIORITY || priority > MAX_PRIORITY) {
             throw new IllegalArgumentException();
         }
-        this.priority = priority;
+        this.priority = isVirtual() ? NORM_PRIORITY : priority;
     }
 
     public final ThreadGroup getThreadGroup() {
@@ -457,9 +463,8 @@ public class Thread implements Runnable {
         return traces;
     }
 
-    /** Empty for any thread but the caller's. */
     public StackTraceElement[] getStackTrace() {
-        return this == currentThread() ? new Throwable().getStackTrace() : new StackTraceElement[0];
+        return StackTraceElement.decode(this == currentThread() ? Builtins.backtrace() : Builtins.threadBacktrace(vmId), null);
     }
 
     public static void dumpStack() {
@@ -486,7 +491,7 @@ public class Thread implements Runnable {
     @Override
     public String toString() {
         String id = Intrinsics.featureVersion() < 19 ? "" : "#" + tid + ",";
-        return (virtual ? "VirtualThread[" : "Thread[") + id + name + "," + priority + "," + (ended ? "" : group.getName()) + "]";
+        return "Thread[" + id + name + "," + priority + "," + (ended ? "" : group.getName()) + "]";
     }
 
     // JDK 25 reaches scoped values and the thread-local maps through these.

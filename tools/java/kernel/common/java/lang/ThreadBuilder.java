@@ -12,14 +12,12 @@ abstract class ThreadBuilder<Self> implements ThreadFactory, Cloneable {
     private long counter = -1;
     private boolean inheritLocals = true;
     private UncaughtExceptionHandler handler;
-    ThreadGroup group;
-    long stackSize;
 
     abstract Self self();
 
     abstract String defaultName();
 
-    abstract void configure(Thread thread);
+    abstract Thread create(Runnable task, String name, boolean inheritLocals);
 
     final Self named(String name, long counter) {
         this.name = Objects.requireNonNull(name);
@@ -47,9 +45,8 @@ abstract class ThreadBuilder<Self> implements ThreadFactory, Cloneable {
     @Override
     public synchronized Thread newThread(Runnable task) {
         String chosen = name == null ? defaultName() : counter < 0 ? name : name + counter++;
-        Thread thread = new Thread(group, Objects.requireNonNull(task), chosen, stackSize, inheritLocals);
+        Thread thread = create(Objects.requireNonNull(task), chosen, inheritLocals);
         thread.setUncaughtExceptionHandler(handler);
-        configure(thread);
         return thread;
     }
 
@@ -68,6 +65,8 @@ abstract class ThreadBuilder<Self> implements ThreadFactory, Cloneable {
     }
 
     static final class Platform extends ThreadBuilder<Platform> implements Thread.Builder.OfPlatform {
+        private ThreadGroup group;
+        private long stackSize;
         private Boolean daemon;
         private int priority;
 
@@ -83,13 +82,15 @@ abstract class ThreadBuilder<Self> implements ThreadFactory, Cloneable {
         public Platform priority(int priority) { this.priority = priority; return this; }
         public Platform stackSize(long stackSize) { this.stackSize = stackSize; return this; }
 
-        void configure(Thread thread) {
+        Thread create(Runnable task, String name, boolean inheritLocals) {
+            Thread thread = new Thread(group, task, name, stackSize, inheritLocals);
             if (daemon != null) {
                 thread.setDaemon(daemon);
             }
             if (priority != 0) {
                 thread.setPriority(priority);
             }
+            return thread;
         }
     }
 
@@ -101,9 +102,8 @@ abstract class ThreadBuilder<Self> implements ThreadFactory, Cloneable {
         public Virtual inheritInheritableThreadLocals(boolean inherit) { return inheriting(inherit); }
         public Virtual uncaughtExceptionHandler(UncaughtExceptionHandler handler) { return handledBy(handler); }
 
-        void configure(Thread thread) {
-            thread.setDaemon(true);
-            thread.virtual = true;
+        Thread create(Runnable task, String name, boolean inheritLocals) {
+            return new VirtualThread(task, name, inheritLocals);
         }
     }
 }

@@ -3,6 +3,7 @@
 mod jdk;
 mod process;
 mod report;
+mod service;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use std::sync::OnceLock;
 pub use jdk::Jdk;
 pub use process::{Finished, Running, finish};
 pub use report::check_report;
+pub use service::Service;
 
 /// The root of the repository.
 pub fn root() -> &'static Path {

@@ -203,6 +203,27 @@ builtins! {
 
     ThreadStartVirtual thread_start_virtual(task: Runnable, name: String) -> long = "As `thread_start`, for a daemon that runs on a carrier and gives it up whenever it waits for a time, a permit or a monitor.";
     ThreadBacktrace thread_backtrace(id: long) -> [int] = "As `backtrace`, for any thread; null once it has ended. It stops the world.";
+    FileReadSome file_read_some(file: int, target: Object, to: long, count: int) -> int = "Reads into a buffer or an array of primitives, but gives `-EAGAIN` rather than wait for another process or thread.";
+    FileWriteSome file_write_some(file: int, source: Object, from: long, count: int) -> int = "The same for writing, which gives how many bytes were taken. It does wait for a standard stream or a device.";
+    FileAwait file_await(file: int, events: int, millis: int) -> int = "Waits until it can be read (1) or written (4), and gives the events as `poll` does. A negative time has no limit. Closing the file ends the wait with `-EBADF`, as it does any other.";
+    FileEndWaits file_end_waits(file: int) -> int = "Ends present and later waits on it as closing would, but keeps its number taken.";
+    SocketOpen socket_open(family: int, stream: boolean) -> int = "A socket, as a file that never waits: Unix (family 1), IPv4 (2) or IPv6 (10). This and those below need Linux, use its numbers and structures, and fail by giving a negated `errno`.";
+    SocketBind socket_bind(file: int, address: [byte]) -> int = "Binds it to a `sockaddr`.";
+    SocketConnect socket_connect(file: int, address: [byte]) -> int = "Connects it, or starts to.";
+    SocketListen socket_listen(file: int, backlog: int) -> int = "Lets connections queue up.";
+    SocketAccept socket_accept(file: int, peer: [byte]) -> int = "Gives the number of the next connection, and fills in its address.";
+    SocketAddress socket_address(file: int, peer: boolean, address: [byte]) -> int = "Fills in its own address or its peer's.";
+    SocketShutdown socket_shutdown(file: int, how: int) -> int = "Ends reading (0), writing (1) or both (2).";
+    SocketOption socket_option(file: int, level: int, name: int, sets: boolean, value: [byte]) -> int = "Sets or gets one of the options that Java has.";
+    SocketReceive socket_receive(file: int, target: Object, to: long, count: int, urgent: boolean, sender: [byte]) -> int = "Receives straight into a buffer or an array of primitives, at most 256 KiB. `sender` may be null.";
+    SocketSend socket_send(file: int, source: Object, from: long, count: int, urgent: boolean, receiver: [byte]) -> int = "The same for sending.";
+    EventsOpen events_open() -> int = "A new set of watched files, as `epoll_create`.";
+    EventsCounter events_counter() -> int = "A new counter, as `eventfd`.";
+    EventsWatch events_watch(set: int, change: int, file: int, events: int) -> int = "Adds (1), removes (2) or changes (3) a file in a set.";
+    EventsWait events_wait(set: int, target: Object, to: long, most: int, millis: int) -> int = "Waits for files of a set, and gives how many are ready. For each it writes two little-endian `int`s: the events and the file's number.";
+    HostAddresses host_addresses(name: String) -> String = "The addresses of a host in hexadecimal, each followed by a newline; or else the resolver's words, with none.";
+    HostName host_name(address: [byte]) -> String = "The name of the host in a `sockaddr`; null if it has none.";
+    HostInterfaces host_interfaces() -> String = "A line for each address of this host: its interface's name, index and flags, and then the address, mask and broadcast address in hexadecimal or as `-`. Null on failure.";
 }
 
 #[expect(clippy::derivable_impls, reason = "the enum comes from the table")]

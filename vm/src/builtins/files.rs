@@ -1,18 +1,21 @@
-//! Built-ins for files and paths. Bytes are staged outside the heap, which moves while a call waits.
+//! Built-ins for files and paths.
 
-use super::call::checked_range;
 use super::{Call, Outcome, give};
 use crate::runtime::os::{self, File};
-use crate::runtime::{Data, Status, Text, Throw};
-use bytecode::CoreClass;
+use crate::runtime::{Status, Throw};
 
 /// A number, or a negated `errno`.
 pub(super) fn answer(result: os::Result<u64>) -> i64 {
     result.map_or_else(|errno| (-errno.raw_os_error()).into(), |value| value as i64)
 }
 
-fn give_int(result: os::Result<usize>) -> Outcome {
+pub(super) fn give_int(result: os::Result<usize>) -> Outcome {
     give(answer(result.map(|value| value as u64)) as i32)
+}
+
+/// Gives a guest the number of a descriptor. Every one that it opens, of any kind, comes through here.
+pub(super) fn adopt(call: &Call, file: File) -> usize {
+    call.thread.state().files.add(file)
 }
 
 /// Works on the file whose number is the first argument.
@@ -48,42 +51,17 @@ pub(super) fn describe_path(call: &mut Call, work: fn(&str) -> Option<String>) -
 pub(super) fn open(call: &mut Call) -> Outcome {
     let flags = call.int(1);
     let file = with_path(call, |path| File::open(path, flags))?;
-    give_int(file.map(|file| call.thread.state().files.add(file)))
+    give_int(file.map(|file| adopt(call, file)))
 }
 
 pub(super) fn close(call: &mut Call) -> Outcome {
     let file = call.thread.state().files.remove(call.int(0));
-    give_int(call.thread.block(Status::Running, || file.map(|_| 0))?)
+    give_int(call.thread.block(Status::Running, || file.inspect(File::end_waits).map(|_| 0))?)
 }
 
-/// The range that the arguments after the file's number give.
-fn bytes<'c>(call: &'c Call) -> Result<Data<'c>, Throw> {
-    let (array, class) = (call.data(1)?, CoreClass::ArrayIndexOutOfBoundsException);
-    Ok(array.part(checked_range(call.int(2).into(), call.int(3).into(), array.len(), class)?))
-}
-
-pub(super) fn read(call: &mut Call) -> Outcome {
-    let most = bytes(call)?.len();
-    let read = with_file(call, |file| file.read(most))?;
-    let target = bytes(call)?;
-    give_int(read.inspect(|read| target.part(0..read.len()).write(read)).map(|read| read.len()))
-}
-
-pub(super) fn write(call: &mut Call) -> Outcome {
-    let bytes = bytes(call)?.to_vec();
-    change(call, |file| file.write_all(&bytes))
-}
-
-pub(super) fn print(call: &mut Call) -> Outcome {
-    let bytes = encode(call.text(1)?, call.boolean(2));
-    change(call, |file| file.write_all(&bytes))
-}
-
-fn encode(text: Text, newline: bool) -> Vec<u8> {
-    let mut encoded = String::with_capacity(text.len() + 1);
-    encoded.extend(char::decode_utf16(text.units()).map(|decoded| decoded.unwrap_or('?')));
-    encoded.extend(newline.then_some('\n'));
-    encoded.into()
+pub(super) fn wait(call: &mut Call) -> Outcome {
+    let (events, millis) = (call.int(1) as i16, call.int(2));
+    give_int(with_file(call, |file| file.wait(events, millis))?.map(|found| found as u16 as usize))
 }
 
 pub(super) fn seek(call: &mut Call) -> Outcome {
@@ -127,32 +105,19 @@ pub(super) fn space(call: &mut Call) -> Outcome {
 
 pub(super) fn open_directory(call: &mut Call) -> Outcome {
     let file = with_path(call, File::open_directory)?;
-    give_int(file.map(|file| call.thread.state().files.add(file)))
+    give_int(file.map(|file| adopt(call, file)))
 }
 
 pub(super) fn duplicate(call: &mut Call) -> Outcome {
-    let files = &call.thread.state().files;
-    give_int(files.get(call.int(0)).map(|file| files.add(file)))
+    give_int(call.thread.state().files.get(call.int(0)).map(|file| adopt(call, file.duplicate())))
 }
 
 pub(super) fn pipe(call: &mut Call) -> Outcome {
-    let add = |file| call.thread.state().files.add(file) as u64;
+    let add = |file| adopt(call, file) as u64;
     give(answer(File::pipe().map(|[reader, writer]| add(reader) | add(writer) << 32)))
 }
 
 pub(super) fn lock(call: &mut Call) -> Outcome {
     let (start, size, mode) = (call.long(1), call.long(2), call.int(3));
     give_int(with_file(call, |file| file.try_lock(start, size, mode))?.map(usize::from))
-}
-
-pub(super) fn read_at(call: &mut Call) -> Outcome {
-    let (mut read, position) = (vec![0; bytes(call)?.len()], call.long(4));
-    let result = with_file(call, |file| file.read_exact_at(&mut read, position))?;
-    bytes(call)?.write(&read);
-    give_int(result.map(|()| 0))
-}
-
-pub(super) fn write_at(call: &mut Call) -> Outcome {
-    let (bytes, position) = (bytes(call)?.to_vec(), call.long(4));
-    change(call, |file| file.write_all_at(&bytes, position))
 }

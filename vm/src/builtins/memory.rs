@@ -12,7 +12,7 @@ const CHUNK: usize = 2048;
 
 /// `size` bytes of the object at `position`, from the offset that the next argument gives.
 #[inline]
-fn range<'c>(call: &'c Call, position: usize, size: i64) -> Result<Data<'c>, Throw> {
+pub(super) fn range<'c>(call: &'c Call, position: usize, size: i64) -> Result<Data<'c>, Throw> {
     let object = call.object(position)?;
     let bytes = object.data().or_else(|| object.buffer()).ok_or_else(|| {
         Throw::illegal_argument(format!("{} is no buffer or array of primitives", object.type_name()))

@@ -7,16 +7,21 @@ mod children;
 mod digits;
 mod files;
 mod memory;
+#[cfg(target_os = "linux")]
+mod network;
 mod process;
 mod scans;
 mod strings;
 mod surroundings;
 mod threads;
+mod transfers;
 mod types;
 mod zlib;
 
 use crate::ir::Slot;
 use crate::runtime::os::{self, File};
+#[cfg(target_os = "linux")]
+use crate::runtime::os::{events, hosts, sockets::Socket};
 use crate::runtime::{Frame, Thread, Throw, exception, monitor};
 use Implementation::{Full, Leaf};
 use bytecode::Builtin;
@@ -77,6 +82,16 @@ impl Linked {
         };
         Ok(bits)
     }
+}
+
+macro_rules! on_linux {
+    ($work:expr) => {{
+        #[cfg(target_os = "linux")]
+        let work: fn(&mut Call) -> Outcome = $work;
+        #[cfg(not(target_os = "linux"))]
+        let work: fn(&mut Call) -> Outcome = |_| Err(Throw::illegal_argument("the network needs Linux"));
+        Full(work)
+    }};
 }
 
 fn implementation(builtin: Builtin) -> Implementation {
@@ -180,9 +195,9 @@ fn implementation(builtin: Builtin) -> Implementation {
 
         B::FileOpen => Full(files::open),
         B::FileClose => Full(files::close),
-        B::FileRead => Full(files::read),
-        B::FileWrite => Full(files::write),
-        B::FilePrint => Full(files::print),
+        B::FileRead => Full(transfers::read),
+        B::FileWrite => Full(transfers::write),
+        B::FilePrint => Full(transfers::print),
         B::FileSeek => Full(files::seek),
         B::FileSize => Full(|call| files::measure(call, File::size)),
         B::FileAvailable => Full(|call| files::measure(call, File::available)),
@@ -219,8 +234,8 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::FilePipe => Full(files::pipe),
         B::FileIdentity => Full(|call| files::measure(call, File::identity)),
         B::FileLock => Full(files::lock),
-        B::FileReadAt => Full(files::read_at),
-        B::FileWriteAt => Full(files::write_at),
+        B::FileReadAt => Full(transfers::read_at),
+        B::FileWriteAt => Full(transfers::write_at),
 
         B::ProcessStart => Full(children::start),
         B::ProcessWait => Full(children::wait),
@@ -250,6 +265,31 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::ZlibMessage => Full(zlib::message),
         B::ZlibReset => Full(zlib::reset),
         B::ZlibClose => Full(zlib::close),
+
+        B::FileReadSome => Full(transfers::read_some),
+        B::FileWriteSome => Full(transfers::write_some),
+        B::FileAwait => Full(files::wait),
+        B::FileEndWaits => Full(|call| files::change(call, |file| {
+            file.end_waits();
+            Ok(())
+        })),
+        B::SocketOpen => on_linux!(network::open),
+        B::SocketBind => on_linux!(|call| network::with_address(call, Socket::bind)),
+        B::SocketConnect => on_linux!(|call| network::with_address(call, Socket::connect)),
+        B::SocketListen => on_linux!(|call| network::with_number(call, Socket::listen)),
+        B::SocketAccept => on_linux!(network::accept),
+        B::SocketAddress => on_linux!(network::address),
+        B::SocketShutdown => on_linux!(|call| network::with_number(call, Socket::shut_down)),
+        B::SocketOption => on_linux!(network::option),
+        B::SocketReceive => on_linux!(|call| network::transfer(call, Socket::receive)),
+        B::SocketSend => on_linux!(|call| network::transfer(call, Socket::send)),
+        B::EventsOpen => on_linux!(|call| network::give_opened(call, events::open_set())),
+        B::EventsCounter => on_linux!(|call| network::give_opened(call, events::open_counter())),
+        B::EventsWatch => on_linux!(network::watch),
+        B::EventsWait => on_linux!(network::wait),
+        B::HostAddresses => on_linux!(network::host_addresses),
+        B::HostName => on_linux!(network::host_name),
+        B::HostInterfaces => on_linux!(|call| network::describe(call, hosts::interfaces)),
     }
 }
 

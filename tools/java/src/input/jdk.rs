@@ -120,6 +120,11 @@ impl Jdk {
         if names::HOME_FILES.contains(&path) {
             return std::fs::read(self.home.join(path)).ok();
         }
+        if names::HOME_SETTINGS.contains(&path) {
+            let text = std::fs::read(self.home.join(path)).unwrap_or_default();
+            let lines = text.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.starts_with(b"#"));
+            return Some(lines.flatten().copied().collect());
+        }
         if !self.may_have(path) {
             return None;
         }

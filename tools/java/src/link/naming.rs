@@ -11,7 +11,7 @@ use super::reach::Reach;
 use super::resources::Resources;
 use crate::classfile::descriptor;
 use crate::input::{Owner, Resource};
-use crate::platform::features::{CHARSET_PACKAGE, Feature, SINGLE_BYTE};
+use crate::platform::features::{CHARSET_PACKAGE, Feature, SINGLE_BYTE, WEB};
 use crate::platform::names;
 use crate::table::ClassTable;
 
@@ -70,6 +70,7 @@ impl<'a> Naming<'a> {
                 }
                 self.exposure.proxies.entry(interfaces).or_default();
             }
+            _ if pattern == "network" => reach.signs.needed.extend(WEB),
             _ if pattern == "charsets" => {
                 reach.signs.needed.extend([Feature::Charsets, Feature::AllCharsets])
             }

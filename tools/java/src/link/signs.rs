@@ -15,7 +15,7 @@ use rustc_hash::FxHashSet;
 use super::locales::Locales;
 use crate::classfile::{Body, Member, Op};
 use crate::input::Owner;
-use crate::platform::features::{CALL_SIGNS, Feature, GATES, QUESTIONS, TEXT_SIGNS};
+use crate::platform::features::{CALL_SIGNS, Feature, GATES, OWN_CALL_SIGNS, QUESTIONS, TEXT_SIGNS};
 use crate::platform::names;
 use crate::table::ClassTable;
 
@@ -83,7 +83,10 @@ impl Signs {
                         .extend((table.class(method.class).name == names::PROXY).then_some(holder));
                     makes_locales |= Locales::is_factory(table.method_member(method));
                     if table.class(method.class).owner == Owner::Platform && self.noted_calls.insert(method) {
-                        self.note_call(table.method_member(method));
+                        self.note_call(CALL_SIGNS, table.method_member(method));
+                    }
+                    if owner == Owner::Program {
+                        self.note_call(OWN_CALL_SIGNS, table.method_member(method));
                     }
                 }
                 _ => {}
@@ -100,8 +103,8 @@ impl Signs {
         }
     }
 
-    fn note_call(&mut self, Member { class, name, .. }: Member) {
-        let signs = CALL_SIGNS.iter().filter(|(start, parts, _)| {
+    fn note_call(&mut self, signs: &[(&str, &[&str], &[Feature])], Member { class, name, .. }: Member) {
+        let signs = signs.iter().filter(|(start, parts, _)| {
             class.starts_with(start) && parts.iter().any(|part| name.contains(part))
         });
         self.needed.extend(signs.flat_map(|(.., features)| features.iter()));

@@ -123,7 +123,7 @@ const CALLS: &[(Names, Names, Special)] = {
 };
 
 /// The natives by which any JDK class tells HotSpot where its other natives and its fields are.
-pub const REGISTRATIONS: [&str; 2] = ["registerNatives", "initIDs"];
+pub const REGISTRATIONS: [&str; 3] = ["registerNatives", "initIDs", "init"];
 
 pub fn special(call: Member) -> Option<Special> {
     static BY_CLASS: LazyLock<FxHashMap<&str, Vec<(Names, Special)>>> = LazyLock::new(|| {

@@ -24,6 +24,12 @@ pub enum Feature {
     MappedFiles,
     /// The JDK's security providers.
     Cryptography,
+    /// Sockets, or anything that opens them.
+    Network,
+    /// Opening `http` and `https` URLs.
+    RemoteUrls,
+    Tls,
+    VirtualThreads,
 }
 
 use Feature::{
@@ -59,9 +65,23 @@ pub const QUESTIONS: &[(&str, Feature)] = &[
     ("initializers", Feature::Initializers),
     ("allCharsets", Feature::AllCharsets),
     ("cryptography", Feature::Cryptography),
+    ("network", Feature::Network),
+    ("remoteUrls", Feature::RemoteUrls),
+    ("tls", Feature::Tls),
+    ("virtualThreads", Feature::VirtualThreads),
     ("proxies", Proxies),
     ("mappedFiles", Feature::MappedFiles),
 ];
+
+const SOCKETS: &[Feature] = &[Feature::Network, DateFormats];
+const TLS: &[Feature] = &[Feature::Tls, Feature::Cryptography, Feature::Network, DateFormats];
+/// All of the network. Any URL may turn out to be one that needs TLS.
+pub const WEB: &[Feature] =
+    &[Feature::RemoteUrls, Feature::Tls, Feature::Cryptography, Feature::Network, DateFormats];
+
+/// The calls that ask for features only in the program's own code. Libraries make URLs to find their resources.
+pub const OWN_CALL_SIGNS: &[(&str, &[&str], &[Feature])] =
+    &[("java/net/URL", &["<init>", "of"], WEB), ("java/net/URI", &["toURL"], WEB)];
 
 /// The calls that ask for features: how the class's name starts, and parts of the methods' names.
 pub const CALL_SIGNS: &[(&str, &[&str], &[Feature])] = &[
@@ -100,6 +120,18 @@ pub const CALL_SIGNS: &[(&str, &[&str], &[Feature])] = &[
     ("java/security/Security", &["Provider", "Algorithms"], &[Feature::Cryptography]),
     ("java/security/Key", &["getInstance"], &[Feature::Cryptography]),
     ("java/security/Signature", &["getInstance"], &[Feature::Cryptography]),
+    ("java/net/HttpURLConnection", &[""], WEB),
+    ("javax/net/ssl/HttpsURLConnection", &[""], WEB),
+    ("javax/net/ssl/", &["getInstance", "getDefault"], TLS),
+    ("java/net/http/HttpClient", &["new"], TLS),
+    ("com/sun/net/httpserver/", &["create"], SOCKETS),
+    ("java/net/Cookie", &[""], SOCKETS),
+    ("java/net/InetAddress", &["ByName"], &[Feature::Network]),
+    ("java/net/InetSocketAddress", &["<init>"], &[Feature::Network]),
+    ("java/net/Socket", &["<init>"], &[Feature::Network]),
+    ("java/lang/Thread", &["ofVirtual", "startVirtual"], &[Feature::VirtualThreads]),
+    ("java/util/concurrent/Executors", &["Virtual"], &[Feature::VirtualThreads]),
+    ("java/util/concurrent/StructuredTaskScope", &[""], &[Feature::VirtualThreads]),
     ("java/util/logging/", &[""], &[DateFormats]),
     ("java/lang/System", &["getLogger"], &[DateFormats]),
     ("java/lang/Module", &["Resource"], &[Resources]),
@@ -133,6 +165,7 @@ pub const TEXT_SIGNS: &[(&str, &str, &[Feature])] = &[
     ("{", r",\s*currency\s*}", &[Currencies]),
     ("{", r"\\N\{", &[Feature::CharacterNames]),
     ("3/2", r"^(SHA3-[0-9]+|SHA-512/[0-9]+|MD2)$", &[Feature::Cryptography]),
+    ("V", "^(ofVirtual|startVirtualThread|newVirtualThreadPerTaskExecutor)$", &[Feature::VirtualThreads]),
     (".", r"\.class$", &[Feature::ClassFiles]),
     (
         "012345689",

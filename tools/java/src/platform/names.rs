@@ -51,7 +51,9 @@ pub const REFLECTIVE_PACKAGES: [&str; 4] =
     ["com/sun/", "jdk/xml/", "javax/management/", "java/time/chrono/Hijrah"];
 
 /// The files of the JDK that lie beside the run-time image.
-pub const HOME_FILES: [&str; 2] = ["lib/tzdb.dat", "conf/logging.properties"];
+pub const HOME_FILES: [&str; 3] = ["lib/tzdb.dat", "conf/logging.properties", "lib/security/cacerts"];
+/// More of them, which are settings among pages of comments.
+pub const HOME_SETTINGS: [&str; 2] = ["conf/net.properties", "conf/security/java.security"];
 /// The file that the kernel's probe makes of how the JDK writes numbers in each locale.
 pub const NUMBER_DATA: &str = "vm/numbers.txt";
 

@@ -166,4 +166,26 @@ public final class Builtins {
     public static native String zlibMessage(int stream);
     public static native void zlibReset(int stream);
     public static native void zlibClose(int stream);
+
+    public static native int fileReadSome(int file, Object target, long to, int count);
+    public static native int fileWriteSome(int file, Object source, long from, int count);
+    public static native int fileAwait(int file, int events, int millis);
+    public static native int fileEndWaits(int file);
+    public static native int socketOpen(int family, boolean stream);
+    public static native int socketBind(int file, byte[] address);
+    public static native int socketConnect(int file, byte[] address);
+    public static native int socketListen(int file, int backlog);
+    public static native int socketAccept(int file, byte[] peer);
+    public static native int socketAddress(int file, boolean peer, byte[] address);
+    public static native int socketShutdown(int file, int how);
+    public static native int socketOption(int file, int level, int name, boolean sets, byte[] value);
+    public static native int socketReceive(int file, Object target, long to, int count, boolean urgent, byte[] sender);
+    public static native int socketSend(int file, Object source, long from, int count, boolean urgent, byte[] receiver);
+    public static native int eventsOpen();
+    public static native int eventsCounter();
+    public static native int eventsWatch(int set, int change, int file, int events);
+    public static native int eventsWait(int set, Object target, long to, int most, int millis);
+    public static native String hostAddresses(String name);
+    public static native String hostName(byte[] address);
+    public static native String hostInterfaces();
 }

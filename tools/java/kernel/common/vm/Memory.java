@@ -79,11 +79,11 @@ public final class Memory {
     }
 
     /** With {@link #within}, names a place that is in no window as the built-ins do. */
-    private static Object holder(Object base, long offset) {
+    public static Object holder(Object base, long offset) {
         return base == null ? at(offset) : base;
     }
 
-    private static long within(Object base, long offset) {
+    public static long within(Object base, long offset) {
         return base == null ? offset & OFFSET_MASK : offset - ARRAY_START;
     }
 

@@ -10,6 +10,10 @@ public final class Needs {
     public static native boolean mappedFiles();
     public static native boolean allCharsets();
     public static native boolean cryptography();
+    public static native boolean network();
+    public static native boolean remoteUrls();
+    public static native boolean tls();
+    public static native boolean virtualThreads();
     public static native boolean charsets();
     public static native boolean otherLocales();
 }

@@ -4,6 +4,8 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.IntConsumer;
+import sun.nio.ch.Poller;
 
 /** One of the VM's open files, with its error numbers turned into exceptions. */
 public final class OpenFile {
@@ -16,13 +18,18 @@ public final class OpenFile {
     public static final int CREATE_NEW = 32;
     public static final int OWNER_ONLY = 64;
 
+    // Events of the built-in file_await.
+    public static final int READABLE = 1;
+    public static final int WRITABLE = 4;
+
     // Origins of the built-in file_seek.
     private static final int START = 0;
     private static final int CURRENT = 1;
 
     private static final int CLOSED = -1;
 
-    private static final int TOO_MANY_OPEN = -24;
+    /** Told of each number that has become free, once there is a poller. */
+    public static volatile IntConsumer afterClosing;
 
     /** By number, the files that have been opened and not closed. */
     private static Owner[] owners;
@@ -33,6 +40,8 @@ public final class OpenFile {
 
     /** Negative once closed, and the negated {@code errno} if it could not be opened. */
     private volatile int number;
+    /** Whether closing it gives a waiting reader the end of the file, and not an exception. */
+    public boolean endsQuietly;
 
     public OpenFile(int number) {
         this.number = number;
@@ -41,7 +50,7 @@ public final class OpenFile {
     /** Files that the program dropped without closing are closed here, when the system allows no more. */
     public static OpenFile open(String path, int flags) {
         int number = Builtins.fileOpen(path, flags);
-        if (number == TOO_MANY_OPEN) {
+        if (number == Errors.TOO_MANY_OPEN) {
             closeDropped();
             number = Builtins.fileOpen(path, flags);
         }
@@ -71,7 +80,7 @@ public final class OpenFile {
         for (int number = 0; owners != null && number < owners.length; number++) {
             if (owners[number] != null && owners[number].file == null) {
                 owners[number] = null;
-                Builtins.fileClose(number);
+                release(number);
             }
         }
     }
@@ -112,11 +121,40 @@ public final class OpenFile {
     /** Gives -1 at the end of the file. */
     public int read(byte[] bytes, int start, int count) throws IOException {
         Objects.checkFromIndexSize(start, count, bytes.length);
+        return read((Object) bytes, start, count);
+    }
+
+    /** The same for any place that the built-ins can name. */
+    public int read(Object target, long to, int count) throws IOException {
         if (count == 0) {
             return 0;
         }
-        int read = (int) checked(Builtins.fileRead(number(), bytes, start, count));
-        return read == 0 ? -1 : read;
+        int read;
+        while ((read = Builtins.fileReadSome(number(), target, to, count)) == Errors.AGAIN) {
+            await(READABLE);
+            if (endsQuietly && !isOpen()) {
+                return -1;
+            }
+        }
+        return read == 0 ? -1 : (int) checked(read);
+    }
+
+    /** Returns once the file may be ready, or has been closed. */
+    private void await(int event) throws IOException {
+        int current = number;
+        if (current >= 0 && Needs.virtualThreads() && Thread.currentThread().isVirtual()) {
+            // A stream ignores an interrupt, which would keep the thread from parking.
+            boolean wasInterrupted = Thread.interrupted();
+            try {
+                Poller.poll(current, event, 0, this::isOpen);
+            } finally {
+                if (wasInterrupted) {
+                    Thread.currentThread().interrupt();
+                }
+            }
+        } else {
+            Builtins.fileAwait(current, event, -1);
+        }
     }
 
     public int read() throws IOException {
@@ -126,7 +164,18 @@ public final class OpenFile {
 
     public void write(byte[] bytes, int start, int count) throws IOException {
         Objects.checkFromIndexSize(start, count, bytes.length);
-        checked(Builtins.fileWrite(number(), bytes, start, count));
+        write((Object) bytes, start, count);
+    }
+
+    public void write(Object source, long from, int count) throws IOException {
+        for (int done = 0; done < count; ) {
+            int written = Builtins.fileWriteSome(number(), source, from + done, count - done);
+            if (written == Errors.AGAIN) {
+                await(WRITABLE);
+            } else {
+                done += (int) checked(written);
+            }
+        }
     }
 
     public void write(int value) throws IOException {
@@ -174,7 +223,16 @@ public final class OpenFile {
         number = CLOSED;
         if (closing >= 0) {
             setOwner(closing, null);
-            checked(Builtins.fileClose(closing));
+            checked(release(closing));
         }
+    }
+
+    private static int release(int number) {
+        int result = Builtins.fileClose(number);
+        IntConsumer listener = afterClosing;
+        if (listener != null) {
+            listener.accept(number);
+        }
+        return result;
     }
 }

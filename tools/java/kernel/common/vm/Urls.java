@@ -18,7 +18,7 @@ import java.util.jar.JarFile;
 import java.util.zip.ZipEntry;
 import sun.net.www.ParseUtil;
 
-/** The URLs of files, of entries of jars and of resources. Those of the network can be parsed but not opened. */
+/** The URLs of files, of entries of jars and of resources. Those of the web are the JDK's, if the program needs them. */
 public final class Urls {
     private static final String JDK = "jrt:/java.base/";
 
@@ -58,19 +58,19 @@ public final class Urls {
             URLStreamHandler chosen = factory == null ? null : factory.createURLStreamHandler(protocol);
             return chosen != null ? chosen : switch (protocol.toLowerCase(Locale.ROOT)) {
                 case "file", "jar", "jrt", "mailto" -> new Handler(-1);
-                case "http" -> new Handler(80);
-                case "https" -> new Handler(443);
+                case "http" -> Needs.remoteUrls() ? new sun.net.www.protocol.http.Handler() : new Handler(80);
+                case "https" -> Needs.remoteUrls() ? new sun.net.www.protocol.https.Handler() : new Handler(443);
                 case "ftp" -> new Handler(21);
                 default -> null;
             };
         }
 
         private boolean isBuiltinStreamHandler(String name) {
-            return name.equals(Handler.class.getName());
+            return name.equals(Handler.class.getName()) || name.startsWith("sun.net.www.protocol.");
         }
     }
 
-    /** Hosts are compared by name, since none can be resolved. */
+    /** Hosts are compared by name, so that no comparison waits for a lookup. */
     @Patch("java.net.URLStreamHandler")
     static final class Hosts {
         protected java.net.InetAddress getHostAddress(URL url) {
@@ -106,7 +106,8 @@ public final class Urls {
             return switch (url.getProtocol()) {
                 case "file", "jrt" -> new FileConnection(url);
                 case "jar" -> new JarConnection(url);
-                default -> throw Unsupported.missing("Opening a remote URL (left out with the network)");
+                case "http", "https" -> throw Unsupported.unlinked("Opening a remote URL", "network");
+                default -> throw new java.net.UnknownServiceException("this VM cannot open " + url.getProtocol() + " URLs");
             };
         }
     }

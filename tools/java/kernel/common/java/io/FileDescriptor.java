@@ -12,7 +12,9 @@ public final class FileDescriptor {
     /** The VM remembers whether a file appends, so the answer is never used. */
     public static final JavaIOFileDescriptorAccess ACCESS = descriptor -> false;
 
-    OpenFile file;
+    public OpenFile file;
+    /** The mode that a channel has asked for. The VM's own sockets and pipes never block. */
+    public volatile boolean isNonBlocking;
 
     public FileDescriptor() {
         this(new OpenFile(-1));

@@ -71,8 +71,9 @@ public final class LanguageAccess implements JavaLangAccess {
         Thread.unparkThread(thread);
     }
 
-    /** An interrupt does not close the channel that a thread is blocked on. */
-    public void blockedOn(Interruptible blocker) {}
+    public void blockedOn(Interruptible blocker) {
+        Blockers.set(Thread.currentThread(), blocker);
+    }
 
     public boolean allowSecurityManager() {
         return false;

@@ -89,6 +89,7 @@ final class ProcessImpl extends Process {
         long ends = OpenFile.checked(Builtins.filePipe());
         OpenFile reader = OpenFile.adopt((int) ends);
         OpenFile writer = OpenFile.adopt((int) (ends >>> 32));
+        reader.endsQuietly = true;
         pipes[stream] = stream == INPUT ? writer : reader;
         return stream == INPUT ? reader : writer;
     }

@@ -72,6 +72,7 @@ public class Thread implements Runnable {
     private volatile boolean ended;
     /** The interrupt flag while there is no VM thread to hold it. */
     private volatile boolean interruptedOffline;
+    volatile sun.nio.ch.Interruptible blocker;
     Thread older;
     Thread newer;
     private ClassLoader contextClassLoader;
@@ -365,6 +366,7 @@ public class Thread implements Runnable {
                 interruptedOffline = true;
             }
         }
+        Blockers.interrupt(this);
     }
 
     public boolean isInterrupted() {

@@ -13,16 +13,23 @@ final class ProviderPatches {
     static final class Settings {
         @Alias private static Properties props;
 
-        private static void initialize() {
+        /** The settings of the JDK that was linked, which name the algorithms that are too weak to use. */
+        private static void initialize() throws java.io.IOException {
             props = new Properties();
-            props.setProperty("security.provider.1", "SUN");
-            props.setProperty("security.provider.2", "SunRsaSign");
-            props.setProperty("security.provider.3", "SunEC");
-            props.setProperty("security.provider.4", "SunJCE");
-            props.setProperty("securerandom.source", "file:/dev/random");
-            props.setProperty("keystore.type", "pkcs12");
-            props.setProperty("crypto.policy", "unlimited");
+            props.load(Object.class.getResourceAsStream("/conf/security/java.security"));
+            String[] providers = {"SUN", "SunRsaSign", "SunEC", "SunJSSE", "SunJCE"};
+            for (int place = 1; props.remove("security.provider." + place) != null; ) {
+                place++;
+            }
+            for (int place = 1; place <= providers.length; place++) {
+                props.setProperty("security.provider." + place, providers[place - 1]);
+            }
         }
+    }
+
+    @Patch("sun.security.ssl.SunJSSE")
+    static final class Tls {
+        @Alias Tls() {}
     }
 
     @Patch("sun.security.ec.SunEC")
@@ -41,6 +48,7 @@ final class ProviderPatches {
                     case "SUN" -> new sun.security.provider.Sun();
                     case "SunRsaSign" -> new sun.security.rsa.SunRsaSign();
                     case "SunEC" -> (Provider) (Object) new Curves();
+                    case "SunJSSE" -> vm.Needs.tls() ? (Provider) (Object) new Tls() : null;
                     case "SunJCE" -> new com.sun.crypto.provider.SunJCE();
                     default -> null;
                 };

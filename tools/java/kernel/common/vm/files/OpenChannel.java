@@ -16,11 +16,8 @@ import vm.Builtins;
 import vm.Memory;
 import vm.OpenFile;
 
-/** A channel to an open file. An interrupted thread closes it at its next call, but not during one. */
+/** A channel to an open file. */
 public final class OpenChannel extends FileChannel {
-    /** The most that is staged on the heap at once, for a direct buffer or a transfer. */
-    private static final int CHUNK = 64 * 1024;
-
     private final OpenFile file;
     private final int flags;
     /** Unset for the channels under the streams of {@code Files}. */
@@ -60,35 +57,33 @@ public final class OpenChannel extends FileChannel {
         if ((flags & OpenFile.READ) == 0) {
             throw new NonReadableChannelException();
         }
-        int before = target.position();
-        if (target.hasArray()) {
-            int count = open().read(target.array(), target.arrayOffset() + before, target.remaining());
-            target.position(before + Math.max(count, 0));
-            return count;
+        if (target.isReadOnly()) {
+            throw new IllegalArgumentException("Read-only buffer");
         }
-        byte[] chunk = new byte[Math.min(target.remaining(), CHUNK)];
-        int count;
-        do {
-            count = open().read(chunk, 0, Math.min(target.remaining(), CHUNK));
-            target.put(chunk, 0, Math.max(count, 0));
-        } while (count == CHUNK);
-        return target.position() == before ? count : target.position() - before;
+        return move(open(), target, true);
     }
 
     public synchronized int write(ByteBuffer source) throws IOException {
-        int total = source.remaining();
-        if (source.hasArray()) {
-            writable().write(source.array(), source.arrayOffset() + source.position(), total);
-            source.position(source.limit());
-            return total;
+        return move(writable(), source, false);
+    }
+
+    private int move(OpenFile open, ByteBuffer buffer, boolean reading) throws IOException {
+        boolean isDone = false;
+        if (isInterruptible) {
+            begin();
         }
-        byte[] chunk = new byte[Math.min(total, CHUNK)];
-        while (source.hasRemaining()) {
-            int count = Math.min(source.remaining(), CHUNK);
-            source.get(chunk, 0, count);
-            writable().write(chunk, 0, count);
+        try {
+            int count = buffer.remaining();
+            if (reading) {
+                count = open.read(BufferPlace.holder(buffer), BufferPlace.offset(buffer), count);
+            } else {
+                open.write(BufferPlace.holder(buffer), BufferPlace.offset(buffer), count);
+            }
+            isDone = true;
+            return BufferPlace.advance(buffer, count);
+        } finally {
+            end(isDone);
         }
-        return total;
     }
 
     public synchronized long read(ByteBuffer[] targets, int start, int count) throws IOException {
@@ -128,7 +123,9 @@ public final class OpenChannel extends FileChannel {
         try {
             return reading ? read(buffer) : write(buffer);
         } finally {
-            file.seek(saved);
+            if (file.isOpen()) {
+                file.seek(saved);
+            }
         }
     }
 
@@ -154,21 +151,24 @@ public final class OpenChannel extends FileChannel {
         open().sync();
     }
 
+    /** Stops where a target that does not block has no more room. */
     public long transferTo(long position, long count, WritableByteChannel target) throws IOException {
-        ByteBuffer chunk = ByteBuffer.allocate((int) Math.min(count, CHUNK));
+        ByteBuffer chunk = Staging.take(0);
         long moved = 0;
-        while (moved < count && read(chunk.clear().limit((int) Math.min(count - moved, CHUNK)), position + moved) > 0) {
+        while (moved < count && !chunk.hasRemaining() && read(chunk.clear().limit((int) Math.min(count - moved, Staging.SIZE)), position + moved) > 0) {
             moved += target.write(chunk.flip());
         }
+        Staging.give(chunk);
         return moved;
     }
 
     public long transferFrom(ReadableByteChannel source, long position, long count) throws IOException {
-        ByteBuffer chunk = ByteBuffer.allocate((int) Math.min(count, CHUNK));
+        ByteBuffer chunk = Staging.take(0);
         long moved = 0;
-        while (moved < count && source.read(chunk.clear().limit((int) Math.min(count - moved, CHUNK))) > 0) {
+        while (moved < count && source.read(chunk.clear().limit((int) Math.min(count - moved, Staging.SIZE))) > 0) {
             moved += write(chunk.flip(), position + moved);
         }
+        Staging.give(chunk);
         return moved;
     }
 

@@ -1,68 +1,25 @@
-//! The VM's system calls, most of them on a guest's behalf, and the table of the files that it has open.
+//! The VM's system calls, most of them on a guest's behalf.
+
+mod descriptors;
+#[cfg(target_os = "linux")]
+pub(crate) mod events;
+#[cfg(target_os = "linux")]
+pub(crate) mod hosts;
+#[cfg(target_os = "linux")]
+pub(crate) mod sockets;
 
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::sync::Arc;
+use std::os::fd::AsFd;
 
 use nix::unistd::{User, geteuid};
-use parking_lot::Mutex;
 use rustix::fs::{self, Access, AtFlags, FileType, Mode, OFlags, SeekFrom, Timespec, Timestamps};
 use rustix::io::retry_on_intr;
 pub(crate) use rustix::io::{Errno, Result};
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
+pub(crate) use descriptors::{File, Files, Kind, READABLE, WRITABLE};
+
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
-
-/// A guest's file numbers. They are not the host's, so it can reach only what it opened itself.
-pub(crate) struct Files(Mutex<Vec<Option<File>>>);
-
-impl Default for Files {
-    fn default() -> Files {
-        let standard = [rustix::stdio::stdin(), rustix::stdio::stdout(), rustix::stdio::stderr()];
-        Files(Mutex::new(standard.map(|stream| Some(File::Standard(stream))).into()))
-    }
-}
-
-impl Files {
-    const STANDARD_COUNT: usize = 3;
-
-    /// Gives the lowest free number that is not a standard stream's.
-    pub(crate) fn add(&self, file: File) -> usize {
-        let mut table = self.0.lock();
-        let free = (Files::STANDARD_COUNT..table.len()).find(|&number| table[number].is_none());
-        let number = free.unwrap_or_else(|| {
-            table.push(None);
-            table.len() - 1
-        });
-        table[number] = Some(file);
-        number
-    }
-
-    pub(crate) fn get(&self, number: i32) -> Result<File> {
-        self.0.lock().get(number as usize).and_then(Option::clone).ok_or(Errno::BADF)
-    }
-
-    pub(crate) fn remove(&self, number: i32) -> Result<File> {
-        self.0.lock().get_mut(number as usize).and_then(Option::take).ok_or(Errno::BADF)
-    }
-}
-
-/// Shared, so that a file that one thread closes stays open until another's call on it is over.
-#[derive(Clone)]
-pub(crate) enum File {
-    /// The host goes on using it after the guest has closed it.
-    Standard(BorrowedFd<'static>),
-    Opened(Arc<OwnedFd>),
-}
-
-impl AsFd for File {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        match self {
-            File::Standard(stream) => *stream,
-            File::Opened(file) => file.as_fd(),
-        }
-    }
-}
 
 impl File {
     /// `flags` are those of the built-in `file_open`.
@@ -83,27 +40,36 @@ impl File {
             extras.into_iter().filter(|&(flag, _)| has(flag)).map(|(_, extra)| extra).collect();
         let mode = permissions(if has(64) { 0o600 } else { 0o666 });
         let file = retry_on_intr(|| fs::open(path, access | extras | OFlags::CLOEXEC, mode))?;
-        if FileType::from_raw_mode(fs::fstat(&file)?.st_mode).is_dir() {
-            return Err(Errno::ISDIR);
-        }
+        let kind = match FileType::from_raw_mode(fs::fstat(&file)?.st_mode) {
+            FileType::Directory => return Err(Errno::ISDIR),
+            FileType::Fifo => Kind::Pipe,
+            FileType::CharacterDevice => Kind::Device,
+            _ => Kind::Stored,
+        };
         // Writing to /proc/self/mem would get round the verifier.
         #[cfg(target_os = "linux")]
         if has(2) && fs::fstatfs(&file)?.f_type == fs::PROC_SUPER_MAGIC {
             return Err(Errno::ACCESS);
         }
-        Ok(File::Opened(Arc::new(file)))
+        File::new(file, kind)
     }
 
-    pub(crate) fn read(&self, most: usize) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(most).map_err(|_| Errno::NOMEM)?;
-        retry_on_intr(|| rustix::io::read(self, rustix::buffer::spare_capacity(&mut bytes)))?;
-        Ok(bytes)
+    /// Gives `AGAIN` where it would have to wait for another party.
+    pub(crate) fn read_some(&self, bytes: &mut [u8]) -> Result<usize> {
+        if self.kind() == Kind::Device && self.wait(READABLE, 0)? == 0 {
+            return Err(Errno::AGAIN);
+        }
+        retry_on_intr(|| rustix::io::read(self, &mut *bytes))
+    }
+
+    /// The same, but that it waits for a device.
+    pub(crate) fn write_some(&self, bytes: &[u8]) -> Result<usize> {
+        retry_on_intr(|| rustix::io::write(self, bytes))
     }
 
     pub(crate) fn write_all(&self, mut bytes: &[u8]) -> Result<()> {
         while !bytes.is_empty() {
-            bytes = &bytes[retry_on_intr(|| rustix::io::write(self, bytes))?..];
+            bytes = &bytes[self.when_ready(WRITABLE, || self.write_some(bytes))?..];
         }
         Ok(())
     }
@@ -133,13 +99,13 @@ impl File {
     }
 
     pub(crate) fn open_directory(path: &str) -> Result<File> {
-        Ok(File::Opened(Arc::new(fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?)))
+        File::new(fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())?, Kind::Stored)
     }
 
     /// The end for reading, and the one for writing.
     pub(crate) fn pipe() -> Result<[File; 2]> {
         let (reader, writer) = io::pipe().map_err(errno)?;
-        Ok([reader.into(), writer.into()].map(|end| File::Opened(Arc::new(end))))
+        Ok([File::new(reader.into(), Kind::Pipe)?, File::new(writer.into(), Kind::Pipe)?])
     }
 
     pub(crate) fn identity(&self) -> Result<u64> {
@@ -188,6 +154,11 @@ fn permissions(mode: i32) -> Mode {
 
 fn errno(error: io::Error) -> Errno {
     Errno::from_io_error(&error).unwrap_or(Errno::INVAL)
+}
+
+/// The result of a C function that fails by giving -1.
+fn checked<T: TryInto<usize>>(result: T) -> Result<usize> {
+    result.try_into().map_err(|_| errno(io::Error::last_os_error()))
 }
 
 /// As the built-in `path_status` lists them.
@@ -305,7 +276,13 @@ pub(crate) fn start_child(
     let mut child = std::process::Command::new(words.next().unwrap_or_default());
     let variables = environment.split_terminator('\0').filter_map(|variable| variable.split_once('='));
     child.args(words).env_clear().envs(variables).current_dir(directory);
-    let [input, output, error] = streams.map(|file| file.as_fd().try_clone_to_owned().map_err(errno));
+    let [input, output, error] = streams.map(|file| {
+        // Programs expect their standard streams to wait.
+        if file.kind() == Kind::Pipe {
+            rustix::io::ioctl_fionbio(&file, false)?;
+        }
+        file.as_fd().try_clone_to_owned().map_err(errno)
+    });
     child.stdin(input?).stdout(output?).stderr(error?);
     // The VM's threads block the signals that end a program, and a child would inherit that.
     // SAFETY: setting the signal mask is safe between `fork` and `exec`, and allocates nothing.

@@ -1,0 +1,58 @@
+package vm.net;
+
+import java.io.File;
+import java.security.KeyStore;
+import vm.Alias;
+import vm.LoggingPatches.SystemLogger;
+import vm.Needs;
+import vm.Patch;
+import vm.Unsupported;
+
+/** What the JDK's HTTP and TLS look for in an installed JDK. */
+final class WebPatches {
+    private WebPatches() {}
+
+    @Patch("sun.security.ssl.TrustStoreManager$TrustStoreDescriptor")
+    private static final class Store {
+        @Alias String storeName;
+        @Alias File storeFile;
+    }
+
+    /** Where no store is given, the program trusts those that the JDK did when it was linked. */
+    @Patch("sun.security.ssl.TrustStoreManager$TrustAnchorManager")
+    static final class Anchors {
+        @Alias private static native KeyStore loadKeyStore$original(Store store) throws Exception;
+
+        private static KeyStore loadKeyStore(Store store) throws Exception {
+            if (store.storeFile != null || store.storeName.equals("NONE")) {
+                return loadKeyStore$original(store);
+            }
+            KeyStore anchors = KeyStore.getInstance(KeyStore.getDefaultType());
+            anchors.load(Object.class.getResourceAsStream("/lib/security/cacerts"), null);
+            return anchors;
+        }
+    }
+
+    @Patch("sun.net.www.protocol.http.NTLMAuthenticationProxy")
+    static final class Windows {
+        private static Windows tryLoadNTLMAuthentication() { return null; }
+    }
+
+    @Patch("sun.util.logging.PlatformLogger$Bridge")
+    private interface Bridge {
+        @Alias static Bridge convert(SystemLogger logger) { return null; }
+    }
+
+    /** Other parts of the JDK log only on paths where they fail, which is not worth linking all of logging for. */
+    @Patch("sun.util.logging.PlatformLogger")
+    static final class Log {
+        @Alias private Log(Bridge bridge) {}
+
+        public static Log getLogger(String name) {
+            if (!Needs.network()) {
+                throw Unsupported.missing("The JDK's own log (left out with HotSpot's own services)");
+            }
+            return new Log(Bridge.convert(System.getLogger(name)));
+        }
+    }
+}

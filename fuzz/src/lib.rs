@@ -17,6 +17,10 @@ const RUN_TIME: Duration = Duration::from_millis(40);
 /// How the names of the built-ins start that a fuzzed program may call. None of them touches the host,
 /// save for standard output, and none starts a thread.
 const HARMLESS: &[&str] = &[
+    "address_exchange",
+    "address_free",
+    "address_load",
+    "address_s",
     "allocated_bytes",
     "array_",
     "backtrace",

@@ -67,6 +67,8 @@ pub use ledger::threads::ThreadStack;
 #[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
 #[doc(hidden)]
 pub use malloc::interposer;
+#[doc(hidden)]
+pub use malloc::RawBlock;
 pub use malloc::{Tracking, is_sampling_requested, set_level};
 pub use mapping::Mapping;
 pub use os::page_size;

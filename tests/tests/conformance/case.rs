@@ -9,6 +9,7 @@
 //! | `stderr:` | text that must be there; one directive for each piece |
 //! | `refused: yes` | the program never starts |
 //! | `stress:` | allocations between collections in the stress run, or `no` |
+//! | `hotspot: no` | the program does what HotSpot leaves undefined, so it is not run there |
 //! | `uses:` | a file in `cases/support` to append to an assembly program |
 //! | `jdk:`, `classpath:` | the oldest JDK, and the libraries, of a Java program |
 

@@ -37,7 +37,9 @@ fn main() -> ExitCode {
             let name = format!("java{}::{}", jdk.version, case.name());
             trials.push(Trial::test(name, move || java_case(&case, &jdk, is_newest)));
         }
-        trials.push(Trial::test(format!("hotspot::{}", case.name()), move || on_hotspot(&case, &newest)));
+        if case.directive("hotspot") != Some("no") {
+            trials.push(Trial::test(format!("hotspot::{}", case.name()), move || on_hotspot(&case, &newest)));
+        }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

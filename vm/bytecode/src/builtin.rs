@@ -100,7 +100,7 @@ builtins! {
     AllocatedBytes allocated_bytes() -> long = "Bytes of heap that this thread has ever allocated.";
 
     BufferAllocate buffer_allocate(size: long) -> Buffer = "Zeroed native memory under the tag Other, released by `buffer_free` or when the buffer is collected.";
-    BufferFree buffer_free(buffer: Buffer) = "Releases it now. Its size is 0 from then on.";
+    BufferFree buffer_free(buffer: Buffer) = "Frees it now. Its size is 0 from then on.";
     BufferSize buffer_size(buffer: Buffer) -> long = "Its size in bytes.";
     BufferLoad buffer_load(buffer: Buffer, offset: long, width: int) -> long = "Reads 1 to 8 bytes, little-endian and zero-extended.";
     BufferStore buffer_store(buffer: Buffer, offset: long, width: int, value: long) = "Writes the low 1 to 8 bytes of a value.";
@@ -181,7 +181,7 @@ builtins! {
 
     BytesLoad bytes_load(bytes: [byte], index: int, width: int) -> long = "Reads 1 to 8 bytes, little-endian and zero-extended.";
     BytesStore bytes_store(bytes: [byte], index: int, width: int, value: long) = "Writes the low 1 to 8 bytes of a value.";
-    MemoryCopy memory_copy(source: Object, from: long, target: Object, to: long, size: long, width: int) = "Copies between ranges that may overlap, reversing each group of `width` bytes: 1, 2, 4 or 8. Every `memory_` built-in takes buffers or arrays of any primitive, and counts in bytes.";
+    MemoryCopy memory_copy(source: Object, from: long, target: Object, to: long, size: long, width: int) = "Copies between ranges that may overlap, reversing each group of `width` bytes: 1, 2, 4 or 8. Every `memory_` built-in takes buffers or arrays of any primitive, and counts in bytes; after a null, the offset is an address.";
     MemoryFill memory_fill(target: Object, to: long, size: long, width: int, value: long) = "Repeats the low 1, 2, 4 or 8 bytes of a value over a range.";
     MemoryMismatch memory_mismatch(left: Object, left_start: long, right: Object, right_start: long, size: long) -> long = "How far into two ranges the bytes first differ; -1 if they do not.";
     Crc32c crc32c(sum: int, bytes: [byte], start: int, count: int) -> int = "Continues Castagnoli's CRC-32, which starts at 0, over a range.";
@@ -224,6 +224,17 @@ builtins! {
     HostAddresses host_addresses(name: String) -> String = "The addresses of a host in hexadecimal, each followed by a newline; or else the resolver's words, with none.";
     HostName host_name(address: [byte]) -> String = "The name of the host in a `sockaddr`; null if it has none.";
     HostInterfaces host_interfaces() -> String = "A line for each address of this host: its interface's name, index and flags, and then the address, mask and broadcast address in hexadecimal or as `-`. Null on failure.";
+    AddressAllocate address_allocate(size: long) -> long = "The address of zeroed native memory under the tag Other, which stays until `address_free`. Addresses are not the host's: an access that is not within one live block throws `IndexOutOfBoundsException`.";
+    AddressFree address_free(address: long) = "Frees such a block, or throws `IllegalArgumentException` if none starts there.";
+    AddressSize address_size(address: long) -> long = "The size of the block that starts there.";
+    AddressLoad address_load(address: long, width: int) -> long = "Reads 1 to 8 bytes, little-endian and zero-extended.";
+    AddressStore address_store(address: long, width: int, value: long) = "Writes the low 1 to 8 bytes of a value.";
+    AddressExchange address_exchange(address: long, width: int, expected: long, value: long) -> long = "Atomically replaces an aligned word of 1, 2, 4 or 8 bytes if it holds what is expected, and gives what it held.";
+    BufferAddress buffer_address(buffer: Buffer) -> long = "The address of its first byte, which is good until it is freed or collected.";
+    FileMap file_map(file: int, position: long, size: long, mode: int) -> Buffer = "Maps part of a file for reading (mode 0), writing (1) or private writing (2), under the tag Mapped Files. The buffer has size 0, and its address leads to the bytes; touching one that the file has lost throws `InternalError`. Fails with `OutOfMemoryError`, or `IllegalArgumentException` in the system's words.";
+    MappingForce mapping_force(address: long, size: long) -> int = "Waits until a range of a mapped file is on its device. Gives 0 or a negated `errno`.";
+    MappingLoad mapping_load(address: long, size: long) = "Brings such a range into memory.";
+    MappingIsLoaded mapping_is_loaded(address: long, size: long) -> boolean = "Whether all of it is there.";
 }
 
 #[expect(clippy::derivable_impls, reason = "the enum comes from the table")]

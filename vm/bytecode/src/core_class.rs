@@ -56,6 +56,7 @@ core_classes! {
     VirtualMachineError in "java.lang": Error,
     OutOfMemoryError in "java.lang": VirtualMachineError,
     StackOverflowError in "java.lang": VirtualMachineError,
+    InternalError in "java.lang": VirtualMachineError,
 }
 
 /// A type in a core class's field or a built-in's signature, where class ids are not yet known.

@@ -1,9 +1,7 @@
 //! Built-ins for native buffers.
 
-use gc::Bytes;
-
 use super::call::checked_range;
-use super::memory::{load_word, store_word, word_width};
+use super::memory::{load_word, size_at, store_word, word_width};
 use super::{Call, Outcome, give};
 use crate::runtime::{self, Data, Object, Throw};
 use bytecode::CoreClass;
@@ -24,19 +22,19 @@ fn part<'c>(call: &'c Call, count: i32) -> Result<Data<'c>, Throw> {
 }
 
 pub(super) fn allocate(call: &mut Call) -> Outcome {
-    let size = call.long(0);
-    let size =
-        usize::try_from(size).map_err(|_| Throw::illegal_argument(format!("size {size} is negative")))?;
-    give(runtime::buffers::new_buffer(call.thread, Bytes(size))?)
+    let size = size_at(call, 0)?;
+    give(runtime::buffers::new_buffer(call.thread, size)?)
 }
 
 pub(super) fn free(call: &mut Call) -> Outcome {
-    if !buffer(call)?.is_empty() {
-        let object = call.object(0)?.reference();
-        // SAFETY: the argument is current, and a buffer.
-        unsafe { runtime::buffers::free_buffer(call.thread, object) };
-    }
+    let object = call.object(0)?.reference();
+    // SAFETY: the argument is current, and the verifier has seen that it is a buffer.
+    unsafe { runtime::buffers::free_buffer(call.thread, object) };
     give(())
+}
+
+pub(super) fn address(call: &Call) -> Outcome {
+    give(call.optional(0).and_then(Object::buffer_address).ok_or_else(Throw::null)?.0 as i64)
 }
 
 pub(super) fn size(call: &Call) -> Outcome {
@@ -44,11 +42,12 @@ pub(super) fn size(call: &Call) -> Outcome {
 }
 
 pub(super) fn load(call: &Call) -> Outcome {
-    load_word(part(call, word_width(call)?)?)
+    give(load_word(part(call, word_width(call, 2)?)?))
 }
 
 pub(super) fn store(call: &Call) -> Outcome {
-    store_word(part(call, word_width(call)?)?, call.long(3))
+    store_word(part(call, word_width(call, 2)?)?, call.long(3));
+    give(())
 }
 
 pub(super) fn transfer(call: &Call, copy: fn(Data, Data)) -> Outcome {

@@ -1,5 +1,6 @@
 //! What each built-in does. Their signatures and meanings are in [`bytecode::Builtin`].
 
+mod addresses;
 mod arrays;
 mod buffers;
 mod call;
@@ -290,6 +291,17 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::HostAddresses => on_linux!(network::host_addresses),
         B::HostName => on_linux!(network::host_name),
         B::HostInterfaces => on_linux!(|call| network::describe(call, hosts::interfaces)),
+        B::AddressAllocate => Full(addresses::allocate),
+        B::AddressFree => Full(addresses::free),
+        B::AddressSize => Leaf(addresses::size),
+        B::AddressLoad => Leaf(addresses::load),
+        B::AddressStore => Leaf(addresses::store),
+        B::AddressExchange => Leaf(addresses::exchange),
+        B::BufferAddress => Leaf(buffers::address),
+        B::FileMap => Full(addresses::map),
+        B::MappingForce => Full(addresses::force),
+        B::MappingLoad => Full(addresses::page_in),
+        B::MappingIsLoaded => Full(addresses::is_loaded),
     }
 }
 

@@ -9,6 +9,7 @@ use nmt::Tag;
 use super::call::checked_range;
 use super::files::give_int;
 use super::{Call, Outcome, memory};
+use crate::runtime::faults::guarded;
 #[cfg(target_os = "linux")]
 use crate::runtime::os::sockets::{Socket, Transfer};
 use crate::runtime::os::{self, File, READABLE};
@@ -71,7 +72,9 @@ fn read_with(call: &mut Call, place: Place, read: impl Fn(&File, &mut [u8], usiz
     in_chunks(call, place(call)?.len(), |call, file, Range { start, .. }, stage| {
         let count = call.thread.block(Status::Running, || read(file, stage, start))?;
         if let Ok(count) = count {
-            place(call)?.part(start..start + count).write(&stage[..count]);
+            let target = place(call)?.part(start..start + count);
+            // SAFETY: the two are equally long, and the work owns nothing.
+            unsafe { guarded(|| target.write(&stage[..count])) }?;
         }
         Ok(count)
     })
@@ -79,7 +82,9 @@ fn read_with(call: &mut Call, place: Place, read: impl Fn(&File, &mut [u8], usiz
 
 fn write_with(call: &mut Call, place: Place, mut write: impl FnMut(&File, &[u8], usize) -> os::Result<usize>) -> Result<os::Result<usize>, Throw> {
     in_chunks(call, place(call)?.len(), |call, file, range, stage| {
-        place(call)?.part(range.clone()).read(stage);
+        let source = place(call)?.part(range.clone());
+        // SAFETY: the two are equally long, and the work owns nothing.
+        unsafe { guarded(|| source.read(stage)) }?;
         call.thread.block(Status::Running, || write(file, stage, range.start))
     })
 }

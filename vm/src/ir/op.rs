@@ -236,6 +236,7 @@ impl Effects {
             B::CountAscii | B::ArrayMismatch | B::ArrayNew | B::Clone | B::BufferLoad | B::BufferStore => {
                 Effects::THROWS
             }
+            B::AddressLoad | B::AddressStore | B::AddressSize | B::BufferAddress => Effects::THROWS,
             B::ArrayCopy | B::Widen | B::Narrow => Effects { writes: Writes::Elements, ..Effects::THROWS },
             B::ReverseBytes | B::MultiplyHigh | B::FmaFloat => Effects::PURE,
             B::BytesLoad | B::MemoryMismatch | B::Crc32 | B::Crc32c | B::Adler32 => Effects::THROWS,

@@ -16,6 +16,7 @@ use crate::runtime::Thread;
 pub(super) const REGISTER_ARGUMENTS: usize = 6;
 
 pub(super) const NATIVE_LIMIT: i32 = offset_of!(Thread, native_limit) as i32;
+pub(super) const HAS_FAULTED: i32 = offset_of!(Thread, has_faulted) as i32;
 
 pub(super) const fn in_mutator(offset: usize) -> i32 {
     (offset_of!(Thread, mutator) + offset) as i32

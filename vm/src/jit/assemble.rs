@@ -1,9 +1,11 @@
 //! Has Cranelift select instructions and allocate registers, and fills in the addresses that it leaves open.
 
+use std::ops::Range;
+
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{
-    ExtFuncData, ExternalName, FuncRef, Function, Signature, StackSlot, UserExternalName,
+    ExtFuncData, ExternalName, FuncRef, Function, Signature, StackSlot, TrapCode, UserExternalName,
 };
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
@@ -44,6 +46,8 @@ pub(super) struct Assembled {
     relocations: Vec<(usize, Symbol, i64)>,
     /// The return address of each call that was given a source location, with that. In ascending order.
     pub calls: Vec<(u32, usize)>,
+    /// The instructions that may fault.
+    pub accesses: Vec<Range<usize>>,
     pub frame_size: u32,
     /// Of the function's one stack slot, from the frame pointer.
     pub slots_offset: i32,
@@ -94,16 +98,44 @@ impl Assembler {
             (location.start < call.ret_addr && !location.loc.is_default())
                 .then(|| (call.ret_addr, location.loc.bits() as usize))
         });
+        let traps = buffer.traps().iter().filter(|trap| trap.code == TrapCode::HEAP_OUT_OF_BOUNDS);
+        let accesses = traps.map(|trap| {
+            let start = trap.offset as usize;
+            Some(start..start + length_of_move(&buffer.data()[start..])?)
+        });
         let layout = buffer.frame_layout().ok_or("there is no frame")?;
         Ok(Assembled {
             bytes: buffer.data().to_vec(),
             relocations: relocations.collect::<Option<_>>().ok_or("the processor lacks an instruction")?,
             calls: calls.collect(),
+            accesses: accesses.collect::<Option<_>>().ok_or("an access that may fault is no plain move")?,
             frame_size: layout.frame_to_fp_offset,
             slots_offset: layout.stackslots[StackSlot::from_u32(0)].offset as i32
                 - layout.frame_to_fp_offset as i32,
         })
     }
+}
+
+/// Of the instruction that `code` begins with, if it moves an integer to or from memory.
+fn length_of_move(code: &[u8]) -> Option<usize> {
+    let is_short = *code.first()? == 0x66;
+    let prefixes = usize::from(is_short) + usize::from(code.get(usize::from(is_short))? & 0xf0 == 0x40);
+    let (opcode, immediate) = match code.get(prefixes..)? {
+        [0x88..=0x8b, ..] => (1, 0),
+        [0x0f, 0xb6 | 0xb7, ..] => (2, 0),
+        [0xc6, ..] => (1, 1),
+        [0xc7, ..] => (1, if is_short { 2 } else { 4 }),
+        _ => return None,
+    };
+    let operand = code.get(prefixes + opcode..)?;
+    let (mode, has_index) = (operand.first()? >> 6, operand[0] & 7 == 4);
+    let displacement = match (mode, operand.get(usize::from(has_index))? & 7) {
+        (0, 5) | (2, _) => 4,
+        (0, _) => 0,
+        (1, _) => 1,
+        _ => return None,
+    };
+    Some(prefixes + opcode + 1 + usize::from(has_index) + displacement + immediate)
 }
 
 impl Assembled {
@@ -121,5 +153,28 @@ impl Assembled {
             }
         }
         bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::length_of_move;
+
+    #[test]
+    fn measures_each_form_of_move() {
+        let moves: [&[u8]; 8] = [
+            &[0x8b, 0x07],                                  // mov eax, [rdi]
+            &[0x4b, 0x8b, 0x04, 0x08],                      // mov rax, [r8 + r9]
+            &[0x49, 0x0f, 0xb6, 0x45, 0x00],                // movzx rax, byte [r13]
+            &[0x66, 0x41, 0x89, 0x4c, 0x05, 0x00],          // mov [r13 + rax], cx
+            &[0x40, 0x88, 0xb7, 0, 1, 0, 0],                // mov [rdi + 256], sil
+            &[0xc6, 0x04, 0x24, 7],                         // mov byte [rsp], 7
+            &[0x66, 0xc7, 0x00, 7, 0],                      // mov word [rax], 7
+            &[0x48, 0xc7, 0x04, 0x05, 1, 0, 0, 0, 7, 0, 0, 0], // mov qword [rax * 1 + 1], 7
+        ];
+        for code in moves {
+            assert_eq!(length_of_move(&[code, &[0x90; 8]].concat()), Some(code.len()), "{code:x?}");
+        }
+        assert_eq!(length_of_move(&[0x48, 0x03, 0x07]), None, "add rax, [rdi]");
     }
 }

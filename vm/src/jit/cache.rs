@@ -16,6 +16,7 @@ use super::slow_paths::SlowPath;
 use super::stubs::Stubs;
 use crate::ir::Graph;
 use crate::runtime::code::{Entry, Form, Site, Translation};
+use crate::runtime::faults::FaultingAccesses;
 use crate::runtime::{Ip, State};
 
 const CALL: u8 = 0xe8;
@@ -31,6 +32,7 @@ pub(super) struct MachineCodeCache {
     pub stubs: Stubs,
     pub start: Ip,
     links: Box<Links>,
+    accesses: Mutex<FaultingAccesses>,
     memory: Mutex<ExecutableMemory>,
 }
 
@@ -40,7 +42,7 @@ impl MachineCodeCache {
         let mut memory = ExecutableMemory::reserve(size).map_err(|error| error.to_string())?;
         let stubs = Stubs::install(&assembler, &mut memory, &links)?;
         let start = Ip::new(NonNull::new(memory.address(Stubs::ADAPTER)).ok_or("the cache has no address")?);
-        Ok(MachineCodeCache { assembler, stubs, start, links, memory: Mutex::new(memory) })
+        Ok(MachineCodeCache { assembler, stubs, start, links, accesses: Mutex::default(), memory: Mutex::new(memory) })
     }
 
     pub(super) fn address(&self, offset: CodeOffset) -> Ip {
@@ -77,6 +79,10 @@ impl MachineCodeCache {
                 .0
                 .write()
                 .extend(calls.clone().filter_map(|(end, call)| Some((address(end), call.link.clone()?))));
+            for access in &code.accesses {
+                // SAFETY: only an access to an address may fault, and the code generator tests the flag after each.
+                unsafe { self.accesses.lock().add(address(access.start as u32)..address(access.end as u32)) };
+            }
             let sites = calls.filter_map(|(end, call)| {
                 call.site.map(|(source, map)| Site {
                     offset: end - 1,

@@ -16,7 +16,9 @@ const TOTAL_SIZE_LIMIT: usize = 64 << 20;
 pub(crate) struct Offset(pub u32);
 
 // A buffer's native state comes before its declared fields, where no instruction can name it.
-pub(crate) const BUFFER_ADDRESS: Offset = Offset(FIELDS_OFFSET as u32);
+pub(crate) const BUFFER_START: Offset = Offset(FIELDS_OFFSET as u32);
+/// What the guest knows as its address.
+pub(crate) const BUFFER_ADDRESS: Offset = Offset(BUFFER_START.0 + 8);
 pub(crate) const BUFFER_SIZE: Offset = Offset(BUFFER_ADDRESS.0 + 8);
 
 #[derive(Clone, Copy, Debug)]

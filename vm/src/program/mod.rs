@@ -12,7 +12,7 @@ use bytecode::{
     ClassId, CoreClass, FieldId, FormatError, Hierarchy, INITIALIZER, MethodId, Module, PackedCode,
     VerifyError,
 };
-pub(crate) use layout::{BUFFER_ADDRESS, BUFFER_SIZE, Layout, Offset, Storage, width_of};
+pub(crate) use layout::{BUFFER_ADDRESS, BUFFER_SIZE, BUFFER_START, Layout, Offset, Storage, width_of};
 pub(crate) use selection::{Selection, SelectionError};
 pub(crate) use types::{TypeId, Types};
 

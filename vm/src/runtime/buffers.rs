@@ -1,89 +1,243 @@
-//! Native buffers: memory under the tag Other, owned by a heap object.
+//! Native memory: blocks under the tag Other, and mapped files.
 //!
-//! A buffer is only released with the world stopped, so a thread that is using one never sees it go.
+//! Each has an [`Address`]. A `Buffer` is a heap object that owns one, which is freed when the object dies.
+//! Memory is only released with the world stopped, so a running thread that is using some never sees it go. A
+//! thread that blocks must [`pin`] it first.
 
+use std::ptr::NonNull;
 use std::sync::atomic::{Ordering, fence};
 
 use bytecode::CoreClass;
 use gc::raw::Ref;
 use gc::{Bytes, Cause};
+use nmt::{RawBlock, Tag};
 
 use super::allocation::allocate;
 use super::budget::{self, Purpose};
+use super::faults;
+use super::file_mapping::{FileMapping, MapMode, Pages};
 use super::object::{Data, Object};
-use super::tables::buffers::{Block, Table};
+use super::os::{self, Errno, File};
+use super::signal::Status;
+use super::tables::addresses::Address;
+use super::tables::buffers::{Block, Books, Buffers, Freed, Pile};
 use super::thread::Thread;
 use super::throw::Throw;
-use crate::program::{BUFFER_ADDRESS, BUFFER_SIZE};
+use crate::program::{BUFFER_ADDRESS, BUFFER_SIZE, BUFFER_START};
 
-/// Dead buffers hardly fill the heap, so they prompt collections of their own, from this total up.
+/// Dead buffers prompt collections from this total up, and dead mappings from this number.
 const FIRST_COLLECTION: usize = 64 << 20;
+const FIRST_MAPPING_COLLECTION: usize = 1024;
 
 impl<'t> Object<'t> {
-    /// The bytes of a `Buffer`.
+    /// The bytes of a `Buffer`. One that owns a mapping has none but through its address.
     pub(crate) fn buffer(self) -> Option<Data<'t>> {
         // SAFETY: a buffer has these words, which describe its block until the world is next stopped.
         self.is_a(CoreClass::Buffer).then(|| unsafe {
             let size = self.load::<u64>(BUFFER_SIZE) as usize;
             fence(Ordering::Acquire);
-            let start = std::ptr::with_exposed_provenance_mut(self.load::<u64>(BUFFER_ADDRESS) as usize);
+            let start = std::ptr::with_exposed_provenance_mut(self.load::<u64>(BUFFER_START) as usize);
             if size == 0 { Data::default() } else { Data::new(start, size) }
         })
     }
+
+    pub(crate) fn buffer_address(self) -> Option<Address> {
+        // SAFETY: a buffer has this word.
+        let stored = self.is_a(CoreClass::Buffer).then(|| unsafe { self.load::<u64>(BUFFER_ADDRESS) })?;
+        Some(if stored == 0 { Address::EMPTY } else { Address(stored) })
+    }
+}
+
+/// `size` bytes at an address. They may be a file's, so touch them only inside [`faults::guarded`].
+#[inline(always)]
+pub(crate) fn bytes_at<'t>(thread: &'t Thread, address: Address, size: i64) -> Result<Data<'t>, Throw> {
+    match thread.state().buffers.addresses.rest(address) {
+        // SAFETY: the block stays until the world is stopped, which it cannot be while the thread is borrowed.
+        Some(rest) if size as u64 <= rest.len() as u64 => Ok(unsafe { Data::new(rest.as_ptr().cast(), size as usize) }),
+        _ if size == 0 => Ok(Data::default()),
+        _ => Err(out_of_bounds(thread, address, size)),
+    }
+}
+
+#[cold]
+fn out_of_bounds(thread: &Thread, address: Address, size: i64) -> Throw {
+    let offset = address.0 - address.block().0;
+    let message = match thread.state().buffers.addresses.rest(address.block()) {
+        Some(block) => {
+            format!("Range [{offset}, {offset} + {size}) out of bounds for a native block of {} bytes", block.len())
+        }
+        None => format!("Address {:#x} is in no native block: it was freed or never allocated", address.0),
+    };
+    Throw::new(CoreClass::IndexOutOfBoundsException, message)
+}
+
+/// Native bytes that stay in place while their thread blocks, even if their block is freed or its owner dies.
+pub(crate) struct Pinned<'s> {
+    buffers: &'s Buffers,
+    address: Address,
+    bytes: NonNull<[u8]>,
+}
+
+/// What a system call must hold while it reads or writes `size` bytes at an address.
+pub(crate) fn pin<'s>(thread: &Thread<'s>, address: Address, size: i64) -> Result<Pinned<'s>, Throw> {
+    let data = bytes_at(thread, address, size)?;
+    let (buffers, start) = (&thread.state().buffers, NonNull::from(data.atomics()).cast());
+    buffers.pin(address);
+    Ok(Pinned { buffers, address, bytes: NonNull::slice_from_raw_parts(start, data.len()) })
+}
+
+impl Pinned<'_> {
+    /// For the system, which answers `EFAULT` where a file has been cut short. Other threads may be changing them.
+    pub(crate) fn bytes(&self) -> NonNull<[u8]> {
+        self.bytes
+    }
+
+    /// `None` unless they are some bytes of a mapped file.
+    pub(crate) fn pages(&self) -> Option<Pages> {
+        (!self.bytes.is_empty() && self.buffers.is_mapped(self.address)).then(|| Pages::around(self.bytes))
+    }
+}
+
+impl Drop for Pinned<'_> {
+    fn drop(&mut self) {
+        self.buffers.unpin(self.address);
+    }
+}
+
+/// A block that stays until it is freed.
+pub(crate) fn new_block(thread: &mut Thread, size: Bytes) -> Result<Address, Throw> {
+    if size.0 == 0 {
+        return Ok(Address::EMPTY);
+    }
+    let block = zeroed(thread, size)?;
+    // SAFETY: there is no owner.
+    unsafe { add(thread, block, Ref::NULL) }.map(|(address, _)| address)
 }
 
 pub(crate) fn new_buffer(thread: &mut Thread, Bytes(size): Bytes) -> Result<Ref, Throw> {
-    let state = thread.state();
-    let mut leave = budget::ask(thread, Purpose::Buffer, size)?;
+    if size == 0 {
+        return allocate(thread, thread.state().program.core_type(CoreClass::Buffer), None);
+    }
     reserve_buffer_memory(thread, size)?;
-    let made = allocate(thread, state.program.core_type(CoreClass::Buffer), None).and_then(|owner| {
-        if size > 0 {
-            let block = thread.guest_frame().scope(|| Block::zeroed(size));
-            // SAFETY: the block has this size.
-            block.iter().for_each(|block| unsafe { leave.touch(block.start.as_ptr(), size) });
-            adopt(
-                thread,
-                owner,
-                block.ok_or_else(|| Throw::out_of_memory(format!("Unable to allocate {size} bytes")))?,
-            );
-        }
-        Ok(owner)
-    });
-    made.inspect_err(|_| state.buffers.0.lock().total -= size)
+    let made = zeroed(thread, Bytes(size)).and_then(|block| new_owner(thread, block, 0));
+    made.inspect_err(|_| thread.state().buffers.books.lock().buffer_bytes.amount -= size)
 }
 
-fn adopt(thread: &Thread, owner: Ref, block: Block) {
-    let address = block.start.expose_provenance().get();
-    // SAFETY: the only caller has just allocated the owner, as a buffer.
-    unsafe {
-        thread.object(owner).inspect(|owner| {
-            owner.store::<u64>(BUFFER_ADDRESS, address as u64);
-            fence(Ordering::Release);
-            owner.store::<u64>(BUFFER_SIZE, block.layout.size() as u64);
-        });
+/// A `Buffer` whose address is that of the file's byte at `position`.
+pub(crate) fn new_mapping(
+    thread: &mut Thread,
+    file: &File,
+    position: u64,
+    Bytes(size): Bytes,
+    mode: MapMode,
+) -> Result<os::Result<Ref>, Throw> {
+    let before = position % nmt::page_size() as u64;
+    if before.saturating_add(size as u64) >= Address::SPAN {
+        return Ok(Err(Errno::NOMEM));
     }
-    thread.state().buffers.0.lock().blocks.insert(address, (owner, block));
+    faults::start_handling();
+    let site = thread.guest_frame();
+    let map = |thread: &mut Thread| {
+        let map = || FileMapping::new(file, position - before, before as usize + size, mode);
+        thread.block(Status::Running, || site.scope(map))
+    };
+    let books = &thread.state().buffers.books;
+    let Pile { amount, collect_above } = books.lock().mappings;
+    let mut mapped =
+        if amount < collect_above.max(FIRST_MAPPING_COLLECTION) { map(thread)? } else { Err(Errno::NOMEM) };
+    if matches!(mapped, Err(Errno::NOMEM)) {
+        thread.mutator.collect(Cause::AllocationFailure);
+        books.lock().mappings.note_collection();
+        mapped = map(thread)?;
+    }
+    match mapped {
+        Ok(mapping) => new_owner(thread, Block::Mapped(Tag::INTERNAL.scope(|| Box::new(mapping))), before).map(Ok),
+        Err(errno) => Ok(Err(errno)),
+    }
+}
+
+fn zeroed(thread: &mut Thread, Bytes(size): Bytes) -> Result<Block, Throw> {
+    if size as u64 >= Address::SPAN {
+        let limit = Address::SPAN >> 30;
+        return Err(Throw::out_of_memory(format!("Unable to allocate {size} bytes: a block must be under {limit} GiB")));
+    }
+    let mut leave = budget::ask(thread, Purpose::Buffer, size)?;
+    let site = thread.guest_frame();
+    let attempt = || site.scope(|| Tag::OTHER.scope(|| nmt::fallible(|| RawBlock::zeroed(size))));
+    let block = attempt().or_else(|| {
+        release_retired(thread);
+        attempt()
+    });
+    let block = Block::Allocated(block.ok_or_else(|| Throw::out_of_memory(format!("Unable to allocate {size} bytes")))?);
+    // SAFETY: the block has this size.
+    unsafe { leave.touch(block.bytes().as_ptr().cast(), size) };
+    Ok(block)
+}
+
+/// The buffer's address is `offset` bytes into the block.
+fn new_owner(thread: &mut Thread, block: Block, offset: u64) -> Result<Ref, Throw> {
+    let bytes = matches!(block, Block::Allocated(_)).then(|| block.bytes());
+    let owner = allocate(thread, thread.state().program.core_type(CoreClass::Buffer), None)?;
+    // SAFETY: the owner has just been allocated, as a buffer, and `add` gives where it is now.
+    unsafe {
+        let (address, owner) = add(thread, block, owner)?;
+        let buffer = thread.object(owner).expect("it is not null");
+        buffer.store::<u64>(BUFFER_ADDRESS, address.0 + offset);
+        if let Some(bytes) = bytes {
+            buffer.store::<u64>(BUFFER_START, bytes.expose_provenance().get() as u64);
+            fence(Ordering::Release);
+            buffer.store::<u64>(BUFFER_SIZE, bytes.len() as u64);
+        }
+        Ok(owner)
+    }
+}
+
+/// Gives the block's address, and where its owner is afterwards.
+///
+/// # Safety
+/// `owner` is null or current.
+unsafe fn add(thread: &mut Thread, mut block: Block, mut owner: Ref) -> Result<(Address, Ref), Throw> {
+    let buffers = &thread.state().buffers;
+    loop {
+        match buffers.add(block, owner) {
+            Ok(address) => return Ok((address, owner)),
+            Err(refused) => block = refused,
+        }
+        let make_room = |thread: &mut Thread| {
+            thread.mutator.stop_the_world(|world| (buffers.take_retired(world), buffers.make_room(world))).1
+        };
+        // SAFETY: the owner is null or current, on entry and after each round.
+        let (has_room, moved) = unsafe { thread.keeping(owner, make_room) };
+        if !has_room {
+            return Err(Throw::out_of_memory("Unable to allocate another native block"));
+        }
+        owner = moved;
+    }
 }
 
 /// Collects first if buffers have piled up: young objects, and then everything.
 fn reserve_buffer_memory(thread: &mut Thread, size: usize) -> Result<(), Throw> {
     let state = thread.state();
-    let buffers = &state.buffers;
     let limit = state.options.max_buffer_memory.unwrap_or(thread.mutator.heap().max_size()).0;
-    let threshold = |table: &Table| table.collect_above.max(FIRST_COLLECTION).min(limit);
-    if buffers.reserve(size, threshold) {
+    let threshold = |books: &Books| books.buffer_bytes.collect_above.max(FIRST_COLLECTION).min(limit);
+    let reserve = |bound: &dyn Fn(&Books) -> usize| {
+        let mut books = state.buffers.books.lock();
+        let total = books.buffer_bytes.amount.checked_add(size).filter(|&total| total <= bound(&books));
+        total.inspect(|&total| books.buffer_bytes.amount = total).is_some()
+    };
+    if reserve(&threshold) {
         return Ok(());
     }
     thread.mutator.stop_the_world(|world| {
         world.collect_young(Cause::AllocationFailure);
-        if buffers.reserve(size, |table| threshold(table) / 2) {
+        if reserve(&|books| threshold(books) / 2) {
             return Ok(());
         }
         world.collect(Cause::AllocationFailure);
-        let is_reserved = buffers.reserve(size, |_| limit);
-        let mut table = buffers.0.lock();
-        table.collect_above = table.total.saturating_mul(2);
-        let allocated = table.total;
+        let is_reserved = reserve(&|_| limit);
+        let pile = &mut state.buffers.books.lock().buffer_bytes;
+        pile.note_collection();
+        let allocated = pile.amount;
         is_reserved.then_some(()).ok_or_else(|| {
             Throw::out_of_memory(format!(
                 "Cannot reserve {size} bytes of direct buffer memory (allocated: {allocated}, limit: {limit})"
@@ -92,25 +246,44 @@ fn reserve_buffer_memory(thread: &mut Thread, size: usize) -> Result<(), Throw> 
     })
 }
 
+fn release_retired(thread: &mut Thread) {
+    let buffers = &thread.state().buffers;
+    drop(thread.mutator.stop_the_world(|world| buffers.take_retired(world)));
+}
+
+/// The size of the block that begins at an address.
+pub(crate) fn block_size(thread: &Thread, address: Address) -> Result<Bytes, Throw> {
+    let block = thread.state().buffers.addresses.rest(address).filter(|_| address == address.block());
+    let size = block.map(NonNull::len).or((address == Address::EMPTY).then_some(0));
+    size.map(Bytes).ok_or_else(|| no_block(address))
+}
+
+fn no_block(Address(address): Address) -> Throw {
+    Throw::illegal_argument(format!("No allocated block starts at address {address:#x}"))
+}
+
+/// For a block from [`new_block`].
+pub(crate) fn free_block(thread: &mut Thread, address: Address) -> Result<(), Throw> {
+    match thread.state().buffers.free(address, Ref::NULL) {
+        Some(Freed::NeedsStop) => release_retired(thread),
+        None if address != Address::EMPTY => return Err(no_block(address)),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Does nothing the second time.
+///
 /// # Safety
 /// `buffer` is a current reference to a `Buffer`.
 pub(crate) unsafe fn free_buffer(thread: &mut Thread, buffer: Ref) {
-    let (state, record, heap) = (thread.state(), thread.record(), thread.mutator.base());
-    thread.roots_mut().subject = buffer;
-    let released = thread.mutator.stop_the_world(|_| {
-        // SAFETY: the world is stopped, and the root is a buffer, which has these words.
-        let address = unsafe {
-            let buffer = Object::new(&state.program, heap, record.stopped_roots().subject)?;
-            let address = buffer.load::<u64>(BUFFER_ADDRESS);
-            buffer.store::<u64>(BUFFER_SIZE, 0);
-            buffer.store::<u64>(BUFFER_ADDRESS, 0);
-            address
-        };
-        let mut table = state.buffers.0.lock();
-        let (_, block) = table.blocks.remove(&(address as usize))?;
-        table.total -= block.layout.size();
-        Some(block)
-    });
-    drop(released);
-    thread.roots_mut().subject = Ref::NULL;
+    // SAFETY: it is a current buffer, which has these words.
+    let address = unsafe {
+        let buffer = thread.object(buffer).expect("it is not null");
+        buffer.store::<u64>(BUFFER_SIZE, 0);
+        Address(buffer.load::<u64>(BUFFER_ADDRESS))
+    };
+    if thread.state().buffers.free(address.block(), buffer) == Some(Freed::NeedsStop) {
+        release_retired(thread);
+    }
 }

@@ -105,6 +105,7 @@ impl StackSizes {
             stack_ration: None,
             running_initializers: 0,
             handover: None,
+            has_faulted: false,
             arguments: [0; _],
             record,
             vm,

@@ -12,6 +12,8 @@ pub(crate) mod carriers;
 pub(crate) mod cleared;
 pub(crate) mod code;
 pub(crate) mod exception;
+pub(crate) mod faults;
+mod file_mapping;
 mod frame;
 pub(crate) mod initialization;
 pub(crate) mod life;
@@ -40,6 +42,7 @@ mod throw;
 mod uncaught;
 mod waiting;
 
+pub(crate) use file_mapping::{MapMode, Pages};
 pub(crate) use frame::{Frame, Ip, Link, Position, Word};
 pub(crate) use object::{Data, Object, Text};
 pub use options::{CollectorOptions, CompilerOptions, Options};
@@ -49,6 +52,9 @@ pub(crate) use shared::Shared;
 pub(crate) use signal::{Deadline, Flags, Status};
 pub(crate) use state::{AsOf, State, StateRoots};
 pub(crate) use stored::{Stored, compare_exchange, with_stored};
+pub(crate) use tables::addresses::Address;
+#[cfg(jit)]
+pub(crate) use tables::addresses::{AddressEntry, Addresses};
 pub(crate) use tables::budget::Budget;
 pub(crate) use tables::strings::Literal;
 pub(crate) use thread::{BackEnds, Compiler, CompilerStatistics, Ending, Observer, Thread, Vm};

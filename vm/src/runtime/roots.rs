@@ -28,7 +28,7 @@ pub(crate) struct Roots {
     pub exception: Ref,
     /// The monitors that the thread owns, in the order it entered them.
     pub locks: Vec<HeldLock>,
-    /// The monitor that it is blocked or waiting on, or the buffer that it is freeing.
+    /// The monitor that it is blocked or waiting on.
     pub subject: Ref,
     /// What `thread_local_set` keeps.
     pub local: Ref,

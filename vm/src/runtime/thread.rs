@@ -130,6 +130,8 @@ pub(crate) struct Thread<'s> {
     pub(super) running_initializers: u32,
     /// Only a virtual thread has one.
     pub(super) handover: Option<NonNull<Handover>>,
+    /// Compiled code's last access to native memory was skipped, because it faulted.
+    pub has_faulted: bool,
     /// Values on their way into or out of a back end. They are no roots, so no safepoint may come between.
     pub arguments: [u64; limits::ARGUMENTS],
 }

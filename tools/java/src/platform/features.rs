@@ -21,7 +21,6 @@ pub enum Feature {
     Serialization,
     /// Initialisers outside the JDK that can fail.
     Initializers,
-    MappedFiles,
     /// The JDK's security providers.
     Cryptography,
     /// Sockets, or anything that opens them.
@@ -70,7 +69,6 @@ pub const QUESTIONS: &[(&str, Feature)] = &[
     ("tls", Feature::Tls),
     ("virtualThreads", Feature::VirtualThreads),
     ("proxies", Proxies),
-    ("mappedFiles", Feature::MappedFiles),
 ];
 
 const SOCKETS: &[Feature] = &[Feature::Network, DateFormats];
@@ -115,7 +113,6 @@ pub const CALL_SIGNS: &[(&str, &[&str], &[Feature])] = &[
     ),
     ("java/lang/Class", &["Resource"], &[Resources]),
     ("java/lang/FailedInitializer", &[""], &[Feature::Initializers]),
-    ("java/nio/channels/FileChannel", &["map"], &[Feature::MappedFiles]),
     ("javax/crypto/", &["getInstance"], &[Feature::Cryptography]),
     ("java/security/Security", &["Provider", "Algorithms"], &[Feature::Cryptography]),
     ("java/security/Key", &["getInstance"], &[Feature::Cryptography]),

@@ -1,72 +1,226 @@
-//! The blocks of native memory that buffers own.
+//! Who owns each block of native memory, and when it can be released.
+//!
+//! Freeing a block closes its address at once. Its memory is *retired*: a thread that had already looked the address
+//! up may still touch it, so it is released at the next stop of the world, in which no thread is between the two.
 
-use std::alloc::{self, Layout};
+use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
-use gc::raw::Ref;
-use nmt::Tag;
+use gc::raw::{Ref, World};
+use nmt::{RawBlock, Tag};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::addresses::{Address, Addresses};
+use crate::runtime::file_mapping::FileMapping;
 use crate::runtime::roots::Visit;
 
-pub(in crate::runtime) struct Block {
-    pub(in crate::runtime) start: NonNull<u8>,
-    pub(in crate::runtime) layout: Layout,
-}
+/// Retired memory is worth a stop once there is this much.
+const RETIRED_LIMIT: usize = 4 << 20;
+/// About what a block takes beyond its size while it is retired.
+const RETIRED_OVERHEAD: usize = 64;
 
-// SAFETY: it owns plain bytes.
-unsafe impl Send for Block {}
+pub(in crate::runtime) enum Block {
+    Allocated(RawBlock),
+    Mapped(Box<FileMapping>),
+}
 
 impl Block {
-    pub(in crate::runtime) fn zeroed(size: usize) -> Option<Block> {
-        let layout = Layout::from_size_align(size, 8).ok().filter(|_| size > 0)?;
-        // SAFETY: the size is not zero.
-        NonNull::new(Tag::OTHER.scope(|| nmt::fallible(|| unsafe { alloc::alloc_zeroed(layout) })))
-            .map(|start| Block { start, layout })
-    }
-}
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        // SAFETY: it was allocated with this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
-    }
-}
-
-#[derive(Default)]
-pub(in crate::runtime) struct Table {
-    /// By address, each block with its owner, which is held weakly.
-    pub(in crate::runtime) blocks: FxHashMap<usize, (Ref, Block)>,
-    /// Of the blocks, and of those about to be allocated.
-    pub(in crate::runtime) total: usize,
-    pub(in crate::runtime) collect_above: usize,
-}
-
-#[derive(Default)]
-pub(crate) struct Buffers(pub(in crate::runtime) Mutex<Table>);
-
-impl Buffers {
-    pub(crate) fn sweep(&self, visit: Visit) {
-        let Table { blocks, total, .. } = &mut *self.0.lock();
-        blocks.retain(|_, (owner, block)| {
-            visit(owner);
-            *total -= if owner.is_null() { block.layout.size() } else { 0 };
-            !owner.is_null()
-        });
-        if blocks.len() < blocks.capacity() / 8 {
-            Tag::INTERNAL.scope(|| blocks.shrink_to_fit());
+    pub(in crate::runtime) fn bytes(&self) -> NonNull<[u8]> {
+        match self {
+            Block::Allocated(block) => block.bytes(),
+            Block::Mapped(mapping) => mapping.bytes(),
         }
     }
+}
 
-    pub(crate) fn bytes(&self) -> usize {
-        self.0.lock().total
+/// A block that goes when a heap object does.
+struct Owned {
+    /// Held weakly.
+    owner: Ref,
+    mapping: Option<Box<FileMapping>>,
+}
+
+/// What dead owners hardly fill the heap with, so that it must prompt collections of its own.
+#[derive(Clone, Copy, Default)]
+pub(in crate::runtime) struct Pile {
+    pub amount: usize,
+    pub collect_above: usize,
+}
+
+impl Pile {
+    /// After a full collection: the next can wait until what is left has doubled.
+    pub(in crate::runtime) fn note_collection(&mut self) {
+        self.collect_above = self.amount.saturating_mul(2);
+    }
+}
+
+#[derive(Default)]
+pub(in crate::runtime) struct Books {
+    owned: FxHashMap<Address, Owned>,
+    /// Bytes in the allocated blocks that have an owner, and in those that are about to.
+    pub buffer_bytes: Pile,
+    /// How many mappings there are.
+    pub mappings: Pile,
+    /// Bytes in the blocks that have no owner.
+    loose_bytes: usize,
+    retired: Vec<(Address, Block)>,
+    retired_weight: usize,
+    /// How many system calls are using each of these blocks.
+    pins: FxHashMap<Address, usize>,
+}
+
+/// An allocated block that is open is owned by its entry in `addresses`, so a small one takes nothing more.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    pub addresses: Addresses,
+    /// Also gives the turn to change `addresses`.
+    pub(in crate::runtime) books: Mutex<Books>,
+}
+
+/// What is left to do after freeing a block.
+#[must_use]
+#[derive(PartialEq, Eq)]
+pub(in crate::runtime) enum Freed {
+    Done,
+    NeedsStop,
+}
+
+impl Buffers {
+    /// Gives the block back if there is no entry for it until [`Buffers::make_room`]. A mapping must have an owner.
+    pub(in crate::runtime) fn add(&self, block: Block, owner: Ref) -> Result<Address, Block> {
+        let mut books = self.books.lock();
+        if self.addresses.is_full() {
+            return Err(block);
+        }
+        let (address, size) = (self.addresses.open(block.bytes()), block.bytes().len());
+        let mapping = match block {
+            Block::Allocated(block) => {
+                _ = ManuallyDrop::new(block);
+                None
+            }
+            Block::Mapped(mapping) => Some(mapping),
+        };
+        if owner.is_null() {
+            assert!(mapping.is_none());
+            books.loose_bytes += size;
+        } else {
+            books.mappings.amount += usize::from(mapping.is_some());
+            Tag::INTERNAL.scope(|| books.owned.insert(address, Owned { owner, mapping }));
+        }
+        Ok(address)
     }
 
-    /// Counts `size` more bytes, unless the total would pass the bound.
-    pub(in crate::runtime) fn reserve(&self, size: usize, bound: impl FnOnce(&Table) -> usize) -> bool {
-        let mut table = self.0.lock();
-        let total = table.total.checked_add(size).filter(|&total| total <= bound(&table));
-        total.inspect(|&total| table.total = total).is_some()
+    /// `None` unless a block of this owner, which may be null, begins at the address.
+    pub(in crate::runtime) fn free(&self, address: Address, owner: Ref) -> Option<Freed> {
+        let books = &mut *self.books.lock();
+        if books.owned.get(&address).map_or(Ref::NULL, |owned| owned.owner) != owner {
+            return None;
+        }
+        let owned = if owner.is_null() { None } else { books.owned.remove(&address) };
+        let mut block = self.close(books, address, owned)?;
+        books.retired_weight += match &mut block {
+            Block::Allocated(block) => {
+                block.set_tag(Tag::INTERNAL);
+                block.bytes().len() + RETIRED_OVERHEAD
+            }
+            // Whoever unmaps a file expects to be rid of it.
+            Block::Mapped(_) => RETIRED_LIMIT,
+        };
+        Tag::INTERNAL.scope(|| books.retired.push((address, block)));
+        Some(if books.retired_weight < RETIRED_LIMIT { Freed::Done } else { Freed::NeedsStop })
+    }
+
+    /// `owned` is what the books had for the address, and no longer have.
+    fn close(&self, books: &mut Books, address: Address, owned: Option<Owned>) -> Option<Block> {
+        let bytes = self.addresses.close(address)?;
+        match owned {
+            Some(Owned { mapping: Some(mapping), .. }) => {
+                books.mappings.amount -= 1;
+                return Some(Block::Mapped(mapping));
+            }
+            Some(_) => books.buffer_bytes.amount -= bytes.len(),
+            None => books.loose_bytes -= bytes.len(),
+        }
+        // SAFETY: it is no mapping, so `add` forgot an allocated block with these bytes. An entry closes only once.
+        Some(Block::Allocated(unsafe { RawBlock::from_bytes(bytes) }))
+    }
+
+    /// The retired blocks that no system call is using, to be dropped once the world runs again.
+    pub(in crate::runtime) fn take_retired(&self, _: &mut World<'_>) -> Vec<(Address, Block)> {
+        self.take_unpinned(&mut self.books.lock())
+    }
+
+    /// The world must be stopped.
+    fn take_unpinned(&self, books: &mut Books) -> Vec<(Address, Block)> {
+        let mut taken = std::mem::take(&mut books.retired);
+        let pinned = taken.extract_if(.., |(address, _)| books.pins.contains_key(address));
+        books.retired = Tag::INTERNAL.scope(|| pinned.collect());
+        books.retired_weight = 0;
+        taken.iter().for_each(|&(address, _)| self.addresses.vacate(address));
+        taken
+    }
+
+    /// Follows [`Buffers::take_retired`]. Gives whether there is now an entry for another block.
+    pub(in crate::runtime) fn make_room(&self, world: &mut World<'_>) -> bool {
+        let _turn = self.books.lock();
+        self.addresses.wanted_count().inspect(|&count| self.addresses.grow(world, count));
+        !self.addresses.is_full()
+    }
+
+    /// For a collection: releases the blocks of dead owners, and the retired ones.
+    pub(crate) fn sweep(&self, visit: Visit) {
+        let books = &mut *self.books.lock();
+        let mut owned = std::mem::take(&mut books.owned);
+        let dead = owned.extract_if(|_, owned| {
+            visit(&mut owned.owner);
+            owned.owner.is_null()
+        });
+        for (address, owned) in dead {
+            let block = self.close(books, address, Some(owned)).expect("an owned block is open");
+            if books.pins.contains_key(&address) {
+                Tag::INTERNAL.scope(|| books.retired.push((address, block)));
+            } else {
+                self.addresses.vacate(address);
+            }
+        }
+        if owned.len() < owned.capacity() / 8 {
+            Tag::INTERNAL.scope(|| owned.shrink_to_fit());
+        }
+        books.owned = owned;
+        self.take_unpinned(books);
+    }
+
+    /// Of all allocated blocks that have not been freed.
+    pub(crate) fn bytes(&self) -> usize {
+        let books = self.books.lock();
+        books.buffer_bytes.amount + books.loose_bytes
+    }
+
+    pub(in crate::runtime) fn is_mapped(&self, address: Address) -> bool {
+        self.books.lock().owned.get(&address.block()).is_some_and(|owned| owned.mapping.is_some())
+    }
+
+    /// Keeps the block at an address from being released. The caller has been running since it looked that up.
+    pub(in crate::runtime) fn pin(&self, address: Address) {
+        Tag::INTERNAL.scope(|| *self.books.lock().pins.entry(address.block()).or_default() += 1);
+    }
+
+    pub(in crate::runtime) fn unpin(&self, address: Address) {
+        let pins = &mut self.books.lock().pins;
+        match pins.get_mut(&address.block()) {
+            Some(count @ 2..) => *count -= 1,
+            _ => _ = pins.remove(&address.block()),
+        }
+    }
+}
+
+impl Drop for Buffers {
+    fn drop(&mut self) {
+        let mut books = std::mem::take(self.books.get_mut());
+        for address in self.addresses.blocks() {
+            let owned = books.owned.remove(&address);
+            self.close(&mut books, address, owned);
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The parts of a runtime's state that all threads share. None of them knows of a running thread.
 
+pub(super) mod addresses;
 pub(super) mod budget;
 pub(super) mod buffers;
 pub(super) mod cleared;

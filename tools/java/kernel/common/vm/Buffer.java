@@ -1,6 +1,6 @@
 package vm;
 
-/** Native memory under the tag Other. Only {@link Builtins#bufferAllocate} makes one. */
+/** Owns a block of native memory or a mapping. Only built-ins make one. */
 public final class Buffer {
     private Buffer() {}
 }

@@ -57,9 +57,17 @@ public final class Builtins {
 
     public static native Buffer bufferAllocate(long size);
     public static native void bufferFree(Buffer buffer);
-    public static native long bufferSize(Buffer buffer);
-    public static native long bufferLoad(Buffer buffer, long offset, int width);
-    public static native void bufferStore(Buffer buffer, long offset, int width, long value);
+    public static native long bufferAddress(Buffer buffer);
+    public static native long addressAllocate(long size);
+    public static native void addressFree(long address);
+    public static native long addressSize(long address);
+    public static native long addressLoad(long address, int width);
+    public static native void addressStore(long address, int width, long value);
+    public static native long addressExchange(long address, int width, long expected, long value);
+    public static native Buffer fileMap(int file, long position, long size, int mode);
+    public static native int mappingForce(long address, long size);
+    public static native void mappingLoad(long address, long size);
+    public static native boolean mappingIsLoaded(long address, long size);
 
     public static native double sqrt(double value);
 

@@ -7,7 +7,6 @@ public final class Needs {
     public static native boolean members();
     public static native boolean initializers();
     public static native boolean proxies();
-    public static native boolean mappedFiles();
     public static native boolean allCharsets();
     public static native boolean cryptography();
     public static native boolean network();

@@ -1,8 +1,11 @@
 package java.nio;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.ref.Reference;
+import java.util.Objects;
 import vm.Alias;
 import vm.Builtins;
-import vm.Memory;
 import vm.Named;
 import vm.Patch;
 
@@ -11,27 +14,46 @@ public final class BufferPatches {
     private BufferPatches() {}
 
     /** Every slice and view inherits the attachment, which is what keeps the memory. */
-    public static ByteBuffer over(long address, int capacity, vm.Buffer memory) {
-        Direct buffer = new Direct(address, capacity, memory, null);
+    private static Direct over(vm.Buffer memory, int capacity) {
+        Direct buffer = new Direct(Builtins.bufferAddress(memory), capacity, memory, null);
         buffer.owned = memory;
-        return (ByteBuffer) (Object) buffer;
+        return buffer;
     }
 
-    public static MappedByteBuffer mapped(ByteBuffer fresh, boolean isReadOnly) {
-        ByteBuffer given = isReadOnly ? fresh.asReadOnlyBuffer() : fresh;
-        ((Direct) (Object) given).owned = ((Direct) (Object) fresh).owned;
+    public static MappedByteBuffer over(vm.Buffer memory, int capacity, boolean isReadOnly) {
+        ByteBuffer writable = (ByteBuffer) (Object) over(memory, capacity);
+        ByteBuffer given = isReadOnly ? writable.asReadOnlyBuffer() : writable;
+        ((Direct) (Object) given).owned = memory;
         return (MappedByteBuffer) given;
     }
 
+    /** The built-ins do nothing for a buffer that is no file's. */
     @Patch("java.nio.MappedByteBuffer")
     static final class Mapped {
         public MappedByteBuffer force(int start, int count) {
-            Memory.force(((Buffer) (Object) this).address);
-            return (MappedByteBuffer) (Object) this;
+            MappedByteBuffer buffer = (MappedByteBuffer) (Object) this;
+            int result = Builtins.mappingForce(buffer.address + Objects.checkFromIndexSize(start, count, buffer.capacity()), count);
+            if (result < 0) {
+                throw new UncheckedIOException(new IOException(Builtins.errorText(result)));
+            }
+            return buffer;
         }
 
         public MappedByteBuffer force() {
-            return force(0, 0);
+            return force(0, ((Buffer) (Object) this).capacity());
+        }
+
+        public MappedByteBuffer load() {
+            MappedByteBuffer buffer = (MappedByteBuffer) (Object) this;
+            Builtins.mappingLoad(buffer.address, buffer.capacity());
+            return buffer;
+        }
+
+        public boolean isLoaded() {
+            Buffer buffer = (Buffer) (Object) this;
+            boolean isLoaded = Builtins.mappingIsLoaded(buffer.address, buffer.capacity());
+            Reference.reachabilityFence(buffer);
+            return isLoaded;
         }
     }
 
@@ -54,8 +76,7 @@ public final class BufferPatches {
             if (capacity < 0) {
                 throw Buffer.createCapacityException(capacity);
             }
-            vm.Buffer memory = Builtins.bufferAllocate(capacity);
-            return over(Memory.addressOf(memory), capacity, memory);
+            return (ByteBuffer) (Object) over(Builtins.bufferAllocate(capacity), capacity);
         }
     }
 

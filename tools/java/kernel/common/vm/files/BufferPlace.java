@@ -10,7 +10,7 @@ public final class BufferPlace {
     private BufferPlace() {}
 
     public static Object holder(ByteBuffer buffer) {
-        return Memory.holder(((Fields) (Object) buffer).hb, ((Fields) (Object) buffer).address);
+        return ((Fields) (Object) buffer).hb;
     }
 
     public static long offset(ByteBuffer buffer) {

@@ -1,7 +1,6 @@
 package vm.files;
 
 import java.io.IOException;
-import java.nio.BufferPatches;
 import java.nio.ByteBuffer;
 import java.nio.MappedByteBuffer;
 import java.nio.channels.ClosedByInterruptException;
@@ -12,8 +11,6 @@ import java.nio.channels.NonReadableChannelException;
 import java.nio.channels.NonWritableChannelException;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
-import vm.Builtins;
-import vm.Memory;
 import vm.OpenFile;
 
 /** A channel to an open file. */
@@ -172,37 +169,8 @@ public final class OpenChannel extends FileChannel {
         return moved;
     }
 
-    /** A copy if the channel cannot write and there is room for one, since that is much faster to read. */
     public MappedByteBuffer map(MapMode mode, long position, long size) throws IOException {
-        if (position < 0 || size < 0 || size > Integer.MAX_VALUE) {
-            throw new IllegalArgumentException("Cannot map " + size + " bytes at position " + position);
-        }
-        if ((flags & OpenFile.READ) == 0) {
-            throw new NonReadableChannelException();
-        }
-        OpenFile mapped = mode == MapMode.READ_ONLY ? open() : writable();
-        if (position + size > size()) {
-            if ((flags & OpenFile.WRITE) == 0) {
-                throw new IOException("Channel not open for writing - cannot extend file to required size");
-            }
-            mapped.resize(position + size);
-        }
-        try {
-            if (mode == MapMode.PRIVATE || (flags & OpenFile.WRITE) == 0) {
-                ByteBuffer copy = ByteBuffer.allocateDirect((int) size);
-                for (int count = 0; count >= 0 && copy.hasRemaining(); ) {
-                    count = read(copy, position + copy.position());
-                }
-                return BufferPatches.mapped(copy.clear(), mode == MapMode.READ_ONLY);
-            }
-        } catch (OutOfMemoryError noRoom) {
-            if (mode == MapMode.PRIVATE) {
-                throw new IOException("Map failed", noRoom);
-            }
-        }
-        vm.Buffer anchor = Builtins.bufferAllocate(0);
-        ByteBuffer window = BufferPatches.over(Memory.addressOf(anchor, new FileWindow(mapped, position)), (int) size, anchor);
-        return BufferPatches.mapped(window, mode == MapMode.READ_ONLY);
+        return Mappings.map(open(), flags, mode, position, size);
     }
 
     public FileLock lock(long position, long size, boolean isShared) throws IOException {

@@ -2,6 +2,7 @@ package vm.lowering;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import vm.Builtins;
 import vm.Memory;
 
 /**
@@ -60,6 +61,9 @@ public final class Places {
         }
         if (base instanceof long[] longs && width == Long.BYTES) {
             return (long) LONGS.compareAndExchange(longs, (int) (offset / width), expected, value);
+        }
+        if (base == null && (offset & width - 1) == 0) {
+            return Builtins.addressExchange(offset, width, expected, value);
         }
         // No instruction covers the rest, which is atomic only against other exchanges.
         synchronized (Places.class) {

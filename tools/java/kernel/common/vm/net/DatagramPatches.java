@@ -49,7 +49,7 @@ final class DatagramPatches {
             byte[] address = new byte[Addresses.IP6_SIZE];
             int count;
             do {
-                count = Builtins.socketReceive(number(socket), Memory.holder(null, target), Memory.within(null, target), room, false, address);
+                count = Builtins.socketReceive(number(socket), null, target, room, false, address);
             } while (count == Errors.REFUSED && !isConnected);
             if (count >= 0) {
                 Memory.copy(address, Unsafe.ARRAY_BYTE_BASE_OFFSET, null, sender, address.length);
@@ -60,7 +60,7 @@ final class DatagramPatches {
         private static int send0(FileDescriptor socket, long source, int count, long receiver, int size) throws IOException {
             byte[] address = new byte[size];
             Memory.copy(null, receiver, address, Unsafe.ARRAY_BYTE_BASE_OFFSET, size);
-            return status(Builtins.socketSend(number(socket), Memory.holder(null, source), Memory.within(null, source), count, false, address));
+            return status(Builtins.socketSend(number(socket), null, source, count, false, address));
         }
 
         private static int status(int result) throws IOException {

@@ -46,7 +46,7 @@ final class SelectorPatches {
         static int ctl(int set, int change, int file, int events) { return -Builtins.eventsWatch(set, change, file, events); }
 
         static int wait(int set, long address, int most, int millis) throws IOException {
-            int count = Builtins.eventsWait(set, Memory.holder(null, address), Memory.within(null, address), most, millis);
+            int count = Builtins.eventsWait(set, null, address, most, millis);
             return count == Errors.INTERRUPTED ? IOStatus.INTERRUPTED : (int) OpenFile.checked(count);
         }
     }

@@ -2,9 +2,6 @@ package jdk.internal.misc;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Mirrors;
-import java.util.HashMap;
-import java.util.Map;
-import vm.Buffer;
 import vm.Builtins;
 import vm.Memory;
 import vm.Patch;
@@ -21,29 +18,6 @@ final class UnsafePatches {
         static final int PAGE_SIZE = 4096;
         static final boolean BIG_ENDIAN = false;
         static final boolean UNALIGNED_ACCESS = true;
-    }
-
-    /** Keeps each block from the collector until it is freed. */
-    private static final class Blocks {
-        private static final Map<Long, Buffer> LIVE = new HashMap<>();
-
-        static synchronized long allocate(long size) {
-            if (size >>> Integer.SIZE != 0) {
-                throw new OutOfMemoryError("Unable to allocate " + size + " bytes: a block must be under 4 GiB");
-            }
-            Buffer block = Builtins.bufferAllocate(size);
-            long address = Memory.addressOf(block);
-            LIVE.put(address, block);
-            return address;
-        }
-
-        static synchronized Buffer release(long address) {
-            Buffer block = LIVE.remove(address);
-            if (block == null) {
-                throw new IllegalArgumentException("No allocated block starts at this address");
-            }
-            return block;
-        }
     }
 
     @Patch("jdk.internal.misc.Unsafe")
@@ -84,19 +58,19 @@ final class UnsafePatches {
         private int arrayIndexScale0(Class<?> array) { return Places.widthOf(array.getComponentType()); }
 
         private long allocateMemory0(long size) {
-            return Blocks.allocate(size);
+            return Builtins.addressAllocate(size);
         }
 
         private long reallocateMemory0(long address, long size) {
-            long moved = Blocks.allocate(size);
-            Buffer block = Blocks.release(address);
-            Memory.copy(null, address, null, moved, Math.min(size, Builtins.bufferSize(block)));
-            Builtins.bufferFree(block);
+            long kept = Math.min(size, Builtins.addressSize(address));
+            long moved = Builtins.addressAllocate(size);
+            Memory.copy(null, address, null, moved, kept);
+            Builtins.addressFree(address);
             return moved;
         }
 
         private void freeMemory0(long address) {
-            Builtins.bufferFree(Blocks.release(address));
+            Builtins.addressFree(address);
         }
 
         private void setMemory0(Object base, long offset, long size, byte value) {

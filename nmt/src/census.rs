@@ -228,8 +228,6 @@ pub(crate) fn add_native_stacks(reservations: &mut Vec<Reservation>) -> u64 {
 }
 
 fn call_stack(site: SiteId, symbols: &Symbols) -> CallStack {
-    CallStack {
-        guest: site.guest().label().map(str::to_owned),
-        frames: symbols.frames(&site.frames(), stack::depth()),
-    }
+    let (guest, guest_context) = site.guest().label();
+    CallStack { guest, guest_context, frames: symbols.frames(&site.frames(), stack::depth()) }
 }

@@ -40,6 +40,9 @@ plain_data! {
         /// The embedder's frame, such as `Leak.grow(leak.vasm:12)`.
         #[cfg_attr(feature = "json", serde(skip_serializing_if = "Option::is_none"))]
         pub guest: Option<String>,
+        /// The further lines of its label, such as that frame's callers.
+        #[cfg_attr(feature = "json", serde(skip_serializing_if = "Vec::is_empty"))]
+        pub guest_context: Vec<String>,
         /// Positions in [`Profile::frames`], innermost first.
         pub frames: Vec<usize>,
         /// The one of `frames` that is the first in the program's own code, or else the nearest to that.
@@ -137,7 +140,7 @@ pub(crate) struct Builder {
     frame_positions: HashMap<Frame, usize>,
     /// Each with its bytes, blocks and samples, which are rounded only at the end.
     stacks: Vec<(SampledStack, [f64; 3])>,
-    stack_positions: HashMap<(String, Option<String>, Vec<usize>), usize>,
+    stack_positions: HashMap<(String, Vec<String>, Vec<usize>), usize>,
 }
 
 impl Builder {
@@ -151,7 +154,11 @@ impl Builder {
 
     /// Adds bytes, blocks and samples to a stack, whose own amounts are ignored.
     pub fn add(&mut self, stack: SampledStack, amounts: [f64; 3]) {
-        let key = (stack.tag.clone(), stack.guest.clone(), stack.frames.clone());
+        let key = (
+            stack.tag.clone(),
+            stack.guest.iter().chain(&stack.guest_context).cloned().collect(),
+            stack.frames.clone(),
+        );
         let position = *self.stack_positions.entry(key).or_insert_with(|| {
             self.stacks.push((stack, [0.0; 3]));
             self.stacks.len() - 1

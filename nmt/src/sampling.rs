@@ -54,10 +54,11 @@ impl Samples {
             let Sample { tag, guest, frames, .. } = alike[0];
             let (frames, site) = symbols.whole_stack(frames, own);
             let frames: Vec<usize> = frames.into_iter().map(|frame| builder.frame(frame)).collect();
-            let (tag, guest) = (tag.name().to_owned(), guest.label().map(str::to_owned));
+            let (tag, (guest, guest_context)) = (tag.name().to_owned(), guest.label());
             let stack = SampledStack {
                 tag,
                 guest,
+                guest_context,
                 site: site.map(|depth| frames[depth]),
                 frames,
                 ..SampledStack::default()

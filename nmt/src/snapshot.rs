@@ -107,6 +107,9 @@ plain_data! {
         /// The embedder's frame, such as `Leak.grow(leak.vasm:12)`.
         #[cfg_attr(feature = "json", serde(skip_serializing_if = "Option::is_none"))]
         pub guest: Option<String>,
+        /// The further lines of its label, such as that frame's callers.
+        #[cfg_attr(feature = "json", serde(skip_serializing_if = "Vec::is_empty"))]
+        pub guest_context: Vec<String>,
         /// Native frames, innermost first.
         pub frames: Vec<Frame>,
     }

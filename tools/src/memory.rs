@@ -57,6 +57,9 @@ struct ExplainArgs {
     /// Watch for this long, and give a verdict
     #[arg(short, long, value_name = "TIME", value_parser = parse_duration)]
     duration: Option<Duration>,
+    /// Never stop a `vm run` process to find what holds its objects and buffers
+    #[arg(long)]
+    no_pause: bool,
     /// Print JSON, in bytes
     #[arg(long)]
     json: bool,
@@ -163,9 +166,10 @@ struct PlotArgs {
 
 pub fn main(args: Args) -> Result<ExitCode> {
     match args.command {
-        Command::Explain(ExplainArgs { target, duration, json }) => {
-            explain::run(&target.unwrap_or(Target::OnlyVm), &explain::Options { duration, json })
-        }
+        Command::Explain(ExplainArgs { target, duration, no_pause, json }) => explain::run(
+            &target.unwrap_or(Target::OnlyVm),
+            &explain::Options { duration, json, may_pause: !no_pause },
+        ),
         Command::Show(ShowArgs { file, json, report, sites }) => {
             show::run(&file, &show::Options { json, report, sites })
         }

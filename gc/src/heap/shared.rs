@@ -37,6 +37,7 @@ pub(crate) struct Shared {
     pub(crate) stress: Option<NonZeroU32>,
     pub(crate) verify: bool,
     event_kinds: AtomicU32,
+    sample_interval: AtomicU64,
     pub(crate) attachments: AtomicU64,
     collector: Mutex<Collector>,
     pub(crate) registry: Mutex<Registry>,
@@ -75,6 +76,7 @@ impl Heap {
             stress: config.stress,
             verify: config.verify,
             event_kinds: AtomicU32::new(0),
+            sample_interval: AtomicU64::new(512 << 10),
             attachments: AtomicU64::new(0),
             collector: Mutex::new(collector),
             registry: Mutex::default(),
@@ -114,6 +116,19 @@ impl Heap {
     /// Switches these kinds of allocation event on and all others off, as [`Heap::set_events`] does.
     pub fn set_event_kinds(&self, kinds: impl IntoIterator<Item = EventKind>) {
         self.shared.event_kinds.store(EventKinds::of(kinds).0, Relaxed);
+    }
+
+    /// The mean distance between samples, in allocated bytes. At first it is 512 KB.
+    pub fn sample_interval(&self) -> Bytes {
+        Bytes(self.shared.sample_interval.load(Relaxed) as usize)
+    }
+
+    /// Changes that distance, to no less than 1 KB. Threads notice as they do with [`Heap::set_events`].
+    pub fn set_sample_interval(&self, interval: Bytes) {
+        // Every slow path reads this cache line, so it is written only for a change.
+        if interval != self.sample_interval() {
+            self.shared.sample_interval.store(interval.0.max(1 << 10) as u64, Relaxed);
+        }
     }
 }
 

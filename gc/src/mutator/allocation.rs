@@ -77,7 +77,8 @@ impl Mutator {
         }
         if wanted.contains(EventKind::Sample) {
             let allocated = self.local().tlab.allocated();
-            let weight = self.sampler.weigh(size, allocated, &mut self.random);
+            let interval = self.heap.sample_interval().0 as u64;
+            let weight = self.sampler.weigh(size, allocated, interval, &mut self.random);
             if weight != 0 {
                 self.record(AllocationEvent::Sample { shape, size: Bytes(size), weight: Bytes(weight) });
             }

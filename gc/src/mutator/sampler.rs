@@ -1,13 +1,9 @@
 //! Deciding which allocations stand for the rest.
 
-use crate::bytes::KB;
-
-/// The mean distance between samples, in allocated bytes.
-const SAMPLE_INTERVAL: u64 = 512 * KB as u64;
-
 /// Picks one byte at random from each interval of a thread's allocation. Every byte is equally likely, so no
 /// rhythm in the program can bias the result, and the weights' sum is within one interval of the truth.
 pub(crate) struct Sampler {
+    interval: u64,
     interval_start: u64,
     /// The position of the picked byte in the thread's allocation, or `OFF`.
     picked: u64,
@@ -17,7 +13,7 @@ impl Sampler {
     const OFF: u64 = u64::MAX;
 
     pub(crate) fn new() -> Sampler {
-        Sampler { interval_start: 0, picked: Self::OFF }
+        Sampler { interval: 0, interval_start: 0, picked: Self::OFF }
     }
 
     /// How many bytes the fast path may allocate without passing the picked one.
@@ -29,21 +25,32 @@ impl Sampler {
         self.picked = Self::OFF;
     }
 
-    /// The weight of an object of `size` bytes that brought the thread's total to `allocated`.
-    pub(crate) fn weigh(&mut self, size: usize, allocated: u64, random: &mut fastrand::Rng) -> usize {
+    /// The weight of an object of `size` bytes that brought the thread's total to `allocated`. A new
+    /// `interval` holds from the next object on.
+    pub(crate) fn weigh(
+        &mut self,
+        size: usize,
+        allocated: u64,
+        interval: u64,
+        random: &mut fastrand::Rng,
+    ) -> usize {
         if self.picked == Self::OFF {
+            self.interval = interval;
             self.pick(allocated - size as u64, random);
         }
         let mut weight = 0;
         while self.picked < allocated {
-            weight += SAMPLE_INTERVAL as usize;
-            self.pick(self.interval_start + SAMPLE_INTERVAL, random);
+            weight += self.interval as usize;
+            self.pick(self.interval_start + self.interval, random);
+        }
+        if std::mem::replace(&mut self.interval, interval) != interval {
+            self.pick(allocated, random);
         }
         weight
     }
 
     fn pick(&mut self, interval_start: u64, random: &mut fastrand::Rng) {
         self.interval_start = interval_start;
-        self.picked = interval_start + random.u64(..SAMPLE_INTERVAL);
+        self.picked = interval_start + random.u64(..self.interval);
     }
 }

@@ -21,9 +21,10 @@ static LABELS: Lock<Labels> =
 impl GuestFrame {
     pub(crate) const NONE: GuestFrame = GuestFrame(0);
 
-    /// The frame with this label, which is added if it is new.
-    pub(super) fn intern(label: &str) -> GuestFrame {
-        let label = label.replace(char::is_control, "_");
+    /// The frame with a label of these lines, which is added if it is new.
+    pub(super) fn intern(lines: &[impl AsRef<str>]) -> GuestFrame {
+        let label =
+            Vec::from_iter(lines.iter().map(|line| line.as_ref().replace(char::is_control, "_"))).join("\n");
         let mut labels = LABELS.lock();
         labels.frames.get(label.as_str()).copied().unwrap_or_else(|| {
             let label = &*label.leak();
@@ -39,7 +40,15 @@ impl GuestFrame {
         self.0
     }
 
-    pub(crate) fn label(self) -> Option<&'static str> {
-        Some(LABELS.lock().by_frame[(self.0 as usize).checked_sub(1)?])
+    /// The lines of its label.
+    pub(crate) fn lines(self) -> impl Iterator<Item = &'static str> {
+        let label = (self.0 as usize).checked_sub(1).map(|index| LABELS.lock().by_frame[index]);
+        label.into_iter().flat_map(|label| label.split('\n'))
+    }
+
+    /// The first line, and the others.
+    pub(crate) fn label(self) -> (Option<String>, Vec<String>) {
+        let mut lines = self.lines().map(str::to_owned);
+        (lines.next(), lines.collect())
     }
 }

@@ -178,10 +178,15 @@ impl GuestFrame {
     /// The frame with this label, such as `Leak.grow(leak.vasm:12)`. Each distinct label is kept for
     /// the life of the process. This does nothing unless a frame [is wanted](GuestFrame::is_wanted).
     pub fn register(label: &str) -> GuestFrame {
+        GuestFrame::register_lines(&[label])
+    }
+
+    /// The same for a label of several lines: the place that matters most, and then such as its callers.
+    pub fn register_lines(lines: &[impl AsRef<str>]) -> GuestFrame {
         if !GuestFrame::is_wanted() {
             return GuestFrame::NONE;
         }
-        as_tracker(|| GuestFrame::intern(label))
+        as_tracker(|| GuestFrame::intern(lines))
     }
 
     /// Runs `work` with this as the thread's guest frame.

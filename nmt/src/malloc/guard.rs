@@ -272,7 +272,7 @@ fn log_site(site: SiteId) {
     scratch::run(|| {
         let frames = Symbols::of(site.frames()).frames(&site.frames(), stack::depth());
         os::log(format_args!("It was allocated from"));
-        site.guest().label().iter().for_each(|guest| os::log(format_args!("    [guest]{guest}")));
+        site.guest().lines().for_each(|guest| os::log(format_args!("    [guest]{guest}")));
         frames.iter().for_each(|frame| os::log(format_args!("    {frame}")));
     });
 }

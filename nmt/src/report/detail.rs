@@ -71,7 +71,7 @@ fn write_from(out: &mut Formatter<'_>, stack: &CallStack, indent: usize) -> fmt:
 }
 
 pub(super) fn write_stack(out: &mut Formatter<'_>, stack: &CallStack, indent: usize) -> fmt::Result {
-    if let Some(guest) = &stack.guest {
+    for guest in stack.guest.iter().chain(&stack.guest_context) {
         writeln!(out, "{:indent$}[guest]{guest}", "")?;
     }
     stack.frames.iter().try_for_each(|frame| writeln!(out, "{:indent$}{frame}", ""))

@@ -204,8 +204,11 @@ impl crate::profile::Profile {
         builder.profile.period = self.interval;
         builder.profile.comments = vec![builder.string("Amounts are estimates from samples.")];
         for stack in &self.stacks {
-            let whole =
-                CallStack { guest: stack.guest.clone(), frames: self.frames_of(stack).cloned().collect() };
+            let whole = CallStack {
+                guest: stack.guest.clone(),
+                frames: self.frames_of(stack).cloned().collect(),
+                ..CallStack::default()
+            };
             builder.sample(&stack.tag, "malloc", &whole, &[stack.estimated_blocks, stack.estimated_bytes]);
         }
         builder.finish()

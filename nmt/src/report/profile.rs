@@ -93,7 +93,11 @@ impl Text<'_> {
             stacks => writeln!(out, "{}, by {stacks} stacks; the largest:", title(site))?,
         }
         let stack = site.stacks[0];
-        stack.guest.iter().try_for_each(|guest| writeln!(out, "    [guest]{guest}"))?;
+        stack
+            .guest
+            .iter()
+            .chain(&stack.guest_context)
+            .try_for_each(|guest| writeln!(out, "    [guest]{guest}"))?;
         let own = stack.frames.iter().position(|frame| Some(*frame) == stack.site);
         for (depth, frame) in self.profile.frames_of(stack).enumerate() {
             writeln!(out, "  {} {}", if Some(depth) == own { '>' } else { ' ' }, place(frame))?;

@@ -255,8 +255,12 @@ fn compare_sites(reports: &[Report; 2]) -> Vec<Row> {
     let mut rows = BTreeMap::new();
     for (side, report) in reports.iter().enumerate() {
         for Site { tag, stack, reserved, committed, blocks } in report.sites() {
-            let key =
-                (tag, blocks.is_some(), &stack.guest, Vec::from_iter(stack.frames.iter().map(frame_key)));
+            let key = (
+                tag,
+                blocks.is_some(),
+                (&stack.guest, &stack.guest_context),
+                Vec::from_iter(stack.frames.iter().map(frame_key)),
+            );
             let row = rows.entry(key).or_insert_with(|| Row { tag: tag.to_owned(), ..Row::default() });
             row.stack = stack_lines(stack);
             row.add(side, reserved, committed);

@@ -23,11 +23,16 @@ const MIN_LOOKS: usize = 6;
 const MIN_INTERVAL: Duration = Duration::from_millis(100);
 /// A JVM names the frames of every thread's stack in its map, which for more threads takes too long.
 const MAX_THREADS_FOR_DETAIL: usize = 200;
+/// Between two walks of its heap a program runs this many times as long as one takes, but is walked at least so often.
+const RUN_PER_PAUSE: u32 = 30;
+const MIN_WALKS: u32 = 4;
 
 pub struct Options {
     /// How long to watch. Without it there is one look.
     pub duration: Option<Duration>,
     pub json: bool,
+    /// Whether this project's VM may be stopped for walks of its heap.
+    pub may_pause: bool,
 }
 
 #[derive(Serialize)]
@@ -68,14 +73,15 @@ pub fn run(target: &Target, options: &Options) -> Result<()> {
     let depth = if options.duration.is_some() { Depth::Series } else { Depth::Glance };
     let mut sampler = Sampler::new(target.find_one()?, depth, Patience::default());
     let mut history = History::default();
-    let mut first = sampler.take(extras(sampler.process(), depth, true))?;
+    let retention = options.may_pause && depth == Depth::Series;
+    let mut first = sampler.take(Extras { retention, ..extras(sampler.process(), depth, true) })?;
     if first.context.look.is_none() {
         // This time a failure is an error, and says why.
         first.context.look = Some(sampler.look(None)?);
     }
     history.add(first);
     if let Some(duration) = options.duration {
-        watch(&mut sampler, &mut history, started + duration, (duration / LOOKS).max(MIN_INTERVAL))?;
+        watch(&mut sampler, &mut history, started + duration, duration)?;
     }
     let run = history.as_run().context("no sample was taken")?;
     let mut out = BufWriter::new(io::stdout().lock());
@@ -92,18 +98,28 @@ fn extras(process: &Process, depth: Depth, is_at_an_end: bool) -> Extras {
         look: true,
         detail: scale.filter(|_| is_at_an_end && has_time()),
         profile: is_at_an_end && depth == Depth::Series,
+        retention: false,
     }
 }
 
-fn watch(sampler: &mut Sampler, history: &mut History, end: Instant, interval: Duration) -> Result<()> {
-    let mut due = Instant::now();
+fn watch(sampler: &mut Sampler, history: &mut History, end: Instant, duration: Duration) -> Result<()> {
+    let interval = (duration / LOOKS).max(MIN_INTERVAL);
+    let (mut due, mut walked) = (Instant::now(), Instant::now());
     for number in 2.. {
         due = (due + interval).max(Instant::now() + sampler.costs.look.min(interval)).min(end);
         let is_last = due == end && number >= MIN_LOOKS;
+        let rest = sampler
+            .costs
+            .retention
+            .map(|pause| pause.saturating_mul(RUN_PER_PAUSE).min(duration / MIN_WALKS));
+        let retention = rest.is_some_and(|rest| is_last || due >= walked + rest);
         let sample = match sampler.process().exits_within(due.saturating_duration_since(Instant::now())) {
             true => None,
-            false => Some(sampler.take(extras(sampler.process(), Depth::Series, is_last))),
+            false => {
+                Some(sampler.take(Extras { retention, ..extras(sampler.process(), Depth::Series, is_last) }))
+            }
         };
+        walked = if retention { Instant::now() } else { walked };
         match sample {
             Some(Ok(sample)) => history.add(sample),
             Some(Err(error)) if !sampler.process().exits_within(MIN_INTERVAL) => {

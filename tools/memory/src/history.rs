@@ -268,7 +268,7 @@ impl<'a> Run<'a> {
 }
 
 /// The last entry up to `since`, or else the first; and the last of all, if it is a later one.
-fn around<T: Copy>(entries: &[(f64, T)], since: f64) -> Option<[(f64, T); 2]> {
+pub fn around<T: Copy>(entries: &[(f64, T)], since: f64) -> Option<[(f64, T); 2]> {
     let (&last, earlier) = entries.split_last()?;
     let first = *earlier.iter().rfind(|&&(time, _)| time <= since).or(earlier.first())?;
     (first.0 < last.0).then_some([first, last])

@@ -118,6 +118,8 @@ const FLAGS: &[Flag] = &[
         "The calls of a method that are interpreted before it is compiled. By default 3000."),
     valued("BackEdgeThreshold", "<number>", |it, text| number(text, 0..=u32::MAX).map(|rounds| it.options.compiler.loop_threshold = rounds),
         "The same for the rounds of a loop. By default 20000."),
+    switch("TrackOrigins", |it, on| it.options.track_origins = on,
+        "Off, `GC.retention` and `VM.resources` cannot say which line made an object, a thread or a file."),
     switch("DoEscapeAnalysis", |it, on| it.options.compiler.escape_analysis = on,
         "Off, compiled code allocates every object, even one that never leaves its method."),
     switch("PrintCompilation", |it, on| it.options.compiler.print = on, "Prints a line for each compilation."),

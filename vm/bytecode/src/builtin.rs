@@ -203,6 +203,7 @@ builtins! {
 
     ThreadStartVirtual thread_start_virtual(task: Runnable, name: String) -> long = "As `thread_start`, for a daemon that runs on a carrier and gives it up whenever it waits for a time, a permit or a monitor.";
     ThreadBacktrace thread_backtrace(id: long) -> [int] = "As `backtrace`, for any thread; null once it has ended. It stops the world.";
+
     FileReadSome file_read_some(file: int, target: Object, to: long, count: int) -> int = "Reads into a buffer or an array of primitives, but gives `-EAGAIN` rather than wait for another process or thread.";
     FileWriteSome file_write_some(file: int, source: Object, from: long, count: int) -> int = "The same for writing, which gives how many bytes were taken. It does wait for a standard stream or a device.";
     FileAwait file_await(file: int, events: int, millis: int) -> int = "Waits until it can be read (1) or written (4), and gives the events as `poll` does. A negative time has no limit. Closing the file ends the wait with `-EBADF`, as it does any other.";
@@ -224,6 +225,7 @@ builtins! {
     HostAddresses host_addresses(name: String) -> String = "The addresses of a host in hexadecimal, each followed by a newline; or else the resolver's words, with none.";
     HostName host_name(address: [byte]) -> String = "The name of the host in a `sockaddr`; null if it has none.";
     HostInterfaces host_interfaces() -> String = "A line for each address of this host: its interface's name, index and flags, and then the address, mask and broadcast address in hexadecimal or as `-`. Null on failure.";
+
     AddressAllocate address_allocate(size: long) -> long = "The address of zeroed native memory under the tag Other, which stays until `address_free`. Addresses are not the host's: an access that is not within one live block throws `IndexOutOfBoundsException`.";
     AddressFree address_free(address: long) = "Frees such a block, or throws `IllegalArgumentException` if none starts there.";
     AddressSize address_size(address: long) -> long = "The size of the block that starts there.";
@@ -235,6 +237,8 @@ builtins! {
     MappingForce mapping_force(address: long, size: long) -> int = "Waits until a range of a mapped file is on its device. Gives 0 or a negated `errno`.";
     MappingLoad mapping_load(address: long, size: long) = "Brings such a range into memory.";
     MappingIsLoaded mapping_is_loaded(address: long, size: long) -> boolean = "Whether all of it is there.";
+
+    NoteSlice note_slice(slice: Object, memory: Object) = "Tells `GC.retention` that an object now stands for a slice of a pool's buffer or array; with null, that it has given its slice back.";
 }
 
 #[expect(clippy::derivable_impls, reason = "the enum comes from the table")]

@@ -37,10 +37,15 @@ pub struct Class {
     pub source: Name,
     /// Not the user's own code: an allocation site names the nearest caller that is.
     pub library: bool,
-    /// Means nothing to the VM. A program reads it back with the built-in `type_attributes`.
+    /// A program reads it back with the built-in `type_attributes`. The VM knows only [`Class::PLATFORM`].
     pub attributes: u32,
     pub fields: Vec<Field>,
     pub methods: Vec<Method>,
+}
+
+impl Class {
+    /// Among the attributes of a library class, says that it is the platform's: a site names it last.
+    pub const PLATFORM: u32 = 0x40;
 }
 
 /// Whether a reference field keeps its referent alive. An object has at most one that does not.

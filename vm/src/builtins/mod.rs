@@ -302,6 +302,10 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::MappingForce => Full(addresses::force),
         B::MappingLoad => Full(addresses::page_in),
         B::MappingIsLoaded => Full(addresses::is_loaded),
+        B::NoteSlice => Full(|call| {
+            call.thread.note_slice(call.object(0)?, call.optional(1));
+            give(())
+        }),
     }
 }
 

@@ -1,13 +1,17 @@
 //! A verified module with all that running it needs: type ids, object layouts and method selection.
 
+mod authors;
 mod bodies;
 mod layout;
 mod selection;
+mod slices;
 mod types;
 
 use nmt::Tag;
-use rustc_hash::FxHashSet;
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use authors::Author;
 use bytecode::{
     ClassId, CoreClass, FieldId, FormatError, Hierarchy, INITIALIZER, MethodId, Module, PackedCode,
     VerifyError,
@@ -56,6 +60,8 @@ pub struct Program {
     /// By class, the number of its first method.
     first_method: Vec<u32>,
     methods: Vec<MethodId>,
+    /// Of the classes that have been searched for one.
+    slice_fields: Mutex<FxHashMap<ClassId, Option<FieldId>>>,
 }
 
 impl Program {
@@ -90,6 +96,7 @@ impl Program {
             selection,
             first_method,
             methods,
+            slice_fields: Mutex::default(),
         })
     }
 

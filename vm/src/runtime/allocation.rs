@@ -68,6 +68,7 @@ fn ask_heap(thread: &mut Thread, ty: TypeId, length: Option<u32>) -> Result<Ref,
     };
     let events = Some(thread.mutator.take_events()).filter(|events| events.len() > 0);
     if let Some(events) = events.map(SmallVec::<[_; 3]>::from_iter) {
+        allocated.iter().for_each(|&object| thread.note_object(object, &events));
         thread.vm().observer.allocated(thread, &events);
     }
     allocated

@@ -162,7 +162,7 @@ fn zeroed(thread: &mut Thread, Bytes(size): Bytes) -> Result<Block, Throw> {
         return Err(Throw::out_of_memory(format!("Unable to allocate {size} bytes: a block must be under {limit} GiB")));
     }
     let mut leave = budget::ask(thread, Purpose::Buffer, size)?;
-    let site = thread.guest_frame();
+    let site = thread.guest_frame_of_block(size);
     let attempt = || site.scope(|| Tag::OTHER.scope(|| nmt::fallible(|| RawBlock::zeroed(size))));
     let block = attempt().or_else(|| {
         release_retired(thread);
@@ -187,6 +187,7 @@ fn new_owner(thread: &mut Thread, block: Block, offset: u64) -> Result<Ref, Thro
             buffer.store::<u64>(BUFFER_START, bytes.expose_provenance().get() as u64);
             fence(Ordering::Release);
             buffer.store::<u64>(BUFFER_SIZE, bytes.len() as u64);
+            thread.note_buffer(owner, bytes.len());
         }
         Ok(owner)
     }

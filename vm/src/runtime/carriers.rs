@@ -19,6 +19,7 @@ use super::roots::Roots;
 use super::schedule::{Chore, Scheduler, Turn, TurnEnding};
 use super::stack::{self, SharedStack};
 use super::stack_growth::ration_stacks;
+use super::tables::origins::Resource;
 use super::tables::stack_ration::THREAD_SHARE;
 use super::thread::{Handover, Thread, Vm};
 use super::throw::Throw;
@@ -62,6 +63,7 @@ pub(crate) unsafe fn start_virtual_thread(
         let record = threads.add(name, Kind::Virtual, Roots::of_task(task));
         let id = record.id;
         recount(thread.vm(), 0, OVERHEAD);
+        thread.note_started(id, thread.opening(Resource::VirtualThread));
         scheduler.make_ready(record, None);
         Ok(id)
     })

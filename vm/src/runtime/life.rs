@@ -20,6 +20,7 @@ use super::registry::Threads;
 use super::roots::Roots;
 use super::stack_growth::ration_stacks;
 use super::strings::new_string;
+use super::tables::origins::Resource;
 use super::thread::{Thread, Vm};
 use super::throw::Throw;
 use super::uncaught::describe_uncaught;
@@ -149,10 +150,12 @@ fn start(
 pub(crate) unsafe fn start_thread(thread: &Thread, plan: ThreadPlan, task: Ref) -> Result<ThreadId, Throw> {
     // SAFETY: the task is current, and no safepoint comes before it is made a root.
     unsafe { run_method(thread, task) }?;
-    thread
-        .guest_frame()
-        .scope(|| start(thread.vm, plan, Roots::of_task(task), run_task))
-        .map_err(cannot_start)
+    let opening = thread.opening(Resource::Thread);
+    let body = move |thread: &mut Thread| {
+        thread.note_started(thread.id(), opening);
+        run_task(thread)
+    };
+    thread.guest_frame().scope(|| start(thread.vm, plan, Roots::of_task(task), body)).map_err(cannot_start)
 }
 
 pub(super) fn cannot_start(error: io::Error) -> Throw {
@@ -221,5 +224,6 @@ fn end(thread: &mut Thread, outcome: Result<(), Throw>) {
         _ = thread.mutator.blocking(|| io::stderr().write_all(report.as_bytes()));
     }
     release_all_locks(thread);
+    thread.note_ended();
     thread.vm.observer.thread_ended(thread.record);
 }

@@ -44,6 +44,8 @@ pub struct Options {
     pub method_trace: Option<String>,
     /// How many threads share a collection.
     pub collector: CollectorOptions,
+    /// `-XX:+TrackOrigins`: notes the stacks that threads, files and samples of objects and buffers come from.
+    pub track_origins: bool,
     /// When code is compiled to machine code.
     pub compiler: CompilerOptions,
 }
@@ -134,6 +136,7 @@ impl Default for Options {
             flight_recordings: Vec::new(),
             method_trace: None,
             collector: CollectorOptions::default(),
+            track_origins: true,
             compiler: CompilerOptions::default(),
         }
     }

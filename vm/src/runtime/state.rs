@@ -24,6 +24,7 @@ use super::tables::cleared::Cleared;
 use super::tables::extensions::Extensions;
 use super::tables::initialization::Initialization;
 use super::tables::monitors::Monitors;
+use super::tables::origins::Origins;
 use super::tables::strings::Strings;
 use crate::ir::{Knowledge, Profiles, Span, Unit};
 use crate::program::Program;
@@ -45,6 +46,7 @@ pub(crate) struct State {
     pub files: Files,
     pub extensions: Extensions,
     pub cleared: Cleared,
+    pub origins: Origins,
     /// `OutOfMemoryError`s made in advance, since a full heap has no room for one. The first is never given
     /// away: it is thrown again and again, without a backtrace, when all else fails.
     pub spare_errors: Mutex<Vec<Ref>>,
@@ -66,6 +68,7 @@ impl State {
             files: Files::default(),
             extensions: Default::default(),
             cleared: Cleared::default(),
+            origins: Origins::default(),
             spare_errors: Mutex::default(),
             profiles: Profiles::default(),
             program,
@@ -162,6 +165,7 @@ unsafe impl Embedder for StateRoots {
         self.0.strings.sweep(visit);
         self.0.buffers.sweep(visit);
         self.0.cleared.sweep(visit);
+        self.0.origins.sweep(visit);
     }
 
     fn weak_field_cleared(&self, holder: Ref) {

@@ -10,7 +10,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use bytecode::{MethodId, limits};
 use gc::raw::{Mutator, Ref, World};
 use gc::{AllocationEvent, Heap};
-use nmt::GuestFrame;
 
 use super::code::{Entry, FrameKind};
 use super::frame::{Frame, Position, Word};
@@ -267,20 +266,6 @@ impl<'s> Thread<'s> {
 
     pub(super) fn check_halt(&self) -> Result<(), Throw> {
         if self.state().threads.is_halted() { Err(Throw::Halt) } else { Ok(()) }
-    }
-
-    /// The line of the user's own code that this thread is at, for sites and samples.
-    pub(crate) fn guest_frame(&self) -> GuestFrame {
-        if !GuestFrame::is_wanted() {
-            return GuestFrame::register("");
-        }
-        let State { program, code, .. } = self.state();
-        let translations = code.translations();
-        let locations = || self.roots().locations(program, &translations);
-        let own = locations().find(|(method, _)| !program.module.class(method.class).library);
-        let label =
-            own.or_else(|| locations().next()).map(|(method, line)| program.describe_location(method, line));
-        GuestFrame::register(label.as_deref().unwrap_or("(no guest frame)"))
     }
 }
 

@@ -8,7 +8,7 @@ use super::arguments::{self, Reply};
 use super::recording::Recorders;
 use super::recording::flight::commands as jfr;
 use super::recording::method_trace;
-use super::{compiler, heap_dump, histogram, thread_dump};
+use super::{compiler, heap_dump, histogram, resources, retention, thread_dump};
 use crate::runtime::Vm;
 
 struct Command {
@@ -50,6 +50,7 @@ const COMMANDS: &[Command] = &[
         help: "Print the size and use of each space of the heap.\n\nImpact: Low\n\nSyntax: GC.heap_info",
         run: |_, vm, words| without_arguments(words).map(|()| vm.heap.usage().to_string()),
     },
+    Command { name: "GC.retention", help: retention::HELP, run: |_, vm, words| retention::run(vm, words) },
     Command {
         name: "GC.run",
         help: "Run a full collection.\n\nImpact: Medium: depends on the live objects\n\nSyntax: GC.run",
@@ -99,6 +100,7 @@ const COMMANDS: &[Command] = &[
         help: "Print the flags that were given, and the heap size that was chosen.\n\nImpact: Low\n\nSyntax: VM.flags",
         run: |_, vm, words| without_arguments(words).map(|()| flags(vm)),
     },
+    Command { name: "VM.resources", help: resources::HELP, run: |_, vm, words| resources::run(vm, words) },
     Command {
         name: "VM.uptime",
         help: "Print how long the VM has been running.\n\nImpact: Low\n\nSyntax: VM.uptime",

@@ -8,7 +8,10 @@ mod histogram;
 mod out_of_memory;
 mod perf_data;
 mod recording;
+mod resources;
+mod retention;
 mod services;
+mod sites;
 mod thread_dump;
 mod ticker;
 

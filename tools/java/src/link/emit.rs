@@ -19,7 +19,6 @@ use crate::table::{self, ClassTable};
 // modifiers, and these in the bits that no class uses.
 const MODIFIERS: u32 = 0x761f;
 const RECORD: u32 = 0x20;
-const PLATFORM: u32 = 0x40;
 const MISSING: u32 = 0x80;
 const MEMBER: u32 = 0x100;
 const LOCAL: u32 = 0x800;
@@ -159,7 +158,7 @@ fn attributes(class: &table::Class) -> u32 {
     let traits = [
         (class.missing.is_some(), MISSING),
         (class.superclass == Some(names::RECORD), RECORD),
-        (class.owner == Owner::Platform, PLATFORM),
+        (class.owner == Owner::Platform, Class::PLATFORM),
     ];
     let traits = traits.into_iter().filter(|&(holds, _)| holds);
     traits.fold(u32::from(class.flags.bits()) & MODIFIERS | nesting, |bits, (_, bit)| bits | bit)

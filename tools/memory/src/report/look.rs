@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::origins::{Resources, Retention};
+
 /// The names of the parts. Recordings hold them, so they never change.
 pub mod part {
     pub const HEAP: &str = "Java heap";
@@ -50,6 +52,11 @@ pub struct Look {
     pub other_malloc: Option<String>,
     pub malloc: Option<Blocks>,
     pub heap: Option<HeapUse>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resources: Option<Resources>,
+    /// Only `explain` asks for it, so no recording has it.
+    #[serde(skip)]
+    pub retention: Option<Retention>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

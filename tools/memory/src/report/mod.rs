@@ -2,6 +2,7 @@
 
 pub mod json;
 pub mod look;
+pub mod origins;
 pub mod read;
 
 mod model;

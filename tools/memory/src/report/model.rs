@@ -171,7 +171,13 @@ pub fn sum(amounts: impl IntoIterator<Item = u64>) -> u64 {
 
 /// A stack as people read it, without the addresses and offsets that differ from run to run.
 pub fn stack_lines(stack: &CallStack) -> Vec<String> {
-    stack.guest.iter().cloned().chain(stack.frames.iter().map(frame_line)).collect()
+    stack
+        .guest
+        .iter()
+        .chain(&stack.guest_context)
+        .cloned()
+        .chain(stack.frames.iter().map(frame_line))
+        .collect()
 }
 
 pub fn frame_line(frame: &Frame) -> String {

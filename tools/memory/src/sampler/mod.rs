@@ -1,6 +1,6 @@
 //! Taking samples of a running process: its tracker's report, and a look at it from outside.
 //!
-//! No command that is sent here stops a thread, collects or trims.
+//! No command that is sent here collects or trims, and only [`Extras::retention`] stops a thread.
 
 mod blocks;
 mod direct;
@@ -25,6 +25,9 @@ use looker::Looker;
 
 /// A process this young may not have published its name and counters yet.
 const STARTING: Duration = Duration::from_secs(10);
+/// A heap that has kept more than this would stand still for too long to be walked unasked.
+const MAX_WALKED_HEAP: u64 = 512 << 20;
+const WALK: &str = "GC.retention top=64 format=json";
 
 /// What a sample has besides the tracker's summary.
 #[derive(Clone, Copy)]
@@ -33,13 +36,17 @@ pub struct Extras {
     /// Sites and the address-space map, with figures in this unit.
     pub detail: Option<&'static str>,
     pub profile: bool,
+    /// A walk of the heap, if the process is this project's VM.
+    pub retention: bool,
 }
 
-/// How long the latest look and the latest detail and profile took.
+/// How long the latest look, detail and profile, and walk of the heap took.
 #[derive(Clone, Copy, Default)]
 pub struct Costs {
     pub look: Duration,
     pub detail: Duration,
+    /// `None` until the heap has been walked.
+    pub retention: Option<Duration>,
 }
 
 /// Asks for text, which every kind of process can give.
@@ -92,12 +99,15 @@ impl Sampler {
         let started = Instant::now();
         let summary = self.summary()?;
         let tracked = summary.as_ref().map(|summary| &summary.snapshot);
-        let look = match extras.look.then(|| self.look(tracked)) {
+        let mut look = match extras.look.then(|| self.look(tracked)) {
             Some(Err(error)) if tracked.is_none() => return Err(error),
             look => look.and_then(Result::ok),
         };
         if look.is_some() {
             self.costs.look = started.elapsed();
+        }
+        if let Some(look) = look.as_mut().filter(|look| look.kind == Kind::Vm) {
+            self.ask_for_origins(look, extras.retention);
         }
 
         let process = self.process();
@@ -122,6 +132,18 @@ impl Sampler {
         let look = self.looker.look(&self.line, summary);
         self.check_alive()?;
         look
+    }
+
+    fn ask_for_origins(&mut self, look: &mut Look, may_walk: bool) {
+        look.resources =
+            self.line.ask("VM.resources format=json").and_then(|text| serde_json::from_str(&text).ok());
+        let is_small = look.heap.is_some_and(|heap| heap.outside_eden <= MAX_WALKED_HEAP);
+        if may_walk && (is_small || self.costs.retention.is_some()) {
+            look.retention = self.line.ask(WALK).and_then(|text| serde_json::from_str(&text).ok());
+            let pause =
+                look.retention.as_ref().and_then(|it| Duration::try_from_secs_f64(it.pause_seconds).ok());
+            self.costs.retention = pause.or(self.costs.retention);
+        }
     }
 
     /// An exit makes all that follows fail, with causes that would mislead.

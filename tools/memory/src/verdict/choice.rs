@@ -1,6 +1,6 @@
 //! Which of several rising series is the cause, and which only follow from it.
 
-use super::suspects::{Rising, Series, Suspect};
+use super::series::{Rising, Series, Suspect};
 use crate::history::Run;
 use crate::report::look::Look;
 
@@ -24,6 +24,8 @@ pub fn choose(run: &Run, series: Vec<Series>) -> Choice {
         return Choice::TooShort;
     }
     let mut rising = Vec::from_iter(series.iter().filter_map(|series| series.rising(run.scale)));
+    let suspects = Vec::from_iter(rising.iter().map(|it| it.suspect.clone()));
+    rising.retain(|it| !suspects.iter().any(|other| it.suspect.follows(other)));
     rising.sort_by(|one, other| other.rate.total_cmp(&one.rate));
     let place = culprit(run, &rising);
     // First touch is only the verdict if nothing else may be leaking, least of all the heap's objects.
@@ -36,8 +38,10 @@ pub fn choose(run: &Run, series: Vec<Series>) -> Choice {
     match place {
         Some(place) => Choice::Rising(rising.remove(place), rising),
         None => {
-            let largest =
-                series.iter().filter(|series| series.rise() >= 1 << 20).max_by_key(|series| series.rise());
+            let largest = series
+                .iter()
+                .filter(|series| series.suspect.is_measured() && series.rise() >= 1 << 20)
+                .max_by_key(|series| series.rise());
             Choice::Nothing(largest.map(|series| (series.suspect.clone(), series.rise())))
         }
     }
@@ -78,6 +82,7 @@ fn is_uneven(series: &Series) -> bool {
     let earlier_high = series.bytes[..series.bytes.len() * 2 / 3].iter().max();
     let beyond = earlier_high.zip(series.bytes.last()).map_or(0, |(high, now)| now.saturating_sub(*high));
     !series.warms_up
+        && series.suspect.is_measured()
         && series.rise() >= (4 * series.floor).max(MIN_UNEVEN_RISE)
         && beyond >= series.rise() / 5
 }

@@ -1,9 +1,9 @@
 //! A verdict while it is put into words, and the phrases that several causes share.
 
 use super::finding::{Cause, Verdict};
-use super::suspects::Rising;
+use super::series::Rising;
 use crate::history::{Run, SampledGrowth};
-use crate::report::look::Look;
+use crate::report::look::{Kind, Look};
 use crate::terminal::size;
 
 pub struct Draft<'a> {
@@ -31,6 +31,10 @@ impl<'a> Draft<'a> {
                 advice: String::new(),
                 next: String::new(),
                 subject: None,
+                line: None,
+                frames: Vec::new(),
+                holder: None,
+                path: Vec::new(),
                 bytes_per_second: None,
                 since_ms: None,
                 seconds_to_limit: None,
@@ -59,9 +63,26 @@ impl<'a> Draft<'a> {
     }
 
     pub fn dump_heap(&mut self, advice: &str) {
+        if self.is_own_vm() {
+            return self.show_holders(advice);
+        }
         self.advise(
             &format!("{advice} A heap dump, which pauses the process, shows what holds them:"),
             "vm jcmd PID GC.heap_dump /tmp/heap-PID.hprof",
+        );
+    }
+
+    /// Whether the process is this project's VM, which has commands that a JVM lacks.
+    pub fn is_own_vm(&self) -> bool {
+        self.run.looks().last().is_some_and(|(_, look)| look.kind == Kind::Vm)
+    }
+
+    pub fn show_holders(&mut self, advice: &str) {
+        self.advise(
+            &format!(
+                "{advice} This shows what holds them and which lines made them, and pauses the program:"
+            ),
+            "vm jcmd PID GC.retention",
         );
     }
 

@@ -21,6 +21,7 @@ pub enum Cause {
     MallocRetained,
     MappedFiles,
     AnonymousMappings,
+    Descriptors,
     Unknown,
 }
 
@@ -39,6 +40,7 @@ impl From<Cause> for &'static str {
             Cause::MallocRetained => "malloc-retained",
             Cause::MappedFiles => "mapped-files",
             Cause::AnonymousMappings => "anonymous-mappings",
+            Cause::Descriptors => "descriptors",
             Cause::Unknown => "unknown",
         }
     }
@@ -57,6 +59,18 @@ pub struct Verdict {
     /// The part or tag that grows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
+    /// The line of the program that is blamed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<String>,
+    /// That line again, and then what it called and its callers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub frames: Vec<String>,
+    /// The field or the root that keeps what grows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holder: Option<String>,
+    /// The steps from a root to it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bytes_per_second: Option<u64>,
     /// When the growth began, in milliseconds since 1970, if that was after the first sample.
@@ -70,6 +84,12 @@ impl Verdict {
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "Verdict: {}\n{}", <&str>::from(self.cause), printable(&self.text))?;
         self.evidence.iter().try_for_each(|fact| writeln!(out, "  - {}", printable(fact)))?;
+        for (heading, lines) in [("The line", &self.frames), ("The path from a root", &self.path)] {
+            if !lines.is_empty() {
+                writeln!(out, "\n{heading}:")?;
+                lines.iter().try_for_each(|line| writeln!(out, "    {}", printable(line)))?;
+            }
+        }
         writeln!(out, "\n{}\n    {}", printable(&self.advice), printable(&self.next))
     }
 }

@@ -2,7 +2,8 @@
 
 use super::draft::{Draft, Ends, largest_gain};
 use super::finding::Cause;
-use super::suspects::{Rising, has_collected};
+use super::series::Rising;
+use super::suspects::has_collected;
 use crate::report::look::{Blocks, Kind, Look, part};
 use crate::report::{difference, sum};
 use crate::terminal::{plural, signed_size, size};

@@ -2,8 +2,11 @@
 
 use super::draft::{Draft, Ends, largest_gain};
 use super::finding::Cause;
-use super::suspects::{Basis, Rising, has_collected};
+use super::leads::walks;
+use super::series::{Basis, Rising};
+use super::suspects::has_collected;
 use crate::report::look::{Kind, part};
+use crate::report::origins::Side;
 use crate::terminal::size;
 
 impl Draft<'_> {
@@ -20,6 +23,9 @@ impl Draft<'_> {
             return self.compare_collections();
         }
         self.verdict.text = format!("Live objects in the Java heap grow, by {rate}.");
+        if self.is_own_vm() {
+            return self.show_holders("Something keeps them.");
+        }
         self.advise("Something keeps them. A histogram, which collects and pauses, names their classes; GC.heap_dump shows what holds them:", "vm jcmd PID GC.class_histogram");
     }
 
@@ -37,7 +43,10 @@ impl Draft<'_> {
         );
         self.advise(&budget, "vm jcmd PID GC.heap_info");
         let rise = last.part(part::HEAP).saturating_sub(first.part(part::HEAP));
-        if let (Some(before), Some(now)) = (before.reachable, now.reachable) {
+        if let [(_, before), .., (_, now)] = walks(self.run)[..] {
+            let [before, now] = [before, now].map(|walk| size(walk.reachable.on(Side::Heap)));
+            self.cite(format!("Reachable objects went from {before} to {now}."));
+        } else if let (Some(before), Some(now)) = (before.reachable, now.reachable) {
             self.cite(format!(
                 "Reachable objects went from {} to {}, as estimated by following references from outside.",
                 size(before),

@@ -1,6 +1,7 @@
 //! The series that a verdict weighs, and how far each must rise to count.
 
-use super::finding::Cause;
+use super::leads;
+use super::series::{Basis, Series, Suspect};
 use crate::growth;
 use crate::history::{Run, columns};
 use crate::report::look::{HeapUse, Kind, Look, part};
@@ -13,136 +14,16 @@ const MIN_LIVE_RISE: u64 = 3 * MB;
 const RESTLESS_TAGS: [&str; 6] =
     ["Arena Chunk", "Compiler", "GC", "GCCardSet", "JVMCI", "Native Memory Tracking"];
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Suspect {
-    LiveHeap(Basis),
-    /// The heap's resident pages.
-    HeapPages,
-    Direct,
-    Stacks,
-    Metaspace,
-    Code,
-    Tag(String),
-    Untracked,
-    Retained,
-    Unread,
-    Files,
-    Anonymous,
-    /// RSS less the tracker's total, in samples that have no look.
-    OutsideTracker,
-}
-
-/// How the heap's live objects are known.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Basis {
-    /// By the estimate of what is reachable, which stale references inflate and moving objects deflate.
-    Reach,
-    /// By what collections leave.
-    Collections,
-    /// By what young collections leave, which includes all the old objects that have died.
-    Promotion,
-    /// By what collections leave, with which the estimate of reach agrees.
-    Both,
-}
-
-pub struct Series {
-    pub suspect: Suspect,
-    pub times: Vec<f64>,
-    pub bytes: Vec<u64>,
-    /// A smaller rise is no finding.
-    pub floor: u64,
-    /// It rises while a healthy process warms up, so a rise that slows down is no finding either.
-    pub warms_up: bool,
-}
-
-/// A series that rises steadily.
-#[derive(Clone, Debug)]
-pub struct Rising {
-    pub suspect: Suspect,
-    /// Bytes per second, or per report.
-    pub rate: f64,
-    /// The time from which it has.
-    pub since: f64,
-    pub from: u64,
-    pub to: u64,
-}
-
-impl Series {
-    pub fn rise(&self) -> u64 {
-        self.bytes.last().zip(self.bytes.first()).map_or(0, |(last, first)| last.saturating_sub(*first))
-    }
-
-    pub fn rising(&self, scale: u64) -> Option<Rising> {
-        let (end, to) = (*self.times.last()?, *self.bytes.last()?);
-        let (rate, since) = match (&self.suspect, &self.times[..]) {
-            // What survives a collection is no noise, so one is enough.
-            (Suspect::LiveHeap(_), &[start, _]) => (self.rise() as f64 / (end - start), 0),
-            _ => growth::steady(&self.times, &self.bytes, scale).map(|growth| (growth.rate, growth.since))?,
-        };
-        let counts = rate * (end - self.times[since]) >= self.floor as f64
-            && !(self.warms_up && growth::slows_down(&self.times[since..], &self.bytes[since..]));
-        counts.then(|| Rising {
-            suspect: self.suspect.clone(),
-            rate,
-            since: self.times[since],
-            from: self.bytes[since],
-            to,
-        })
-    }
-}
-
-impl Suspect {
-    /// What it is called in a sentence, and in the table of parts or of tags.
-    pub fn name(&self) -> &str {
-        match self {
-            Self::LiveHeap(_) | Self::HeapPages => part::HEAP,
-            Self::Direct => part::DIRECT,
-            Self::Stacks => part::STACKS,
-            Self::Metaspace => part::METASPACE,
-            Self::Code => part::CODE,
-            Self::Tag(name) => name,
-            Self::Untracked => part::UNTRACKED,
-            Self::Retained => part::RETAINED,
-            Self::Unread => part::UNREAD,
-            Self::Files => part::FILES,
-            Self::Anonymous => part::UNEXPLAINED,
-            Self::OutsideTracker => "RSS outside the tracker",
-        }
-    }
-
-    /// The cause, if nothing else could explain the same series.
-    pub fn cause(&self, kind: Kind) -> Cause {
-        match self {
-            Self::LiveHeap(Basis::Promotion) => Cause::Unknown,
-            Self::LiveHeap(_) => Cause::Heap,
-            Self::HeapPages => Cause::HeapFirstTouch,
-            Self::Direct => Cause::DirectBuffers,
-            Self::Stacks => Cause::Threads,
-            Self::Metaspace => Cause::Metaspace,
-            Self::Code => Cause::Code,
-            Self::Tag(name) => match name.as_str() {
-                "Thread" => Cause::Threads,
-                _ if kind == Kind::Service => Cause::Tag,
-                "Java Heap" => Cause::Heap,
-                "Other" => Cause::DirectBuffers,
-                "Class" | "Metaspace" => Cause::Metaspace,
-                "Code" => Cause::Code,
-                _ => Cause::Tag,
-            },
-            Self::Untracked => Cause::MallocUntracked,
-            Self::Retained => Cause::MallocRetained,
-            Self::Files => Cause::MappedFiles,
-            Self::Anonymous => Cause::AnonymousMappings,
-            Self::Unread | Self::OutsideTracker => Cause::Unknown,
-        }
-    }
-}
-
 pub fn all(run: &Run) -> Vec<Series> {
     let looks = run.looks();
     match looks[..] {
         [_, _, .., (_, last)] => {
-            [from_looks(&looks, last), from_tags(run, Some(last.kind))].into_iter().flatten().collect()
+            let mut all = from_looks(&looks, last);
+            // Walks of the heap tell exactly what these estimate, and leave garbage out.
+            if !leads::walks(run).is_empty() {
+                all.retain(|series| !matches!(series.suspect, Suspect::LiveHeap(_) | Suspect::Direct));
+            }
+            [all, from_tags(run, Some(last.kind)), leads::all(run)].into_iter().flatten().collect()
         }
         _ => from_tags(run, None).into_iter().chain(outside_tracker(run)).collect(),
     }

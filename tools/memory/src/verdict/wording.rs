@@ -3,10 +3,12 @@
 use super::choice::Choice;
 use super::draft::{Draft, Ends};
 use super::finding::{Cause, Verdict};
+use super::leads::walks;
 use super::native::is_shared_memory;
-use super::suspects::{Basis, Rising, Suspect};
+use super::series::{Basis, Lead, Rising, Suspect};
 use crate::history::Run;
 use crate::report::look::{Look, part};
+use crate::report::origins::Side;
 use crate::terminal::{duration, size};
 
 pub fn verdict(run: &Run, choice: &Choice) -> Verdict {
@@ -15,10 +17,9 @@ pub fn verdict(run: &Run, choice: &Choice) -> Verdict {
         Choice::TooShort => draft.too_short(),
         Choice::Nothing(largest) => draft.nothing(largest.as_ref()),
         Choice::Uneven(suspect, rise) => {
-            let name = if matches!(suspect, Suspect::LiveHeap(_)) {
-                "Live data in the Java heap"
-            } else {
-                suspect.name()
+            let name = match suspect {
+                Suspect::LiveHeap(_) => "Live data in the Java heap".to_owned(),
+                _ => title(suspect),
             };
             draft.say(
                 Cause::Unknown,
@@ -28,7 +29,15 @@ pub fn verdict(run: &Run, choice: &Choice) -> Verdict {
         }
         Choice::Rising(rising, others) => draft.rising(rising, others),
     }
+    draft.cite_pauses();
     draft.verdict
+}
+
+fn title(suspect: &Suspect) -> String {
+    match suspect {
+        Suspect::Lead(lead) => format!("{}: {}", suspect.name(), lead.title()),
+        _ => suspect.name().to_owned(),
+    }
 }
 
 impl Draft<'_> {
@@ -48,8 +57,19 @@ impl Draft<'_> {
         if let Some((suspect, rise)) = largest {
             self.cite(format!(
                 "{} rose by {}, but that has stopped, is slowing, or is too little to tell from a warm-up.",
-                suspect.name(),
+                title(suspect),
                 size(*rise)
+            ));
+        }
+        let direct = self.run.last().look.as_ref().and_then(|look| look.malloc.as_ref()?.direct);
+        let dead = walks(self.run)
+            .last()
+            .zip(direct)
+            .map(|((_, walk), all)| all.saturating_sub(walk.reachable.on(Side::Native)));
+        if let Some(dead) = dead.filter(|&dead| dead >= 4 << 20) {
+            self.cite(format!(
+                "Direct buffers of {} are garbage, which a later collection frees.",
+                size(dead)
             ));
         }
         self.watch_longer("A slower leak takes a longer recording:");
@@ -68,7 +88,7 @@ impl Draft<'_> {
         self.cite_rss(rising.since);
         let span = format!("from {} to {}", size(rising.from), size(rising.to));
         match &rising.suspect {
-            Suspect::LiveHeap(_) | Suspect::OutsideTracker => {}
+            Suspect::LiveHeap(_) | Suspect::OutsideTracker | Suspect::Lead(_) => {}
             Suspect::Direct | Suspect::Untracked => {
                 self.cite(format!("Such blocks, resident or not, went {span}."))
             }
@@ -76,6 +96,7 @@ impl Draft<'_> {
         }
         match &rising.suspect {
             Suspect::LiveHeap(basis) => self.live_heap(&rate, &span, *basis),
+            Suspect::Lead(lead) => self.lead(lead, rising),
             Suspect::HeapPages => self.heap_pages(&rate, rising.since, ends),
             Suspect::Direct => self.direct(&rate, rising, ends),
             Suspect::Stacks => self.stacks(&rate, ends),
@@ -115,15 +136,17 @@ impl Draft<'_> {
             self.verdict.text += &format!(" It began {} after the first sample.", run.span(late));
             self.verdict.since_ms = run.is_timed().then_some((rising.since * 1000.0) as i64);
         }
-        let is_news =
-            |it: &&Rising| it.rate >= rising.rate / 100.0 && it.suspect.name() != rising.suspect.name();
-        let others = Vec::from_iter(
-            others
-                .iter()
-                .filter(is_news)
-                .take(4)
-                .map(|it| format!("{} ({})", it.suspect.name(), run.rate(it.rate))),
-        );
+        let is_news = |it: &&Rising| match &it.suspect {
+            Suspect::Lead(_) => it.suspect != rising.suspect,
+            other => it.rate >= rising.rate / 100.0 && other.name() != rising.suspect.name(),
+        };
+        let describe = |it: &Rising| match &it.suspect {
+            Suspect::Lead(lead @ Lead::Held { .. }) => format!("{} ({})", lead.title(), run.rate(it.rate)),
+            Suspect::Lead(lead) => lead.title(),
+            other => format!("{} ({})", other.name(), run.rate(it.rate)),
+        };
+        let mut others = Vec::from_iter(others.iter().filter(is_news).take(4).map(describe));
+        others.dedup();
         if !others.is_empty() {
             self.cite(format!("Also rising: {}.", others.join(", ")));
         }
@@ -139,12 +162,15 @@ impl Draft<'_> {
         };
         let heap_max = last.heap.map_or(0, |heap| heap.max);
         let limit = match rising.suspect {
+            _ if !rising.suspect.is_measured() => None,
             // The kernel drops a file's pages before it kills.
             Suspect::Files if !last.files.first().is_some_and(|(name, _)| is_shared_memory(name)) => None,
             Suspect::HeapPages => outer.filter(|&(room, _)| room < heap_max.saturating_sub(rising.to)),
-            Suspect::LiveHeap(_) => {
+            Suspect::LiveHeap(_) | Suspect::Lead(Lead::Held { side: Side::Heap, .. }) => {
+                let live =
+                    walks(self.run).last().map_or(rising.to, |(_, walk)| walk.reachable.on(Side::Heap));
                 let heap = (
-                    heap_max.saturating_sub(rising.to),
+                    heap_max.saturating_sub(live),
                     format!("the heap's maximum of {} is reached", size(heap_max)),
                 );
                 let untouched = heap_max.saturating_sub(last.part(part::HEAP));

@@ -58,7 +58,7 @@ pub fn run(target: &Target, output: &Path, options: &Options) -> Result<()> {
     let mut sampler = Sampler::new(target.find_one()?, Depth::Series, Patience::default());
     let extras = |look, detail| {
         let detail = detail && options.detail;
-        Extras { look, detail: detail.then_some("1"), profile: detail }
+        Extras { look, detail: detail.then_some("1"), profile: detail, retention: false }
     };
     let started = Instant::now();
     let mut sample = Ok(sampler.take(extras(true, true))?);

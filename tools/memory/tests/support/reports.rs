@@ -128,6 +128,7 @@ fn random_stack(random: &mut Rng) -> CallStack {
     ];
     let mut stack = CallStack::default();
     stack.guest = random.bool().then(|| "Leak.<init>(leak.vasm:12)".to_owned());
+    stack.guest_context.extend(stack.guest.iter().map(|_| "from Leak.main(leak.vasm:3)".to_owned()));
     for _ in 0..random.usize(..5) {
         let mut frame = Frame::default();
         frame.address = random.u64(..);

@@ -12,7 +12,7 @@ use stream::{Direction, Progress, Step, Stream};
 use super::call::checked_range;
 use super::{Call, Outcome, give};
 use crate::runtime::budget::{self, Purpose};
-use crate::runtime::{Data, Throw};
+use crate::runtime::{Data, Resource, Throw};
 
 /// The most that one call reads and writes, which bounds how long it can delay a safepoint.
 const MOST_AT_ONCE: usize = 1 << 16;
@@ -58,6 +58,7 @@ fn open(call: &mut Call, direction: Direction, is_raw: bool) -> Outcome {
             let number = free.pop().unwrap_or(open.len());
             open.resize(open.len().max(number + 1), None);
             open[number] = Some(Arc::new(Mutex::new(stream)));
+            call.thread.note_opened(Resource::Zlib, number as u64);
             give(number as i32)
         }
         Err(NO_MEMORY) => Err(Throw::out_of_memory("Unable to allocate a zlib stream".to_owned())),
@@ -110,6 +111,7 @@ pub(super) fn reset(call: &mut Call) -> Outcome {
 
 pub(super) fn close(call: &mut Call) -> Outcome {
     let (Streams { open, free }, number) = (&mut *table(call).lock(), call.int(0) as usize);
+    call.thread.state().origins.close(Resource::Zlib, number as u64);
     free.extend(open.get_mut(number).and_then(Option::take).map(|_| number));
     give(())
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytecode::{
-    BinaryOp, ClassId, CoreClass, Dispatch, FenceKind, FieldId, Instruction, Kind, Label, MethodId,
+    BinaryOp, Builtin, ClassId, CoreClass, Dispatch, FenceKind, FieldId, Instruction, Kind, Label, MethodId,
     MethodKind, Reg, Type,
 };
 
@@ -232,6 +232,9 @@ impl Builder<'_, '_> {
             field.ty,
         );
         after.inspect(|&kind| self.perform(Op::Fence(kind), &[]));
+        if object.is_some() && values.len() == 1 && self.context.program.is_slice_field(id) {
+            self.perform(Op::Native(Builtin::NoteSlice), &operands);
+        }
         result
     }
 

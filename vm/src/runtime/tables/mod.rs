@@ -7,6 +7,7 @@ pub(super) mod cleared;
 pub(super) mod extensions;
 pub(super) mod initialization;
 pub(super) mod monitors;
+pub(super) mod origins;
 pub(super) mod queue;
 pub(super) mod stack_ration;
 pub(super) mod strings;

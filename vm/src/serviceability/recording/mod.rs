@@ -26,6 +26,7 @@ pub(crate) struct Recorders {
 /// Starts what the options ask for. After an error nothing is running, and no file has been touched.
 pub(crate) fn start_all(Recorders { flight, tracer }: &Recorders, vm: &Vm) -> Result<(), String> {
     let options = &vm.state.options;
+    flight.tell_heap(vm);
     let start = || {
         for arguments in &options.flight_recordings {
             flight::start_with_flag(flight, vm, arguments)

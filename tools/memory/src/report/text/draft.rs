@@ -81,7 +81,7 @@ impl Draft {
                 }
             }
             (_, Line::Frame(frame)) => self.stack.frames.push(frame),
-            (_, Line::Guest(guest)) => self.stack.guest = Some(guest.to_owned()),
+            (_, Line::Guest(guest)) => add_guest_line(&mut self.stack, guest),
             (Part::Sites, Line::OmittedSites) => self.counted_omissions = true,
             (part, line @ (Line::Malloc { tag, .. } | Line::Mmap { tag, .. }))
                 if part == Part::Sites || self.opens_diff_sites(tag) =>
@@ -181,7 +181,7 @@ impl Draft {
                 region.committed.push(committed_range(start, end, CallStack::default()));
             }
             (Line::Frame(frame), Some(region)) => open_stack(region).frames.push(frame),
-            (Line::Guest(guest), Some(region)) => open_stack(region).guest = Some(guest.to_owned()),
+            (Line::Guest(guest), Some(region)) => add_guest_line(open_stack(region), guest),
             _ => return false,
         }
         true
@@ -287,6 +287,13 @@ fn committed_range(start: u64, end: u64, stack: CallStack) -> CommittedRange {
 }
 
 /// The stack that the next frame in the map continues.
+fn add_guest_line(stack: &mut CallStack, line: &str) {
+    match stack.guest {
+        None => stack.guest = Some(line.to_owned()),
+        Some(_) => stack.guest_context.push(line.to_owned()),
+    }
+}
+
 fn open_stack(region: &mut Region) -> &mut CallStack {
     region.committed.last_mut().map_or(&mut region.stack, |range| &mut range.stack)
 }

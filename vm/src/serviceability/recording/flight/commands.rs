@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::recorder::{FlightRecorder, Phase, Recording, Table};
-use super::settings::{Settings, destination};
+use super::settings::{Settings, WITH_PATHS, destination};
 use crate::runtime::Vm;
 use crate::serviceability::arguments::Reply;
 use crate::serviceability::recording::arguments::Arguments;
@@ -16,14 +16,15 @@ pub(crate) const START_HELP: &str = "Start a flight recording of allocations, co
 Impact: Low
 
 Syntax: JFR.start [name=NAME] [filename=FILE] [dumponexit=true|false] [delay=TIME] [duration=TIME] \
-[maxage=TIME] [maxsize=SIZE] [settings=default|profile|none] [EVENT#enabled=true|false]";
+[maxage=TIME] [maxsize=SIZE] [settings=default|profile|none] [path-to-gc-roots=true|false] \
+[EVENT#enabled=true|false]";
 pub(crate) const CHECK_HELP: &str =
     "List the flight recordings.\n\nImpact: Low\n\nSyntax: JFR.check [name=NAME]";
 pub(crate) const DUMP_HELP: &str = "Write what a flight recording holds so far; by default, the oldest one.
 
 Impact: Low
 
-Syntax: JFR.dump [name=NAME] [filename=FILE] [maxage=TIME] [maxsize=SIZE]";
+Syntax: JFR.dump [name=NAME] [filename=FILE] [maxage=TIME] [maxsize=SIZE] [path-to-gc-roots=true|false]";
 pub(crate) const STOP_HELP: &str = "End a flight recording, and write it if it has a file.
 
 Impact: Low
@@ -85,7 +86,8 @@ pub(crate) fn dump(recorder: &Arc<FlightRecorder>, vm: &Vm, words: &str) -> Repl
     let mut arguments = Arguments::of_command(words)?;
     let (name, filename) = (arguments.text("name"), arguments.text("filename"));
     let (max_age, max_size) = (arguments.duration("maxage")?, arguments.size("maxsize")?);
-    arguments.finish("name, filename, maxage or maxsize")?;
+    let with_paths = arguments.flag(WITH_PATHS)?;
+    arguments.finish("name, filename, maxage, maxsize or path-to-gc-roots")?;
     let file = filename.as_deref().map(destination).transpose()?;
     let mut table = recorder.table.lock();
     let recording = match &name {
@@ -96,6 +98,11 @@ pub(crate) fn dump(recorder: &Arc<FlightRecorder>, vm: &Vm, words: &str) -> Repl
             .min_by_key(|it| matches!(it.phase, Phase::Delayed))
             .ok_or(NO_RECORDINGS)?,
     };
+    let id = recording.id;
+    drop(table);
+    recorder.add_old_objects(vm, with_paths, |recording| recording.id == id);
+    let mut table = recorder.table.lock();
+    let recording = table.find(&id.to_string())?;
     let mut contents = accounted(|| recording.contents(&vm.state.program))?;
     let (name, file) = (recording.name.clone(), file.or_else(|| recording.settings.destination.clone()));
     drop(table);
@@ -113,12 +120,15 @@ pub(crate) fn stop(recorder: &Arc<FlightRecorder>, vm: &Vm, words: &str) -> Repl
     arguments.finish("name or filename")?;
     let file = filename.as_deref().map(destination).transpose()?;
     let mut ticker = recorder.ticker.lock();
+    let id = chosen(&mut recorder.table.lock(), name)?.id;
+    recorder
+        .add_old_objects(vm, None, |it| it.id == id && (file.is_some() || it.settings.destination.is_some()));
     let mut table = recorder.table.lock();
-    let recording = chosen(&mut table, name)?;
+    let recording = table.find(&id.to_string())?;
     let file = file.or_else(|| recording.settings.destination.clone());
     let file = file.filter(|_| !matches!(recording.phase, Phase::Delayed));
     let contents = file.map(|file| (file, accounted(|| recording.contents(&vm.state.program))));
-    let (id, name) = (recording.id, recording.name.clone());
+    let name = recording.name.clone();
     drop(table);
     let reply = match contents {
         None => Ok(format!("Stopped recording \"{name}\".\n")),
@@ -129,7 +139,7 @@ pub(crate) fn stop(recorder: &Arc<FlightRecorder>, vm: &Vm, words: &str) -> Repl
         }
     };
     recorder.table.lock().remove(vm, id);
-    let is_idle = recorder.table.lock().recordings.is_empty();
+    let is_idle = recorder.is_idle();
     ticker.take_if(|_| is_idle);
     reply
 }

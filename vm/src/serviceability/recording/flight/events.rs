@@ -17,6 +17,9 @@ use crate::serviceability::recording::jfr::{Occasion, Type, Writer};
 const STACK_DEPTH: usize = 64;
 
 pub(crate) fn record_allocation(recorder: &FlightRecorder, thread: &Thread, events: &[AllocationEvent]) {
+    if recorder.is_idle() {
+        return;
+    }
     let State { program, code, .. } = thread.state();
     let translations = code.translations();
     let mut locations = thread.roots().locations(program, &translations);
@@ -24,7 +27,8 @@ pub(crate) fn record_allocation(recorder: &FlightRecorder, thread: &Thread, even
     let is_truncated = locations.next().is_some();
     drop(locations);
     drop(translations);
-    let occasion = Occasion { time: Instant::now(), thread: thread.record(), frames: &frames, is_truncated };
+    let occasion =
+        Occasion { time: Instant::now(), thread: Some(thread.record()), frames: &frames, is_truncated };
     recorder.record(program, |writer| events.iter().for_each(|&event| allocation(writer, &occasion, event)));
 }
 

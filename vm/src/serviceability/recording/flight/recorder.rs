@@ -13,9 +13,10 @@ use super::settings::Settings;
 use crate::program::Program;
 use crate::runtime::Vm;
 use crate::serviceability::recording::arguments::Arguments;
-use crate::serviceability::recording::jfr::{Spool, Type, Writer};
+use crate::serviceability::recording::jfr::{Occasion, Spool, Type, Writer};
 use crate::serviceability::recording::support::accounted;
 use crate::serviceability::recording::support::complain;
+use crate::serviceability::retention::old_objects;
 use crate::serviceability::ticker::Ticker;
 
 /// How closely `delay` and `duration` are kept.
@@ -98,16 +99,22 @@ impl Recording {
         }
     }
 
+    /// `None` while it is delayed.
+    fn is_over(&self, now: Instant) -> Option<bool> {
+        let age = now.saturating_duration_since(self.created);
+        let running_time = age.checked_sub(self.settings.delay.unwrap_or_default())?;
+        Some(self.settings.duration.is_some_and(|duration| running_time >= duration))
+    }
+
     /// Does what the time calls for. Gives the contents if the recording has just come to its end.
-    pub(super) fn advance(&mut self, program: &Program) -> Option<Spool> {
-        let Settings { delay, duration, selection, .. } = self.settings;
-        let running_time = self.created.elapsed().checked_sub(delay.unwrap_or_default())?;
+    fn advance(&mut self, program: &Program, now: Instant) -> Option<Spool> {
+        let (is_over, selection) = (self.is_over(now)?, self.settings.selection);
         match &mut self.phase {
             Phase::Delayed => {
                 self.phase =
                     Phase::Running { writer: Writer::new(selection).into(), memory_sampled: Instant::now() };
             }
-            Phase::Running { .. } if duration.is_some_and(|duration| running_time >= duration) => {
+            Phase::Running { .. } if is_over => {
                 let contents = self.contents(program).ok()?;
                 self.phase = Phase::Stopped(contents.clone());
                 return Some(contents);
@@ -139,22 +146,79 @@ impl Table {
         self.tell_heap(vm);
     }
 
-    /// Asks for the allocation events that some recording wants.
+    /// Asks for the allocation events that some recording wants, and for the samples of origins.
     pub(super) fn tell_heap(&self, vm: &Vm) {
         let is_wanted = |ty| {
             let mut running = self.recordings.iter().filter(|it| matches!(it.phase, Phase::Running { .. }));
             running.any(|recording| recording.settings.selection.has(ty))
         };
+        vm.state.origins.set_recorded(&vm.heap, is_wanted(Type::Sample));
         vm.heap.set_events(EventSettings {
             new_tlab: is_wanted(Type::InNewTlab),
             outside_tlab: is_wanted(Type::OutsideTlab),
             requiring_gc: is_wanted(Type::RequiringGc),
-            samples: is_wanted(Type::Sample),
+            samples: is_wanted(Type::Sample) || vm.state.options.track_origins,
         });
     }
 }
 
 impl FlightRecorder {
+    /// Adds the sampled objects that have lasted to each running recording that `is_due`, as it is about to be
+    /// written. This stops the world.
+    pub(super) fn add_old_objects(
+        &self,
+        vm: &Vm,
+        with_paths: Option<bool>,
+        is_due: impl Fn(&Recording) -> bool,
+    ) {
+        let (program, table) = (&vm.state.program, self.table.lock());
+        let wants = |it: &&Recording| {
+            matches!(it.phase, Phase::Running { .. }) && it.settings.selection.has(Type::OldObjectSample)
+        };
+        let due = Vec::from_iter(
+            table
+                .recordings
+                .iter()
+                .filter(wants)
+                .filter(|it| is_due(it))
+                .map(|it| (it.id, it.settings.with_paths)),
+        );
+        drop(table);
+        for (id, by_default) in due {
+            let walk =
+                |world: &mut gc::raw::World<'_>| old_objects(vm, world, with_paths.unwrap_or(by_default));
+            let objects = accounted(|| vm.stop_the_world(walk)).unwrap_or_else(|error| {
+                complain("warning", &format!("there is no memory to find old objects in: {error}"));
+                Vec::new()
+            });
+            let (time, heap_used) = (Instant::now(), vm.heap.usage().used().0 as u64);
+            for old in &objects {
+                let (origin, thread) = (&old.sample.origin, vm.state.threads.find(old.sample.thread));
+                let occasion = Occasion {
+                    time,
+                    thread: thread.as_deref(),
+                    frames: origin.frames(),
+                    is_truncated: origin.is_cut(program),
+                };
+                if let Some(recording) = self.table.lock().recordings.iter_mut().find(|it| it.id == id) {
+                    accounted(|| {
+                        recording
+                            .record(program, |writer| writer.old_object(program, &occasion, old, heap_used))
+                    });
+                }
+            }
+        }
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.table.lock().recordings.is_empty()
+    }
+
+    /// Asks for the events that are wanted from the start.
+    pub(crate) fn tell_heap(&self, vm: &Vm) {
+        self.table.lock().tell_heap(vm);
+    }
+
     pub(super) fn record(&self, program: &Program, mut write: impl FnMut(&mut Writer)) {
         accounted(|| self.table.lock().recordings.iter_mut().for_each(|it| it.record(program, &mut write)));
     }
@@ -183,7 +247,7 @@ pub(super) fn start(
     }
     let mut recording =
         Recording { id, name: name.clone(), settings, created: Instant::now(), phase: Phase::Delayed };
-    recording.advance(&vm.state.program);
+    recording.advance(&vm.state.program, Instant::now());
     table.recordings.push(recording);
     table.last_id = id;
     table.tell_heap(vm);
@@ -199,9 +263,15 @@ pub(crate) fn start_with_flag(
 }
 
 pub(super) fn tick(recorder: &FlightRecorder, vm: &Vm) {
+    let now = Instant::now();
+    recorder.add_old_objects(vm, None, |recording| recording.is_over(now) == Some(true));
     let mut table = recorder.table.lock();
     let ended = table.recordings.iter_mut().filter_map(|recording| {
-        Some((recording.id, recording.advance(&vm.state.program)?, recording.settings.destination.clone()?))
+        Some((
+            recording.id,
+            recording.advance(&vm.state.program, now)?,
+            recording.settings.destination.clone()?,
+        ))
     });
     let ended: Vec<_> = ended.collect();
     table.tell_heap(vm);
@@ -219,8 +289,10 @@ pub(super) fn tick(recorder: &FlightRecorder, vm: &Vm) {
 pub(super) fn take_all(recorder: &FlightRecorder, vm: &Vm) -> Vec<Recording> {
     let mut ticker = recorder.ticker.lock();
     *ticker = None;
-    vm.heap.set_events(EventSettings::default());
-    std::mem::take(&mut recorder.table.lock().recordings)
+    let mut table = recorder.table.lock();
+    let recordings = std::mem::take(&mut table.recordings);
+    table.tell_heap(vm);
+    recordings
 }
 
 pub(crate) fn abandon(recorder: &FlightRecorder, vm: &Vm) {
@@ -229,6 +301,7 @@ pub(crate) fn abandon(recorder: &FlightRecorder, vm: &Vm) {
 
 /// Ends all recordings, and gives the errors of those that should have been written.
 pub(crate) fn finish(recorder: &FlightRecorder, vm: &Vm) -> Vec<String> {
+    recorder.add_old_objects(vm, None, |recording| recording.settings.dump_on_exit);
     let due = take_all(recorder, vm)
         .into_iter()
         .filter(|it| it.settings.dump_on_exit && !matches!(it.phase, Phase::Delayed));

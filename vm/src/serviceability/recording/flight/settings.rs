@@ -6,6 +6,7 @@ use crate::serviceability::recording::arguments::Arguments;
 use crate::serviceability::recording::destination::Destination;
 use crate::serviceability::recording::jfr::{Selection, Type};
 
+pub(super) const WITH_PATHS: &str = "path-to-gc-roots";
 const DEFAULT_MAX_SIZE: u64 = 250 << 20;
 
 #[derive(Clone)]
@@ -19,6 +20,8 @@ pub(super) struct Settings {
     pub max_age: Option<Duration>,
     pub max_size: Option<u64>,
     pub selection: Selection,
+    /// Whether old objects come with their paths, which takes a walk of the heap.
+    pub with_paths: bool,
 }
 
 impl Settings {
@@ -35,10 +38,11 @@ impl Settings {
         let max_size = arguments.size("maxsize")?.or(is_endless.then_some(DEFAULT_MAX_SIZE));
         // Memory is bounded either way, so this has nothing to choose.
         arguments.flag("disk")?;
+        let with_paths = arguments.flag(WITH_PATHS)?.unwrap_or(false);
         let selection = selection(&mut arguments)?;
         arguments.finish(
-            "name, filename, dumponexit, delay, duration, maxage, maxsize, disk, settings, or EVENT#enabled for an \
-             event that this VM has",
+            "name, filename, dumponexit, delay, duration, maxage, maxsize, disk, settings, path-to-gc-roots, or \
+             EVENT#enabled for an event that this VM has",
         )?;
         let filename = filename.or((dump_on_exit || duration.is_some()).then(|| ".".into()));
         Ok(Settings {
@@ -50,6 +54,7 @@ impl Settings {
             max_age,
             max_size: max_size.filter(|&size| size > 0),
             selection,
+            with_paths,
         })
     }
 }

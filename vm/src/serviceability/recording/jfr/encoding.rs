@@ -1,5 +1,6 @@
 //! JFR's numbers, strings and records.
 
+const NULL_STRING: u8 = 0;
 const STRING_IN_UTF8: u8 = 3;
 /// A record's size counts itself, so it is patched in afterwards as a padded number.
 const SIZE_BYTES: usize = 4;
@@ -36,6 +37,10 @@ impl Encoder {
     pub(super) fn text(&mut self, text: &str) -> &mut Self {
         self.byte(STRING_IN_UTF8).count(text.len()).0.extend_from_slice(text.as_bytes());
         self
+    }
+
+    pub(super) fn no_text(&mut self) -> &mut Self {
+        self.byte(NULL_STRING)
     }
 
     pub(super) fn record(&mut self, type_id: u64, payload: impl FnOnce(&mut Self)) {

@@ -5,6 +5,7 @@
 //! file, so the keys of classes, methods and threads are the VM's own numbers, and no stack's is reused.
 
 mod encoding;
+mod old_objects;
 mod schema;
 mod spool;
 
@@ -16,9 +17,10 @@ use gc::Bytes;
 use rustc_hash::FxHashMap;
 
 use crate::program::{Program, TypeId};
-use crate::runtime::{Record, ThreadId, os};
+use crate::runtime::{Record, ThreadId};
 use bytecode::{MethodId, MethodKind};
 use encoding::Encoder;
+use old_objects::PathPools;
 pub(crate) use schema::Type;
 pub(crate) use spool::Spool;
 
@@ -40,8 +42,8 @@ type StackFrame = (MethodId, u32);
 /// Who did something, where and when.
 pub(crate) struct Occasion<'a> {
     pub time: Instant,
-    /// The calling thread.
-    pub thread: &'a Record,
+    /// `None` if it has ended.
+    pub thread: Option<&'a Record>,
     /// Innermost first.
     pub frames: &'a [StackFrame],
     pub is_truncated: bool,
@@ -98,6 +100,7 @@ struct Constants {
     stack_pool: Pool,
     classes: BTreeSet<TypeId>,
     methods: BTreeSet<MethodId>,
+    paths: PathPools,
 }
 
 pub(crate) struct Writer {
@@ -108,6 +111,7 @@ pub(crate) struct Writer {
     events: Encoder,
     constants: Constants,
     last_stack_key: u64,
+    last_path_key: u64,
     pub spool: Spool,
 }
 
@@ -121,6 +125,7 @@ impl Writer {
             events: Encoder::default(),
             constants: Constants::default(),
             last_stack_key: 0,
+            last_path_key: 0,
             spool: Spool::default(),
         }
     }
@@ -164,14 +169,14 @@ impl Writer {
     }
 
     fn thread_key(&mut self, occasion: &Occasion) -> u64 {
-        let ThreadId(key) = occasion.thread.id;
-        if self.constants.threads.insert(occasion.thread.id) {
-            let name: String = occasion.thread.name().chars().take(MAX_NAME_CHARS).collect();
+        let Some(thread @ &Record { id: ThreadId(key), .. }) = occasion.thread else { return 0 };
+        if self.constants.threads.insert(thread.id) {
+            let name: String = thread.name().chars().take(MAX_NAME_CHARS).collect();
             self.constants
                 .thread_pool
                 .add(key)
                 .text(&name)
-                .number(os::thread_id().into())
+                .number(thread.os_id().into())
                 .text(&name)
                 .number(key);
         }
@@ -197,8 +202,9 @@ impl Writer {
     }
 
     pub(crate) fn chunk_is_full(&self) -> bool {
-        let Constants { thread_pool, stack_pool, .. } = &self.constants;
-        self.events.len() + thread_pool.entries.len() + stack_pool.entries.len() >= CHUNK_BYTES
+        let Constants { thread_pool, stack_pool, paths, .. } = &self.constants;
+        self.events.len() + thread_pool.entries.len() + stack_pool.entries.len() + paths.bytes()
+            >= CHUNK_BYTES
     }
 
     pub(crate) fn chunk_age(&self) -> Duration {
@@ -281,7 +287,8 @@ impl Constants {
             (Type::StackTrace, self.stack_pool),
         ];
         // Readers fail on an empty pool.
-        let filled = pools.iter().filter(|(_, pool)| pool.count > 0);
+        let paths = self.paths.typed();
+        let filled = pools.iter().chain(&paths).filter(|(_, pool)| pool.count > 0);
         out.record(schema::CHECKPOINT_RECORD, |out| {
             out.number(ticks).number(0).number(0).byte(FLUSH).count(filled.clone().count());
             for (ty, pool) in filled {

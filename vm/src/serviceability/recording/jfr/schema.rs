@@ -98,6 +98,21 @@ types! {
         [START, ("type", TEXT), ("reserved", BYTES), ("committed", BYTES)];
     NativeMemoryTotal "jdk.NativeMemoryUsageTotal" Role::Event("Total Native Memory Usage"),
         [START, ("reserved", BYTES), ("committed", BYTES)];
+
+    Short "short" Role::Value, [];
+    OldObject "jdk.types.OldObject" Role::Value,
+        [("address", LONG), ("type", Form::Pooled(Type::Class)), ("description", TEXT),
+         ("referrer", Form::Pooled(Type::Reference))];
+    OldObjectArray "jdk.types.OldObjectArray" Role::Value, [("size", INT), ("index", INT)];
+    OldObjectField "jdk.types.OldObjectField" Role::Value, [("name", TEXT), ("modifiers", Form::Plain(Type::Short))];
+    Reference "jdk.types.Reference" Role::Value,
+        [("array", Form::Pooled(Type::OldObjectArray)), ("field", Form::Pooled(Type::OldObjectField)),
+         ("object", Form::Pooled(Type::OldObject)), ("skip", INT)];
+    GcRoot "jdk.types.OldObjectGcRoot" Role::Value, [("description", TEXT), ("system", TEXT), ("type", TEXT)];
+    OldObjectSample "jdk.OldObjectSample" Role::Event("Old Object Sample"),
+        [START, DURATION, THREAD, STACK, ("allocationTime", START.1), ("objectSize", BYTES), ("objectAge", SPAN),
+         ("lastKnownHeapUsage", BYTES), ("object", Form::Pooled(Type::OldObject)), ("arrayElements", INT),
+         ("root", Form::Pooled(Type::GcRoot))];
 }
 
 impl Type {

@@ -7,7 +7,6 @@ import java.nio.channels.spi.SelectorProvider;
 import sun.nio.ch.IOStatus;
 import vm.Builtins;
 import vm.Errors;
-import vm.Memory;
 import vm.Named;
 import vm.OpenFile;
 import vm.Patch;

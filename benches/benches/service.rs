@@ -37,14 +37,16 @@ struct Args {
     bench: bool,
 }
 
-const MEASURES: [&str; 4] = ["Requests per second", "p99 latency, ms", "Peak RSS, MB", "Launch to first reply, ms"];
+const MEASURES: [&str; 4] =
+    ["Requests per second", "p99 latency, ms", "Peak RSS, MB", "Launch to first reply, ms"];
 
 fn main() -> Result<()> {
     let args = Args::parse();
     if !args.bench {
         return Ok(());
     }
-    let jdk = Jdk::all().pop().filter(|jdk| jdk.version >= 21).context("the services need JDK 21 or later")?;
+    let jdk =
+        Jdk::all().pop().filter(|jdk| jdk.version >= 21).context("the services need JDK 21 or later")?;
     let is_wanted = |name: &&str| args.names.is_empty() || args.names.iter().any(|part| name.contains(part));
     let mut rows = Vec::new();
     for name in Service::NAMES.into_iter().filter(is_wanted) {
@@ -58,7 +60,13 @@ fn main() -> Result<()> {
         for (index, measure) in MEASURES.into_iter().enumerate() {
             let [ours, theirs] = [&ours, &theirs].map(|runs| median(runs.iter().map(|run| run[index])));
             let spell = |figure: f64| format!("{figure:.*}", if figure < 100.0 { 1 } else { 0 });
-            rows.push(vec![name.into(), measure.into(), spell(ours), spell(theirs), table::ratio(ours / theirs)]);
+            rows.push(vec![
+                name.into(),
+                measure.into(),
+                spell(ours),
+                spell(theirs),
+                table::ratio(ours / theirs),
+            ]);
         }
     }
     Ok(table::print(&["Service", "Measure", "This VM", "`java`", "Ratio"], rows.into_iter())?)
@@ -97,7 +105,8 @@ fn measure(mut command: Command, args: &Args) -> Result<[f64; 4]> {
 
 fn load(address: &str, seconds: u32, connections: u32) -> Result<String> {
     let options = [format!("-d{seconds}s"), format!("-c{connections}"), format!("http://{address}/quote/42")];
-    let report = finish(Command::new("wrk").args(["-t1", "--latency", "--timeout", "10s"]).args(options)).success();
+    let report =
+        finish(Command::new("wrk").args(["-t1", "--latency", "--timeout", "10s"]).args(options)).success();
     ensure!(!report.contains("Socket errors") && !report.contains("Non-2xx"), "requests failed:\n{report}");
     Ok(report)
 }

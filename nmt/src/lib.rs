@@ -64,11 +64,11 @@ pub use command::command;
 pub use ledger::limit::{fallible, refuse_only_fallible, set_malloc_limit, without_malloc_limit};
 pub use ledger::samples::set_sample_interval;
 pub use ledger::threads::ThreadStack;
+#[doc(hidden)]
+pub use malloc::RawBlock;
 #[cfg(all(feature = "malloc", target_os = "linux", target_env = "gnu"))]
 #[doc(hidden)]
 pub use malloc::interposer;
-#[doc(hidden)]
-pub use malloc::RawBlock;
 pub use malloc::{Tracking, is_sampling_requested, set_level};
 pub use mapping::Mapping;
 pub use os::page_size;

@@ -23,13 +23,15 @@ impl Service {
     /// `None` if it needs a library that is not installed, which in CI is a failure.
     pub fn build(name: &'static str, jdk: &Jdk) -> Option<Service> {
         let parts = NETTY.iter().filter(|_| name.starts_with("Netty"));
-        let jars: Vec<PathBuf> = parts.map(|part| format!("/usr/share/java/netty-{part}.jar").into()).collect();
+        let jars: Vec<PathBuf> =
+            parts.map(|part| format!("/usr/share/java/netty-{part}.jar").into()).collect();
         if !jars.iter().all(|jar| jar.exists()) && std::env::var_os("CI").is_none() {
             return None;
         }
         let folder = tempfile::tempdir().expect("a temporary folder");
         let classes = folder.path().join("classes");
-        let class_path = std::env::join_paths(jars.iter().chain([&classes])).expect("the paths have no colon");
+        let class_path =
+            std::env::join_paths(jars.iter().chain([&classes])).expect("the paths have no colon");
         let mut javac = jdk.tool("javac");
         javac.args(["-J-XX:TieredStopAtLevel=1", "-cp"]).arg(&class_path).arg("-d").arg(&classes);
         finish(javac.arg(root().join(format!("benches/programs/service/{name}.java")))).success();

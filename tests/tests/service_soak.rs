@@ -56,7 +56,11 @@ fn kilobytes(report: &str, label: &str) -> i64 {
 
 fn soak(name: &str, service: &Service, length: Duration) {
     // The JDK's server would otherwise close connections itself, beyond the first 200 idle ones.
-    let options = ["-XX:NativeMemoryTracking=detail", "-XX:-PrintNMTStatistics", "-Dsun.net.httpserver.maxIdleConnections=2000"];
+    let options = [
+        "-XX:NativeMemoryTracking=detail",
+        "-XX:-PrintNMTStatistics",
+        "-Dsun.net.httpserver.maxIdleConnections=2000",
+    ];
     let running = Running::start(&mut service.on_vm(&options));
     let (port, pid) = (running.first_line().trim().parse().unwrap(), running.pid());
     let jcmd = |words: &str| finish(vm(["jcmd", &pid]).args(words.split(' '))).success();
@@ -66,7 +70,8 @@ fn soak(name: &str, service: &Service, length: Duration) {
     let (start, mut rounds) = (Instant::now(), Vec::<[i64; 3]>::new());
     while rounds.len() < LEAST_ROUNDS || start.elapsed() < length {
         let round = rounds.len();
-        for (turn, client) in (round / STRIDE..).zip(clients.iter_mut().skip(round % STRIDE).step_by(STRIDE)) {
+        for (turn, client) in (round / STRIDE..).zip(clients.iter_mut().skip(round % STRIDE).step_by(STRIDE))
+        {
             match turn % (3 * STRIDE) {
                 0 => client.send_up_to(REQUEST.len() / 2),
                 // Closing with a reply unread resets the connection.
@@ -80,7 +85,8 @@ fn soak(name: &str, service: &Service, length: Duration) {
         jcmd(COMMANDS[round % COMMANDS.len()]);
         check_report(&jcmd("VM.native_memory summary scale=B")).unwrap();
         let report = jcmd("VM.native_memory resident");
-        let unnamed = ["Remainder", "Untracked mappings"].map(|part| kilobytes(&report, &format!("{part} (resident=")).abs());
+        let unnamed = ["Remainder", "Untracked mappings"]
+            .map(|part| kilobytes(&report, &format!("{part} (resident=")).abs());
         let descriptors = std::fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count();
         rounds.push([kilobytes(&report, "rss="), descriptors as i64, unnamed.iter().sum()]);
         if round >= LEAST_ROUNDS {
@@ -88,9 +94,13 @@ fn soak(name: &str, service: &Service, length: Duration) {
         }
     }
     let quarters: Vec<_> = rounds.chunks(rounds.len() / 4).collect();
-    let least = |quarter: usize, figure: usize| quarters[quarter].iter().map(|round| round[figure]).min().unwrap();
+    let least =
+        |quarter: usize, figure: usize| quarters[quarter].iter().map(|round| round[figure]).min().unwrap();
     let [rss, descriptors, unnamed] = [0, 1, 2].map(|figure| [1, 3].map(|quarter| least(quarter, figure)));
-    println!("{name}, {} rounds: RSS {rss:?} KB, descriptors {descriptors:?}, unexplained {unnamed:?} KB", rounds.len());
+    println!(
+        "{name}, {} rounds: RSS {rss:?} KB, descriptors {descriptors:?}, unexplained {unnamed:?} KB",
+        rounds.len()
+    );
     assert!(rss[1] < rss[0] + SLACK_KB && descriptors[1] <= descriptors[0] + 2, "{rounds:?}");
     assert!(rss[1] > 0 && unnamed[1] * 50 < rss[1], "{}", jcmd("VM.native_memory resident"));
 
@@ -102,7 +112,8 @@ fn soak(name: &str, service: &Service, length: Duration) {
 #[test]
 fn memory_and_descriptors_stay_flat_and_explained() {
     let Some(jdk) = Jdk::all().pop().filter(|jdk| jdk.version >= 21) else { return };
-    let length = Duration::from_secs(std::env::var("SOAK_SECONDS").map_or(0, |seconds| seconds.parse().unwrap()));
+    let length =
+        Duration::from_secs(std::env::var("SOAK_SECONDS").map_or(0, |seconds| seconds.parse().unwrap()));
     let wanted = std::env::var("SOAK_SERVICE").unwrap_or_default();
     for name in Service::NAMES.into_iter().filter(|name| name.contains(&wanted)) {
         Service::build(name, &jdk).inspect(|service| soak(name, service, length));

@@ -52,7 +52,10 @@ pub(super) fn exchange(call: &Call) -> Outcome {
     let (word, expected, value) = (word(call)?, call.long(2), call.long(3));
     let (place, width) = (word.atomics().as_ptr(), word.len());
     if !width.is_power_of_two() || !place.addr().is_multiple_of(width) {
-        return Err(Throw::illegal_argument(format!("address {:#x} is not aligned to {width} bytes", call.long(0))));
+        return Err(Throw::illegal_argument(format!(
+            "address {:#x} is not aligned to {width} bytes",
+            call.long(0)
+        )));
     }
     macro_rules! exchange {
         ($atomic:ty) => {{

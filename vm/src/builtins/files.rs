@@ -2,7 +2,7 @@
 
 use super::{Call, Outcome, give};
 use crate::runtime::os::{self, File};
-use crate::runtime::{Status, Throw};
+use crate::runtime::{Resource, Status, Throw};
 
 /// A number, or a negated `errno`.
 pub(super) fn answer(result: os::Result<u64>) -> i64 {
@@ -15,7 +15,10 @@ pub(super) fn give_int(result: os::Result<usize>) -> Outcome {
 
 /// Gives a guest the number of a descriptor. Every one that it opens, of any kind, comes through here.
 pub(super) fn adopt(call: &Call, file: File) -> usize {
-    call.thread.state().files.add(file)
+    let resource = if file.kind() == os::Kind::Socket { Resource::Socket } else { Resource::File };
+    let number = call.thread.state().files.add(file);
+    call.thread.note_opened(resource, number as u64);
+    number
 }
 
 /// Works on the file whose number is the first argument.
@@ -55,6 +58,8 @@ pub(super) fn open(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn close(call: &mut Call) -> Outcome {
+    // In this order, since the number may be given out again at once.
+    call.thread.state().origins.close(Resource::File, call.int(0) as u64);
     let file = call.thread.state().files.remove(call.int(0));
     give_int(call.thread.block(Status::Running, || file.inspect(File::end_waits).map(|_| 0))?)
 }

@@ -91,9 +91,9 @@ pub(super) fn store(call: &Call) -> Outcome {
 
 fn group_width(width: i32, size: usize) -> Result<i32, Throw> {
     let is_valid = matches!(width, 1 | 2 | 4 | 8) && size.trailing_zeros() >= width.trailing_zeros();
-    is_valid
-        .then_some(width)
-        .ok_or_else(|| Throw::illegal_argument(format!("width {width} is not 1, 2, 4 or 8, or does not divide {size}")))
+    is_valid.then_some(width).ok_or_else(|| {
+        Throw::illegal_argument(format!("width {width} is not 1, 2, 4 or 8, or does not divide {size}"))
+    })
 }
 
 pub(super) fn copy(call: &Call) -> Outcome {

@@ -270,10 +270,12 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::FileReadSome => Full(transfers::read_some),
         B::FileWriteSome => Full(transfers::write_some),
         B::FileAwait => Full(files::wait),
-        B::FileEndWaits => Full(|call| files::change(call, |file| {
-            file.end_waits();
-            Ok(())
-        })),
+        B::FileEndWaits => Full(|call| {
+            files::change(call, |file| {
+                file.end_waits();
+                Ok(())
+            })
+        }),
         B::SocketOpen => on_linux!(network::open),
         B::SocketBind => on_linux!(|call| network::with_address(call, Socket::bind)),
         B::SocketConnect => on_linux!(|call| network::with_address(call, Socket::connect)),

@@ -68,7 +68,11 @@ fn in_chunks(
 }
 
 /// `read` gets the number of bytes before its own.
-fn read_with(call: &mut Call, place: Place, read: impl Fn(&File, &mut [u8], usize) -> os::Result<usize>) -> Result<os::Result<usize>, Throw> {
+fn read_with(
+    call: &mut Call,
+    place: Place,
+    read: impl Fn(&File, &mut [u8], usize) -> os::Result<usize>,
+) -> Result<os::Result<usize>, Throw> {
     in_chunks(call, place(call)?.len(), |call, file, Range { start, .. }, stage| {
         let count = call.thread.block(Status::Running, || read(file, stage, start))?;
         if let Ok(count) = count {
@@ -80,7 +84,11 @@ fn read_with(call: &mut Call, place: Place, read: impl Fn(&File, &mut [u8], usiz
     })
 }
 
-fn write_with(call: &mut Call, place: Place, mut write: impl FnMut(&File, &[u8], usize) -> os::Result<usize>) -> Result<os::Result<usize>, Throw> {
+fn write_with(
+    call: &mut Call,
+    place: Place,
+    mut write: impl FnMut(&File, &[u8], usize) -> os::Result<usize>,
+) -> Result<os::Result<usize>, Throw> {
     in_chunks(call, place(call)?.len(), |call, file, range, stage| {
         let source = place(call)?.part(range.clone());
         // SAFETY: the two are equally long, and the work owns nothing.

@@ -163,13 +163,13 @@ mod tests {
     #[test]
     fn measures_each_form_of_move() {
         let moves: [&[u8]; 8] = [
-            &[0x8b, 0x07],                                  // mov eax, [rdi]
-            &[0x4b, 0x8b, 0x04, 0x08],                      // mov rax, [r8 + r9]
-            &[0x49, 0x0f, 0xb6, 0x45, 0x00],                // movzx rax, byte [r13]
-            &[0x66, 0x41, 0x89, 0x4c, 0x05, 0x00],          // mov [r13 + rax], cx
-            &[0x40, 0x88, 0xb7, 0, 1, 0, 0],                // mov [rdi + 256], sil
-            &[0xc6, 0x04, 0x24, 7],                         // mov byte [rsp], 7
-            &[0x66, 0xc7, 0x00, 7, 0],                      // mov word [rax], 7
+            &[0x8b, 0x07],                                     // mov eax, [rdi]
+            &[0x4b, 0x8b, 0x04, 0x08],                         // mov rax, [r8 + r9]
+            &[0x49, 0x0f, 0xb6, 0x45, 0x00],                   // movzx rax, byte [r13]
+            &[0x66, 0x41, 0x89, 0x4c, 0x05, 0x00],             // mov [r13 + rax], cx
+            &[0x40, 0x88, 0xb7, 0, 1, 0, 0],                   // mov [rdi + 256], sil
+            &[0xc6, 0x04, 0x24, 7],                            // mov byte [rsp], 7
+            &[0x66, 0xc7, 0x00, 7, 0],                         // mov word [rax], 7
             &[0x48, 0xc7, 0x04, 0x05, 1, 0, 0, 0, 7, 0, 0, 0], // mov qword [rax * 1 + 1], 7
         ];
         for code in moves {

@@ -42,7 +42,14 @@ impl MachineCodeCache {
         let mut memory = ExecutableMemory::reserve(size).map_err(|error| error.to_string())?;
         let stubs = Stubs::install(&assembler, &mut memory, &links)?;
         let start = Ip::new(NonNull::new(memory.address(Stubs::ADAPTER)).ok_or("the cache has no address")?);
-        Ok(MachineCodeCache { assembler, stubs, start, links, accesses: Mutex::default(), memory: Mutex::new(memory) })
+        Ok(MachineCodeCache {
+            assembler,
+            stubs,
+            start,
+            links,
+            accesses: Mutex::default(),
+            memory: Mutex::new(memory),
+        })
     }
 
     pub(super) fn address(&self, offset: CodeOffset) -> Ip {

@@ -53,7 +53,9 @@ impl<'t> Object<'t> {
 pub(crate) fn bytes_at<'t>(thread: &'t Thread, address: Address, size: i64) -> Result<Data<'t>, Throw> {
     match thread.state().buffers.addresses.rest(address) {
         // SAFETY: the block stays until the world is stopped, which it cannot be while the thread is borrowed.
-        Some(rest) if size as u64 <= rest.len() as u64 => Ok(unsafe { Data::new(rest.as_ptr().cast(), size as usize) }),
+        Some(rest) if size as u64 <= rest.len() as u64 => {
+            Ok(unsafe { Data::new(rest.as_ptr().cast(), size as usize) })
+        }
         _ if size == 0 => Ok(Data::default()),
         _ => Err(out_of_bounds(thread, address, size)),
     }
@@ -64,7 +66,10 @@ fn out_of_bounds(thread: &Thread, address: Address, size: i64) -> Throw {
     let offset = address.0 - address.block().0;
     let message = match thread.state().buffers.addresses.rest(address.block()) {
         Some(block) => {
-            format!("Range [{offset}, {offset} + {size}) out of bounds for a native block of {} bytes", block.len())
+            format!(
+                "Range [{offset}, {offset} + {size}) out of bounds for a native block of {} bytes",
+                block.len()
+            )
         }
         None => format!("Address {:#x} is in no native block: it was freed or never allocated", address.0),
     };
@@ -151,7 +156,9 @@ pub(crate) fn new_mapping(
         mapped = map(thread)?;
     }
     match mapped {
-        Ok(mapping) => new_owner(thread, Block::Mapped(Tag::INTERNAL.scope(|| Box::new(mapping))), before).map(Ok),
+        Ok(mapping) => {
+            new_owner(thread, Block::Mapped(Tag::INTERNAL.scope(|| Box::new(mapping))), before).map(Ok)
+        }
         Err(errno) => Ok(Err(errno)),
     }
 }
@@ -159,7 +166,9 @@ pub(crate) fn new_mapping(
 fn zeroed(thread: &mut Thread, Bytes(size): Bytes) -> Result<Block, Throw> {
     if size as u64 >= Address::SPAN {
         let limit = Address::SPAN >> 30;
-        return Err(Throw::out_of_memory(format!("Unable to allocate {size} bytes: a block must be under {limit} GiB")));
+        return Err(Throw::out_of_memory(format!(
+            "Unable to allocate {size} bytes: a block must be under {limit} GiB"
+        )));
     }
     let mut leave = budget::ask(thread, Purpose::Buffer, size)?;
     let site = thread.guest_frame_of_block(size);
@@ -168,7 +177,9 @@ fn zeroed(thread: &mut Thread, Bytes(size): Bytes) -> Result<Block, Throw> {
         release_retired(thread);
         attempt()
     });
-    let block = Block::Allocated(block.ok_or_else(|| Throw::out_of_memory(format!("Unable to allocate {size} bytes")))?);
+    let block = Block::Allocated(
+        block.ok_or_else(|| Throw::out_of_memory(format!("Unable to allocate {size} bytes")))?,
+    );
     // SAFETY: the block has this size.
     unsafe { leave.touch(block.bytes().as_ptr().cast(), size) };
     Ok(block)

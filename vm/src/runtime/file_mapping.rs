@@ -25,11 +25,13 @@ unsafe impl Send for FileMapping {}
 impl FileMapping {
     /// `position` is a multiple of the page size.
     pub(super) fn new(file: &File, position: u64, size: usize, mode: MapMode) -> Result<FileMapping> {
-        let access = if mode == MapMode::ReadOnly { ProtFlags::READ } else { ProtFlags::READ | ProtFlags::WRITE };
+        let access =
+            if mode == MapMode::ReadOnly { ProtFlags::READ } else { ProtFlags::READ | ProtFlags::WRITE };
         let sharing = if mode == MapMode::Private { MapFlags::PRIVATE } else { MapFlags::SHARED };
         // SAFETY: the system chooses the place, so nothing that is in use is replaced.
         let start = unsafe { mm::mmap(std::ptr::null_mut(), size, access, sharing, file, position) }?;
-        let mapping = FileMapping(NonNull::slice_from_raw_parts(NonNull::new(start.cast()).ok_or(Errno::NOMEM)?, size));
+        let mapping =
+            FileMapping(NonNull::slice_from_raw_parts(NonNull::new(start.cast()).ok_or(Errno::NOMEM)?, size));
         virtual_memory::record_reserve(mapping.pages(), Tag::named("Mapped Files"));
         virtual_memory::record_commit(mapping.pages());
         Ok(mapping)

@@ -37,7 +37,8 @@ impl WordAccess {
             Builtin::AddressLoad | Builtin::AddressStore => (Holder::Address, 1),
             _ => return None,
         };
-        let width = graph.integer(operation.operands[position]).filter(|width| matches!(width, 1 | 2 | 4 | 8))?;
+        let width =
+            graph.integer(operation.operands[position]).filter(|width| matches!(width, 1 | 2 | 4 | 8))?;
         Some(WordAccess { holder, ty: clif::Type::int_with_byte_size(width as u16)? })
     }
 

@@ -77,10 +77,12 @@ extern "C" fn handle(signal: c_int, info: *mut siginfo_t, context: *mut c_void) 
         unsafe { ((*info).si_code > 0, &mut (*context.cast::<ucontext_t>()).uc_mcontext.gregs) };
     let [ip, stack, result, pinned] = [REG_RIP, REG_RSP, REG_RAX, REG_R15].map(|it| it as usize);
     // A thread that faults at a registered instruction holds no lock, but one that faults elsewhere might.
-    let length = || ACCESSES.try_read_for(std::time::Duration::from_secs(10))?.get(&(registers[ip] as usize)).copied();
+    let length =
+        || ACCESSES.try_read_for(std::time::Duration::from_secs(10))?.get(&(registers[ip] as usize)).copied();
     if is_fault && !RECOVERY.get().is_null() {
         // SAFETY: the attempt is under way, so the word that it pushed is there.
-        (registers[ip], registers[stack], registers[result]) = (unsafe { *RECOVERY.get() }, RECOVERY.get() as i64, 1);
+        (registers[ip], registers[stack], registers[result]) =
+            (unsafe { *RECOVERY.get() }, RECOVERY.get() as i64, 1);
     } else if let Some(length) = is_fault.then(length).flatten() {
         registers[ip] += i64::from(length);
         // SAFETY: compiled code keeps its thread in this register, and no Rust code is using it meanwhile.

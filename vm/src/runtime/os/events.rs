@@ -35,7 +35,8 @@ pub(crate) fn wait<'r>(
 ) -> Result<impl ExactSizeIterator<Item = [u32; 2]> + use<'r>> {
     // SAFETY: the system fills at most as many entries as there are, and says how many.
     let found = unsafe {
-        let count = checked(libc::epoll_wait(set.raw(), room.as_mut_ptr().cast(), room.len() as c_int, millis))?;
+        let count =
+            checked(libc::epoll_wait(set.raw(), room.as_mut_ptr().cast(), room.len() as c_int, millis))?;
         room[..count].assume_init_ref()
     };
     Ok(found.iter().map(|event| [event.events, event.u64 as u32]))

@@ -54,7 +54,9 @@ unsafe fn spell(address: *const sockaddr) -> Option<String> {
     // SAFETY: each cast is to the structure of the family that was just read.
     unsafe {
         Some(match address.as_ref()?.sa_family.into() {
-            libc::AF_INET => hexadecimal((*address.cast::<sockaddr_in>()).sin_addr.s_addr.to_ne_bytes().into()),
+            libc::AF_INET => {
+                hexadecimal((*address.cast::<sockaddr_in>()).sin_addr.s_addr.to_ne_bytes().into())
+            }
             libc::AF_INET6 => hexadecimal((*address.cast::<sockaddr_in6>()).sin6_addr.s6_addr.into()),
             libc::AF_PACKET => {
                 let link = Some(&*address.cast::<sockaddr_ll>()).filter(|link| link.sll_halen == 6)?;

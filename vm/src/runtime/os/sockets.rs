@@ -96,7 +96,8 @@ impl Socket {
     }
 
     pub(crate) fn address(&self, of_peer: bool, address: SharedBytes) -> Result<usize> {
-        let ((address, mut size), get) = (parts(address), if of_peer { libc::getpeername } else { libc::getsockname });
+        let ((address, mut size), get) =
+            (parts(address), if of_peer { libc::getpeername } else { libc::getsockname });
         // SAFETY: the system writes at most that many bytes.
         checked(unsafe { get(self.0.raw(), address, &mut size) })
     }
@@ -125,14 +126,18 @@ impl Socket {
     pub(crate) fn receive(&self, bytes: SharedBytes, is_urgent: bool, sender: SharedBytes) -> Result<usize> {
         let ((bytes, count), (sender, mut size)) = (parts(bytes), parts(sender));
         // SAFETY: the system writes at most so many bytes to each.
-        checked(unsafe { libc::recvfrom(self.0.raw(), bytes, count as usize, flags(is_urgent), sender, &mut size) })
+        checked(unsafe {
+            libc::recvfrom(self.0.raw(), bytes, count as usize, flags(is_urgent), sender, &mut size)
+        })
     }
 
     /// `receiver` may be empty.
     pub(crate) fn send(&self, bytes: SharedBytes, is_urgent: bool, receiver: SharedBytes) -> Result<usize> {
         let ((bytes, count), (receiver, size)) = (parts(bytes), parts(receiver));
         // SAFETY: the system reads at most so many bytes of each.
-        checked(unsafe { libc::sendto(self.0.raw(), bytes, count as usize, flags(is_urgent), receiver, size) })
+        checked(unsafe {
+            libc::sendto(self.0.raw(), bytes, count as usize, flags(is_urgent), receiver, size)
+        })
     }
 }
 

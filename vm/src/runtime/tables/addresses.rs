@@ -97,7 +97,8 @@ impl Addresses {
     pub(crate) fn rest(&self, address: Address) -> Option<NonNull<[u8]>> {
         let entry = self.entry(address);
         // Neighbouring numbers have different entries, so an address that is this near is of the same block.
-        let size = Some(entry.end.load(Acquire).wrapping_sub(address.0)).filter(|it| (1..Address::SPAN).contains(it))?;
+        let size = Some(entry.end.load(Acquire).wrapping_sub(address.0))
+            .filter(|it| (1..Address::SPAN).contains(it))?;
         let start = address.0.wrapping_add(entry.shift.load(Relaxed));
         let start = NonNull::new(std::ptr::with_exposed_provenance_mut(start as usize))?;
         Some(NonNull::slice_from_raw_parts(start, size as usize))

@@ -5,7 +5,7 @@ use std::time::Instant;
 use gc::raw::Ref;
 
 use super::origin::Origin;
-use crate::runtime::registry::ThreadId;
+use crate::runtime::record::ThreadId;
 use crate::runtime::roots::Visit;
 
 /// Every collection visits each sample, so there are at most this many of each age.

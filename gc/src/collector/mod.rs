@@ -6,6 +6,7 @@ mod collection;
 mod full;
 mod pause_log;
 mod ration;
+mod rationing;
 mod roots;
 mod sizing;
 mod temporaries;

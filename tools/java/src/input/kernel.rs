@@ -77,17 +77,6 @@ impl Kernel {
 
 /// `common`, overlaid by the folder with the lowest number that is not below the JDK's version.
 fn sources(version: u16) -> BTreeMap<&'static Path, &'static [u8]> {
-    if let Ok(root) = std::env::var("NET_KERNEL") {
-        let mut sources = BTreeMap::new();
-        for folder in ["common", &version.to_string()] {
-            let root = Path::new(&root).join(folder);
-            for file in walkdir::WalkDir::new(&root).into_iter().flatten().filter(|it| it.path().is_file()) {
-                let name: &'static Path = Box::leak(file.path().strip_prefix(&root).unwrap().into());
-                sources.insert(name, &*std::fs::read(file.path()).unwrap().leak());
-            }
-        }
-        return sources;
-    }
     let numbered =
         SOURCES.dirs().filter_map(|folder| Some((folder.path().to_str()?.parse::<u16>().ok()?, folder)));
     let overlay = numbered.filter(|&(number, _)| number >= version).min_by_key(|&(number, _)| number);

@@ -16,11 +16,7 @@ pub const LEFT_OUT: &str = "left out with ";
 /// By prefix: its area, or `None` if it is linked after all.
 static EXCLUDED: LazyLock<FxHashMap<String, Option<&str>>> = LazyLock::new(|| {
     let (mut prefixes, mut area) = (FxHashMap::default(), None);
-    for line in std::fs::read_to_string("/tmp/wt/net/tools/java/src/platform/excluded.txt")
-        .unwrap()
-        .leak()
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    for line in include_str!("excluded.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
     {
         match line.strip_prefix('[') {
             Some(heading) => area = heading.strip_suffix(']'),

@@ -118,6 +118,7 @@ unsafe extern "C" fn take<const PATH: usize>(thread: &mut Thread, stub: Frame, l
             let Outcome { bits, status } =
                 unsafe { at_site(thread, stub, |thread| perform(thread, path, operands)) };
             (thread.arguments[RESULT], thread.arguments[STATUS]) = (bits, status as u64);
+            return Outcome { bits, status };
         }
     }
     Outcome { bits: 0, status: Status::Returned }

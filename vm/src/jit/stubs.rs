@@ -13,6 +13,9 @@ use super::slow_paths::{HostFunction, SlowPath, call_uncompiled};
 pub(super) struct Stubs {
     /// Takes the thread and the address of a unit's code, and calls that with the thread's arguments.
     pub entry: CodeOffset,
+    /// [`SlowPath::Native`] as an ordinary function of its operands. A built-in that has no fast path is called
+    /// through this, which saves no registers, so a virtual thread that waits in one keeps less.
+    pub builtin: CodeOffset,
     slow_paths: Vec<CodeOffset>,
 }
 
@@ -33,9 +36,11 @@ impl Stubs {
         };
         add(&assembler.assemble(to_host(abi::signature(REGISTER_ARGUMENTS), links))?, Some(call_uncompiled))?;
         let entry = add(&assembler.assemble(entry())?, None)?;
+        let builtin = assembler.assemble(to_host(abi::signature(2), links))?;
+        let builtin = add(&builtin, Some(SlowPath::Native.function()))?;
         let stub = assembler.assemble(to_host(abi::stub_signature(), links))?;
         let slow_paths = SlowPath::ALL.iter().map(|path| add(&stub, Some(path.function())));
-        Ok(Stubs { entry, slow_paths: slow_paths.collect::<Result<_, _>>()? })
+        Ok(Stubs { entry, builtin, slow_paths: slow_paths.collect::<Result<_, _>>()? })
     }
 
     pub(super) fn of(&self, path: SlowPath) -> CodeOffset {

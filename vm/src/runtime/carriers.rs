@@ -191,45 +191,44 @@ struct FirstTurn<'c> {
 /// # Safety
 /// The message is a `FirstTurn`, on whose stack this runs.
 unsafe extern "C" fn begin(message: *mut ()) -> ! {
+    let first = message.cast::<FirstTurn>();
     // SAFETY: the carrier waits for this turn to end. The list of threads keeps the record alive until the last
     // has ended, so this frame can have a copy that is not counted.
-    let (vm, stack, record, mutator) = unsafe {
-        let FirstTurn { handover, vm, turn } = &mut *message.cast::<FirstTurn>();
-        (*vm, &*turn.stack, ManuallyDrop::new(std::ptr::read(&turn.thread)), handover.mutator.take())
-    };
-    // SAFETY: this thread has the turn.
-    let thread = unsafe { settle_in(stack, vm, &record, mutator.expect("the carrier lends it")) };
-    thread.handover = NonNull::new(message.cast());
+    let record = unsafe { ManuallyDrop::new(std::ptr::read(&(*first).turn.thread)) };
+    // SAFETY: as above.
+    let thread = unsafe { settle_in(first, &record) };
     if catch_unwind(AssertUnwindSafe(|| life::live(thread, life::run_task))).is_err() {
-        vm.state.threads.halt(PANIC_STATUS);
+        thread.state().threads.halt(PANIC_STATUS);
     }
-    *thread.roots_mut() = Roots::default();
-    thread.pause(TurnEnding::Finished);
-    unreachable!("a thread that has finished gets no turn")
+    finish(thread)
 }
 
 /// Gives the `Thread` at the stack's head. All tenants use that one, since it holds the stack's limits. It is never
-/// dropped. This is not inlined, so that no room for one is left among the frames that each pause copies.
+/// dropped. This and the next are not inlined, so that they take no room among the frames that each pause copies.
 ///
 /// # Safety
-/// The caller has the turn on this stack.
+/// The carrier waits with `first`.
 #[inline(never)]
-unsafe fn settle_in<'s>(
-    stack: &SharedStack,
-    vm: &'s Vm,
-    record: &'s Arc<Record>,
-    mutator: Mutator,
-) -> &'s mut Thread<'s> {
-    let (place, middle) = (stack.head().cast::<Thread>(), stack.middle());
-    // SAFETY: the head has room for a thread, and is the caller's. An earlier tenant has moved its mutator out.
+unsafe fn settle_in<'s>(first: *mut FirstTurn<'s>, record: &'s Arc<Record>) -> &'s mut Thread<'s> {
+    // SAFETY: the head has room for a thread, and is this turn's. An earlier tenant has moved its mutator out.
     unsafe {
+        let (vm, stack, handover) = ((*first).vm, &(*first).turn.stack, &raw mut (*first).handover);
+        let (place, middle) = (stack.head().cast::<Thread>(), stack.middle());
         if stack.has_head.swap(true, Relaxed) {
-            (&raw mut (*place).mutator).write(mutator);
-            ((*place).record, (*place).running_initializers) = (record, 0);
+            (*place).take_over(handover, record, 0);
         } else {
+            let mutator = (*handover).mutator.take().expect("the carrier lends it");
             place.write(StackSizes::new(vm, None).thread(vm, record, mutator, middle.addr(), middle));
+            (*place).handover = NonNull::new(handover);
             ration_stacks(&mut *place, Leave::default());
         }
         &mut *place
     }
+}
+
+#[inline(never)]
+fn finish(thread: &mut Thread) -> ! {
+    *thread.roots_mut() = Roots::default();
+    thread.pause(TurnEnding::Finished);
+    unreachable!("a thread that has finished gets no turn")
 }

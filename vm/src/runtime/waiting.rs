@@ -1,33 +1,40 @@
 //! How a thread waits for another. A platform thread sleeps in the kernel, and a virtual one gives up its carrier.
 
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::time::Instant;
 
 use nmt::Tag;
 
-use super::record::Waiters;
+use super::record::{Record, Waiters};
 use super::schedule::TurnEnding;
 use super::signal::{Deadline, Flags, Status};
 use super::stack::switch;
 use super::thread::{Handover, Thread};
 use super::throw::Throw;
 
-impl Thread<'_> {
+impl<'s> Thread<'s> {
     /// Sleeps until `take` finds something in this thread's flags, or the deadline passes.
+    #[inline(always)]
     pub(crate) fn await_signal(
         &mut self,
         status: Status,
         deadline: Deadline,
         mut take: impl FnMut(&mut Flags) -> bool,
     ) -> Result<bool, Throw> {
+        let wait = if self.handover.is_some() { Self::pause_for_signal } else { Self::block_for_signal };
+        if self.record.signal.with(&mut take) { Ok(true) } else { wait(self, status, deadline, &mut take) }
+    }
+
+    #[inline(never)]
+    fn block_for_signal(
+        &mut self,
+        status: Status,
+        deadline: Deadline,
+        take: &mut dyn FnMut(&mut Flags) -> bool,
+    ) -> Result<bool, Throw> {
         let signal = &self.record.signal;
-        if signal.with(&mut take) {
-            Ok(true)
-        } else if self.handover.is_some() {
-            self.pause_for_signal(status, deadline, &mut take)
-        } else {
-            self.block(status, || signal.wait(deadline, take))
-        }
+        self.block(status, || signal.wait(deadline, take))
     }
 
     fn pause_for_signal(
@@ -90,13 +97,28 @@ impl Thread<'_> {
             self.fill_in(&mut *handover, ending);
             let (low, changes) = (&raw mut (*handover).low, std::ptr::from_mut(self).cast());
             let handover = switch(std::ptr::null_mut(), low, (*handover).carrier, changes).cast::<Handover>();
-            (&raw mut self.mutator).write((*handover).mutator.take().unwrap_unchecked());
-            (self.record, self.running_initializers) = (record, running_initializers);
-            self.handover = NonNull::new(handover);
+            self.take_over(handover, record, running_initializers);
         }
     }
 
-    /// Not inlined, to keep the frame of `pause` small.
+    /// Begins a turn with a `Thread` that any tenant of the stack may have used last.
+    ///
+    /// # Safety
+    /// The carrier waits with this handover, and the thread's own mutator has been moved out.
+    #[inline(never)]
+    pub(super) unsafe fn take_over(
+        &mut self,
+        handover: *mut Handover,
+        record: &'s Arc<Record>,
+        initializers: u32,
+    ) {
+        // SAFETY: the handover is this turn's, and nothing is lost by overwriting a mutator that is gone.
+        unsafe { (&raw mut self.mutator).write((*handover).mutator.take().expect("the carrier lends it")) };
+        (self.record, self.running_initializers, self.handover) =
+            (record, initializers, NonNull::new(handover));
+    }
+
+    /// Like the last, it is not inlined, to keep the frame of `pause` small.
     ///
     /// # Safety
     /// The mutator is moved out, and must be replaced before the thread is used again.

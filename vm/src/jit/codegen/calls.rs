@@ -128,7 +128,10 @@ pub(super) fn native(
     } else if !linked.is_leaf() {
         announce(generator);
         put_arguments(generator);
-        Some(slow(generator))
+        let (addresses, stub) = (addresses(generator), Symbol::Code(generator.stubs.builtin));
+        let stub = import(generator.cursor.func, stub, abi::signature(2), false);
+        let call = call_at_site(generator, None, &references, |it| it.ins().call(stub, &addresses));
+        Some(finish(generator, call))
     } else if operation.op.effects().throws {
         put_arguments(generator);
         let fast = |generator: &mut Generator, detour| {

@@ -10,6 +10,8 @@ use super::board::{Board, StackId, Turn, TurnEnding};
 
 /// How often the timekeeper looks for long turns, while there are any turns.
 const LOOK_INTERVAL: Duration = Duration::from_millis(10);
+/// One idle carrier stays awake for about as long as waking it would take.
+const LINGER: Duration = Duration::from_micros(8);
 /// As the JDK's `maxPoolSize`.
 const MOST_CARRIERS: usize = 256;
 /// How many timers fire for one hold of the lock.
@@ -125,6 +127,16 @@ impl<T: Clone, S> Scheduler<T, S> {
     /// For an idle carrier. False once the scheduler is closed.
     pub(crate) fn wait_for_work(&self) -> bool {
         let mut shared = self.shared.lock();
+        if !shared.is_carrier_called && !shared.has_work_for_another() {
+            shared.is_carrier_called = true;
+            MutexGuard::unlocked(&mut shared, || {
+                let end = Instant::now() + LINGER;
+                while Instant::now() < end {
+                    std::hint::spin_loop();
+                }
+            });
+            shared.is_carrier_called = false;
+        }
         if !shared.is_closed && !shared.has_work_for_another() {
             shared.idle += 1;
             self.carrier_wanted.wait(&mut shared);

@@ -19,7 +19,8 @@ public class NetVirtualThreads {
     static void disturb(String what, Callable<?> blocked, Disturbance disturbance) throws Exception {
         FutureTask<?> task = new FutureTask<>(blocked);
         Thread thread = Thread.startVirtualThread(task);
-        while (thread.getState() != Thread.State.WAITING) {
+        // JDK 21 leaves a thread that selects on its carrier.
+        for (int tries = 0; thread.getState() != Thread.State.WAITING && (tries < 40 || !what.equals("selector")); tries++) {
             Thread.sleep(5);
         }
         disturbance.apply(thread);
@@ -67,6 +68,10 @@ public class NetVirtualThreads {
         Pipe pipe = Pipe.open();
         disturb("pipe", () -> pipe.source().read(ByteBuffer.allocate(9)), thread -> pipe.sink().write(ByteBuffer.allocate(4)));
         disturb("pipe", () -> pipe.source().read(ByteBuffer.allocate(9)), Thread::interrupt);
+        Selector selector = Selector.open();
+        disturb("selector", selector::select, thread -> selector.wakeup());
+        disturb("selector", selector::select, Thread::interrupt);
+        System.out.println(THREADS.submit(() -> selector.select(20) + " " + InetAddress.getByName("localhost")).get());
 
         Process child = new ProcessBuilder("cat").start();
         Future<Long> copied = THREADS.submit(() -> child.getInputStream().transferTo(OutputStream.nullOutputStream()));

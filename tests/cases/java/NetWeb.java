@@ -77,10 +77,12 @@ public class NetWeb {
                 }
             })).start();
             try (SSLSocket client = (SSLSocket) context.getSocketFactory().createSocket(server.getInetAddress(), server.getLocalPort())) {
-                client.setEnabledProtocols(new String[] {protocol});
-                client.setEnabledCipherSuites(new String[] {suite});
+                SSLParameters parameters = new SSLParameters(new String[] {suite}, new String[] {protocol});
+                parameters.setServerNames(List.of(new SNIHostName("b\u00fccher.test")));
+                client.setSSLParameters(parameters);
                 client.getOutputStream().write(42);
-                System.out.println(client.getInputStream().read() + " by " + client.getSession().getCipherSuite() + " from " + client.getSession().getPeerPrincipal());
+                System.out.println(client.getInputStream().read() + " by " + client.getSession().getCipherSuite() + " from " + client.getSession().getPeerPrincipal()
+                        + " as " + ((SNIHostName) client.getSSLParameters().getServerNames().get(0)).getAsciiName());
             } catch (SSLHandshakeException refused) {
                 System.out.println(protocol + ": " + refused.getMessage());
             }

@@ -50,6 +50,9 @@ impl<'a> Lowerer<'_, 'a> {
             (A::FindHandleWith, &[Some(Lookup(class)), Some(String(name)), _]) => {
                 (3, Known::Handle(Target::Field(self.named_field(Type::class(class), name)?)))
             }
+            (A::FindHandleWith, &[_, Some(String(name)), _, Some(Class(ty)), _]) => {
+                (5, Known::Handle(Target::Field(self.named_field(ty, name)?)))
+            }
             (A::UnreflectHandle, &[Some(Field(field))]) => (2, Known::Handle(Target::Field(field))),
             (A::Initialize, &[Some(Class(ty))]) if let Some(class) = ty.as_class() => {
                 self.emit(Instruction::Init { class });

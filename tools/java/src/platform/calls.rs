@@ -105,6 +105,7 @@ const CALLS: &[(Names, Names, Special)] = {
         (HANDLES, &["byteArrayViewVarHandle"], A(Addressing::ViewHandle)),
         (LOOKUP, &["findVarHandle", "findStaticVarHandle"], A(Addressing::FindHandle)),
         (&["jdk/internal/invoke/MhUtil"], &["findVarHandle"], A(Addressing::FindHandleWith)),
+        (&["java/lang/invoke/ConstantBootstraps"], &["fieldVarHandle"], A(Addressing::FindHandleWith)),
         (LOOKUP, &["unreflectVarHandle"], A(Addressing::UnreflectHandle)),
         (LOOKUP, &["ensureInitialized"], A(Addressing::Initialize)),
         (&[CLASS], &["getDeclaredField"], A(Addressing::DeclaredField)),

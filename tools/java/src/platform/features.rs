@@ -123,6 +123,7 @@ pub const CALL_SIGNS: &[(&str, &[&str], &[Feature])] = &[
     ("java/net/http/HttpClient", &["new"], TLS),
     ("com/sun/net/httpserver/", &["create"], SOCKETS),
     ("java/net/Cookie", &[""], SOCKETS),
+    ("java/net/IDN", &[""], &[Feature::Network]),
     ("java/net/InetAddress", &["ByName"], &[Feature::Network]),
     ("java/net/InetSocketAddress", &["<init>"], &[Feature::Network]),
     ("java/net/Socket", &["<init>"], &[Feature::Network]),

@@ -47,11 +47,24 @@ pub const JDK_PACKAGES: [&str; 10] = [
 /// Those whose classes programs may serialise.
 pub const PUBLIC_PACKAGES: &str = "java/";
 /// Those whose classes read the files beside them by computed names, and make instances of class literals.
-pub const REFLECTIVE_PACKAGES: [&str; 4] =
-    ["com/sun/", "jdk/xml/", "javax/management/", "java/time/chrono/Hijrah"];
+pub const REFLECTIVE_PACKAGES: [&str; 7] = [
+    "com/sun/",
+    "jdk/xml/",
+    "javax/management/",
+    "java/time/chrono/Hijrah",
+    "sun/security/",
+    "javax/security/auth/x500/",
+    "jdk/internal/net/http/",
+];
 
 /// The files of the JDK that lie beside the run-time image.
-pub const HOME_FILES: [&str; 3] = ["lib/tzdb.dat", "conf/logging.properties", "lib/security/cacerts"];
+pub const HOME_FILES: [&str; 5] = [
+    "lib/tzdb.dat",
+    "conf/logging.properties",
+    "lib/security/cacerts",
+    "lib/security/blocked.certs",
+    "lib/security/public_suffix_list.dat",
+];
 /// More of them, which are settings among pages of comments.
 pub const HOME_SETTINGS: [&str; 2] = ["conf/net.properties", "conf/security/java.security"];
 /// The file that the kernel's probe makes of how the JDK writes numbers in each locale.

@@ -43,6 +43,10 @@ public final class System {
     }
 
     @SuppressWarnings("removal")
+    public static java.nio.channels.Channel inheritedChannel() {
+        return null;
+    }
+
     public static SecurityManager getSecurityManager() {
         return null;
     }

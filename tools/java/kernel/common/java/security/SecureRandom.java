@@ -27,6 +27,10 @@ public class SecureRandom extends Random {
         return getInstance(algorithm);
     }
 
+    public static SecureRandom getInstance(String algorithm, Provider provider) throws NoSuchAlgorithmException {
+        return getInstance(algorithm);
+    }
+
     public String getAlgorithm() {
         return algorithm;
     }

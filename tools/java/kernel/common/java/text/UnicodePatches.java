@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.Locale;
 import jdk.internal.icu.util.VersionInfo;
 import vm.Alias;
+import vm.Needs;
 import vm.Patch;
 import vm.Unsupported;
 
@@ -22,8 +23,14 @@ final class UnicodePatches {
             InputStream table = switch (path) {
                 case FOLDER + "/nfc.nrm" -> Object.class.getResourceAsStream(FOLDER + "/nfc.nrm");
                 case FOLDER + "/nfkc.nrm" -> Object.class.getResourceAsStream(FOLDER + "/nfkc.nrm");
-                default -> throw Unsupported.missing("The Unicode table " + path);
+                // For international domain names.
+                case FOLDER + "/uprops.icu" -> Needs.network() ? Object.class.getResourceAsStream(FOLDER + "/uprops.icu") : null;
+                case FOLDER + "/ubidi.icu" -> Needs.network() ? Object.class.getResourceAsStream(FOLDER + "/ubidi.icu") : null;
+                default -> null;
             };
+            if (table == null) {
+                throw Unsupported.missing("The Unicode table " + path);
+            }
             return ByteBuffer.wrap(table.readAllBytes());
         }
     }

@@ -25,7 +25,7 @@ final class Names {
     private Names() {}
 
     private static InetAddress[] addresses(String name, int policy) throws UnknownHostException {
-        String found = Builtins.hostAddresses(name);
+        String found = Aside.call(() -> Builtins.hostAddresses(name));
         List<InetAddress> addresses = new ArrayList<>();
         int preferred = 0;
         for (String line : found.endsWith("\n") ? Text.split(found, '\n') : new ArrayList<String>()) {
@@ -42,7 +42,7 @@ final class Names {
     }
 
     private static String name(byte[] host) throws UnknownHostException {
-        String name = Builtins.hostName(Addresses.encode(host, 0, 0, false));
+        String name = Aside.call(() -> Builtins.hostName(Addresses.encode(host, 0, 0, false)));
         if (name == null) {
             throw new UnknownHostException();
         }

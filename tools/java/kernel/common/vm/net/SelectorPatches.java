@@ -5,9 +5,11 @@ import java.io.IOException;
 import java.nio.channels.spi.AsynchronousChannelProvider;
 import java.nio.channels.spi.SelectorProvider;
 import sun.nio.ch.IOStatus;
+import sun.nio.ch.Poller;
 import vm.Builtins;
 import vm.Errors;
 import vm.Named;
+import vm.Needs;
 import vm.OpenFile;
 import vm.Patch;
 
@@ -45,7 +47,13 @@ final class SelectorPatches {
         static int ctl(int set, int change, int file, int events) { return -Builtins.eventsWatch(set, change, file, events); }
 
         static int wait(int set, long address, int most, int millis) throws IOException {
-            int count = Builtins.eventsWait(set, null, address, most, millis);
+            // JDK 21 would let a virtual thread wait in the system. Told of an interruption, it asks again.
+            boolean parks = millis != 0 && Needs.virtualThreads() && Thread.currentThread().isVirtual();
+            int count = Builtins.eventsWait(set, null, address, most, parks ? 0 : millis);
+            if (Needs.virtualThreads() && parks && count == 0) {
+                Poller.poll(set, OpenFile.READABLE, Math.max(millis, 0) * 1_000_000L, () -> true);
+                return IOStatus.INTERRUPTED;
+            }
             return count == Errors.INTERRUPTED ? IOStatus.INTERRUPTED : (int) OpenFile.checked(count);
         }
     }

@@ -62,7 +62,8 @@ final class Sockets {
 
     /** Gives no events for a socket that is being closed. */
     static int await(int socket, int events, long millis) throws IOException {
-        int found = Builtins.fileAwait(socket, events, (int) Math.min(millis, Integer.MAX_VALUE));
+        int limit = (int) Math.min(millis, Integer.MAX_VALUE);
+        int found = limit != 0 && Aside.isNeeded() ? Aside.call(() -> Builtins.fileAwait(socket, events, limit)) : Builtins.fileAwait(socket, events, limit);
         return found == Errors.BAD_FILE ? 0 : checked(found);
     }
 

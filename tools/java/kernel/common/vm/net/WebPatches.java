@@ -1,9 +1,13 @@
 package vm.net;
 
 import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
 import java.security.KeyStore;
+import java.util.Properties;
 import vm.Alias;
 import vm.LoggingPatches.SystemLogger;
+import vm.Named;
 import vm.Needs;
 import vm.Patch;
 import vm.Unsupported;
@@ -31,6 +35,28 @@ final class WebPatches {
             anchors.load(Object.class.getResourceAsStream("/lib/security/cacerts"), null);
             return anchors;
         }
+    }
+
+    @Patch("sun.security.util.UntrustedCertificates")
+    static final class Blocked {
+        @Alias private static Properties props;
+        @Alias private static String algorithm;
+
+        @Named("<clinit>")
+        static void initialize() throws IOException {
+            props = new Properties();
+            InputStream list = Object.class.getResourceAsStream("/lib/security/blocked.certs");
+            if (list != null) {
+                props.load(list);
+            }
+            algorithm = props.getProperty("Algorithm");
+        }
+    }
+
+    /** Tells which wildcards in a certificate are too wide. */
+    @Patch("sun.security.util.DomainName$Rules")
+    static final class Suffixes {
+        private static InputStream getPubSuffixStream() { return Object.class.getResourceAsStream("/lib/security/public_suffix_list.dat"); }
     }
 
     @Patch("sun.net.www.protocol.http.NTLMAuthenticationProxy")

@@ -29,6 +29,8 @@ final class ArraysSupportPatch {
     public static int mismatch(int[] a, int i, int[] b, int j, int count) { return Builtins.arrayMismatch(a, i, b, j, count); }
     public static int mismatch(long[] a, int i, long[] b, int j, int count) { return Builtins.arrayMismatch(a, i, b, j, count); }
 
+    public static int vectorizedMismatch(Object a, long i, Object b, long j, int count, int scale) { return vm.Memory.mismatch(a, i, b, j, count, scale); }
+
     // All NaNs count as one value, so these two go on where only the bits of NaNs differ.
 
     public static int mismatch(float[] a, int i, float[] b, int j, int count) {

@@ -76,7 +76,8 @@ impl Elf {
         let older_form = self.raw_section(&name.replacen(".debug", ".zdebug", 1)).strip_prefix(b"ZLIB");
         let unpacked = if let Some((header, ..)) = packing {
             let is_zstd = header.ch_type(NativeEndian) == elf::ELFCOMPRESS_ZSTD;
-            unpack(&self.raw_section(name)[size_of_val(header)..], header.ch_size(NativeEndian) as _, is_zstd)
+            let packed = self.raw_section(name).get(size_of_val(header)..).unwrap_or_default();
+            unpack(packed, header.ch_size(NativeEndian) as _, is_zstd)
         } else if let Some((size, packed)) = older_form.and_then(<[u8]>::split_first_chunk) {
             unpack(packed, u64::from_be_bytes(*size), false)
         } else {
@@ -148,4 +149,28 @@ fn unpack(packed: &[u8], size: u64, is_zstd: bool) -> Option<Vec<u8>> {
 
 pub(super) fn hexadecimal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[cfg(all(test, target_pointer_width = "64", target_endian = "little"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_compressed_section_that_ends_past_the_file_is_missing() {
+        // The file's header, three section headers, the names, and a compression header.
+        let mut bytes = [0; 320];
+        let mut put = |at: usize, part: &[u8]| bytes[at..at + part.len()].copy_from_slice(part);
+        put(0, b"\x7fELF\x02\x01\x01");
+        put(40, &[64]);
+        put(58, &[64, 0, 3, 0, 1]);
+        for (at, kind, flags, start, size) in [(128, 3, 0, 256, 16), (192, 1, 0x800, 288, 4096)] {
+            let words: [u64; 5] = [kind << 32 | u64::from(flags != 0), flags, 0, start, size];
+            put(at, words.map(u64::to_le_bytes).as_flattened());
+        }
+        put(257, b".debug_info");
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytes).unwrap();
+        let file = Elf::open(file.path()).unwrap();
+        assert!(file.header_of(".debug_info").is_some() && file.section(".debug_info").is_empty());
+    }
 }

@@ -53,13 +53,13 @@ impl HeapInfo {
                 info.ranges.extend(range(line));
             }
             if is_summary {
-                info.used += size_after(line, "used ")?;
-                info.max += size_after(line, "max capacity ").unwrap_or(0);
+                info.used = info.used.checked_add(size_after(line, "used ")?)?;
+                info.max = info.max.checked_add(size_after(line, "max capacity ").unwrap_or(0))?;
             } else if line.contains(" max, ") && line.ends_with(" used") {
                 info.used = size_after(line, "committed, ")?;
             }
         }
-        info.max += info.ranges.iter().map(|range| range.len() as u64).sum::<u64>();
+        info.max = sum(info.ranges.iter().map(|range| range.len() as u64).chain([info.max]));
         (info.max > 0).then_some(info)
     }
 }

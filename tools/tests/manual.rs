@@ -56,3 +56,32 @@ fn every_option_is_listed() {
     let rows = run::reference().map(|(form, help)| vec![format!("`{form}`"), help.to_owned()]);
     check_table("options.md", "| Option | Meaning |", rows);
 }
+
+/// As GitHub makes them from headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let anchor = |heading: &str| {
+        let kept =
+            heading.trim().chars().filter(|letter| letter.is_alphanumeric() || " -_".contains(*letter));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    let text = fs::read_to_string(page).unwrap();
+    text.lines().filter(|line| line.starts_with('#')).map(|line| anchor(line.trim_matches('#'))).collect()
+}
+
+#[test]
+fn pages_are_whole_and_their_links_lead_somewhere() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages =
+        pages.filter(|path| path.is_file()).chain(["README.md", "nmt/README.md"].map(|it| root.join(it)));
+    let link = regex_lite::Regex::new(r"\]\(([^)#: ]*)(?:#([^) ]+))?\)").unwrap();
+    for page in pages {
+        let text = fs::read_to_string(&page).unwrap();
+        assert!(!text.contains("<<<<<<<") && !text.contains(">>>>>>>"), "{page:?} has a conflict marker");
+        for found in link.captures_iter(&text) {
+            let target = if found[1].is_empty() { page.clone() } else { page.with_file_name(&found[1]) };
+            let has_anchor = || found.get(2).is_none_or(|it| anchors(&target).contains(&it.as_str().into()));
+            assert!(target.exists() && has_anchor(), "{page:?} has the broken link {}", &found[0]);
+        }
+    }
+}

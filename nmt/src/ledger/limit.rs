@@ -91,7 +91,14 @@ pub fn set_malloc_limit(text: &str) -> Result<(), Error> {
 /// Runs `work` with this thread free of every MallocLimit, for example to build the error that
 /// follows a refused allocation. What it allocates is still counted.
 pub fn without_malloc_limit<R>(work: impl FnOnce() -> R) -> R {
-    scope::with_role(scope::role().max(Role::Unlimited), Tag::current(), work)
+    Tag::current().unlimited_scope(work)
+}
+
+impl Tag {
+    /// [`Tag::scope`] inside [`without_malloc_limit`], for work that must go on when memory runs short.
+    pub fn unlimited_scope<R>(self, work: impl FnOnce() -> R) -> R {
+        scope::with_role(scope::role().max(Role::Unlimited), self, work)
+    }
 }
 
 /// From now on, a limit in mode `oom` refuses only allocations inside [`fallible`]. Rust aborts when

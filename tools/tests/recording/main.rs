@@ -1,5 +1,6 @@
 //! What the VM records and publishes, read by the tools that its users have.
 
+mod exit;
 mod flight;
 mod listing;
 mod method_trace;
@@ -37,9 +38,14 @@ impl Folder {
 
     /// As on a disk that is full once a file has this many blocks of 512 bytes.
     fn run_with_room(&self, blocks: u32, name: &str, words: &[&str]) -> Output {
+        self.limited(&format!("-f {blocks}"), name, words).output().unwrap()
+    }
+
+    fn limited(&self, limit: &str, name: &str, words: &[&str]) -> Command {
         let mut shell = Command::new("sh");
-        shell.args(["-c", &format!("ulimit -f {blocks} && exec \"$@\""), "sh", env!("CARGO_BIN_EXE_vm")]);
-        shell.args(["run", &program(name)]).args(words).current_dir(&self.0).output().unwrap()
+        shell.args(["-c", &format!("ulimit {limit} && exec \"$@\""), "sh", env!("CARGO_BIN_EXE_vm")]);
+        shell.args(["run", &program(name)]).args(words).current_dir(&self.0);
+        shell
     }
 }
 

@@ -120,7 +120,7 @@ impl Broker {
 
     /// A fault in the compiler need not end the program, but must end a test.
     fn compile_guarded(&self, unit: Unit) -> Result<usize, Refusal> {
-        let compile = || nmt::without_malloc_limit(|| Tag::COMPILER.scope(|| self.compile(unit)));
+        let compile = || Tag::COMPILER.unlimited_scope(|| self.compile(unit));
         panic::catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|_| {
             if cfg!(debug_assertions) {
                 std::process::abort();
@@ -187,16 +187,14 @@ impl Broker {
 impl Compiler for Broker {
     fn request(self: Arc<Self>, thread: &mut Thread, entry: &Entry) -> Result<(), Throw> {
         let mut queue = self.queue.lock();
-        nmt::without_malloc_limit(|| {
-            Tag::COMPILER.scope(|| {
-                if queue.worker.is_none() && !queue.is_shut {
-                    let (broker, builder) = (self.clone(), Builder::new().name("compiler".into()));
-                    queue.worker = builder.stack_size(STACK_SIZE).spawn(move || broker.work()).ok();
-                }
-                if queue.worker.is_some() {
-                    queue.units.push_back(entry.unit);
-                }
-            });
+        Tag::COMPILER.unlimited_scope(|| {
+            if queue.worker.is_none() && !queue.is_shut {
+                let (broker, builder) = (self.clone(), Builder::new().name("compiler".into()));
+                queue.worker = builder.stack_size(STACK_SIZE).spawn(move || broker.work()).ok();
+            }
+            if queue.worker.is_some() {
+                queue.units.push_back(entry.unit);
+            }
         });
         drop(queue);
         self.changed.notify_all();

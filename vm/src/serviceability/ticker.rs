@@ -23,7 +23,7 @@ impl Ticker {
         let thread = Builder::new().name(name.to_owned()).stack_size(STACK_BYTES).spawn(move || {
             ThreadStack::register_current();
             while tag.scope(|| stopped.recv_timeout(interval)) == Err(RecvTimeoutError::Timeout) {
-                nmt::without_malloc_limit(|| tag.scope(&mut tick));
+                tag.unlimited_scope(&mut tick);
             }
         })?;
         Ok(Ticker(Some((stop, thread))))

@@ -21,6 +21,6 @@ pub(super) fn start_thread(
     Mapping::reserve(4 * STACK_SIZE, Tag::GC)?.commit(0..4 * STACK_SIZE)?;
     std::thread::Builder::new().name(format!("GC Thread#{number}")).stack_size(STACK_SIZE).spawn(|| {
         ThreadStack::register_current();
-        nmt::without_malloc_limit(|| Tag::GC.scope(body));
+        Tag::GC.unlimited_scope(body);
     })
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustix::io::{Errno, Result, retry_on_intr};
+use rustix::process::{Resource, getrlimit};
 
 use super::checked;
 
@@ -12,6 +13,8 @@ pub(crate) const READABLE: i16 = libc::POLLIN;
 pub(crate) const WRITABLE: i16 = libc::POLLOUT;
 
 const STANDARD_COUNT: usize = 3;
+/// The highest descriptors are the VM's, so that it can still write recordings and dumps, and answer `jcmd`.
+const RESERVED_COUNT: u64 = 16;
 
 /// A guest's file numbers. They are not the host's, so it can reach only what it opened itself.
 pub(crate) struct Files(Mutex<Table>);
@@ -106,8 +109,19 @@ impl AsFd for File {
     }
 }
 
+/// The system gives out the lowest free descriptor, so a guest that gets a reserved one has used all others.
+pub(super) fn refuse_reserved(opened: BorrowedFd) -> Result<()> {
+    let limit = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+    if (opened.as_raw_fd() as u64) < limit - RESERVED_COUNT.min(limit / 4) {
+        Ok(())
+    } else {
+        Err(Errno::MFILE)
+    }
+}
+
 impl File {
     pub(super) fn new(opened: OwnedFd, kind: Kind) -> Result<File> {
+        refuse_reserved(opened.as_fd())?;
         if kind == Kind::Pipe {
             rustix::io::ioctl_fionbio(&opened, true)?;
         }

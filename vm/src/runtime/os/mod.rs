@@ -39,6 +39,12 @@ impl File {
         let extras: OFlags =
             extras.into_iter().filter(|&(flag, _)| has(flag)).map(|(_, extra)| extra).collect();
         let mode = permissions(if has(64) { 0o600 } else { 0o666 });
+        // A refusal must come before the file is made or emptied.
+        if extras.intersects(OFlags::CREATE | OFlags::TRUNC)
+            && let Ok(next) = rustix::io::fcntl_dupfd_cloexec(rustix::stdio::stderr(), 0)
+        {
+            descriptors::refuse_reserved(next.as_fd())?;
+        }
         let file = retry_on_intr(|| fs::open(path, access | extras | OFlags::CLOEXEC, mode))?;
         let kind = match FileType::from_raw_mode(fs::fstat(&file)?.st_mode) {
             FileType::Directory => return Err(Errno::ISDIR),

@@ -10,9 +10,12 @@ use nmt::Tag;
 
 use crate::program::Program;
 
+/// Why nothing starts once the recordings have been ended: it could only overwrite them.
+pub(super) const EXITING: &str = "the program has ended, and its recordings have been written";
+
 /// No MallocLimit applies: a recording is most wanted when memory runs short.
 pub(super) fn accounted<R>(work: impl FnOnce() -> R) -> R {
-    nmt::without_malloc_limit(|| Tag::TRACING.scope(work))
+    Tag::TRACING.unlimited_scope(work)
 }
 
 /// For a failure that no command is waiting to hear of.

@@ -117,7 +117,7 @@ impl Default for Origins {
 impl Origins {
     /// No MallocLimit applies: origins are most wanted when memory runs short.
     pub(crate) fn accounted<R>(work: impl FnOnce() -> R) -> R {
-        nmt::without_malloc_limit(|| Tag::SERVICEABILITY.scope(work))
+        Tag::SERVICEABILITY.unlimited_scope(work)
     }
 
     pub(crate) fn intern(&self, frames: &[Location]) -> Origin {

@@ -89,6 +89,8 @@ pub(crate) fn dump(recorder: &Arc<FlightRecorder>, vm: &Vm, words: &str) -> Repl
     let with_paths = arguments.flag(WITH_PATHS)?;
     arguments.finish("name, filename, maxage, maxsize or path-to-gc-roots")?;
     let file = filename.as_deref().map(destination).transpose()?;
+    // Otherwise this could replace the longer file that an exit has written meanwhile.
+    let _turn = recorder.ticker.lock();
     let mut table = recorder.table.lock();
     let recording = match &name {
         Some(name) => table.find(name)?,

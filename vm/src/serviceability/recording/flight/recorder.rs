@@ -14,8 +14,7 @@ use crate::program::Program;
 use crate::runtime::Vm;
 use crate::serviceability::recording::arguments::Arguments;
 use crate::serviceability::recording::jfr::{Occasion, Spool, Type, Writer};
-use crate::serviceability::recording::support::accounted;
-use crate::serviceability::recording::support::complain;
+use crate::serviceability::recording::support::{EXITING, accounted, complain};
 use crate::serviceability::retention::old_objects;
 use crate::serviceability::ticker::Ticker;
 
@@ -38,6 +37,7 @@ pub(super) struct Table {
     /// Oldest first.
     pub(super) recordings: Vec<Recording>,
     pub(super) last_id: u64,
+    has_ended: bool,
 }
 
 pub(super) struct Recording {
@@ -231,6 +231,9 @@ pub(super) fn start(
     settings: Settings,
 ) -> Result<(u64, String), String> {
     let mut ticker = recorder.ticker.lock();
+    if recorder.table.lock().has_ended {
+        return Err(EXITING.into());
+    }
     if ticker.is_none() {
         let (recorder, vm) = (recorder.clone(), vm.clone());
         let started = Ticker::start("flight-recorder", Tag::TRACING, TICK, move || tick(&recorder, &vm));
@@ -290,6 +293,7 @@ pub(super) fn take_all(recorder: &FlightRecorder, vm: &Vm) -> Vec<Recording> {
     let mut ticker = recorder.ticker.lock();
     *ticker = None;
     let mut table = recorder.table.lock();
+    table.has_ended = true;
     let recordings = std::mem::take(&mut table.recordings);
     table.tell_heap(vm);
     recordings

@@ -28,8 +28,12 @@ pub(crate) struct Spool {
 impl Spool {
     pub(super) fn append(&mut self, parts: &[&[u8]], end: Instant) -> io::Result<()> {
         let (file, offset) = match self.chunks.back() {
-            Some(last) if last.offset < FILE_BYTES => (last.file.clone(), last.offset + last.length),
-            _ => (Arc::new(tempfile::tempfile()?), 0),
+            None => (Arc::new(tempfile::tempfile()?), 0),
+            // A file that grows past its size is better than a lost recording.
+            Some(last) => match (last.offset >= FILE_BYTES).then(tempfile::tempfile) {
+                Some(Ok(next)) => (Arc::new(next), 0),
+                _ => (last.file.clone(), last.offset + last.length),
+            },
         };
         let mut length = 0;
         for part in parts {

@@ -15,7 +15,7 @@ use crate::interpreter;
 use crate::runtime::{Thread, Vm};
 use crate::serviceability::arguments::Reply;
 use crate::serviceability::recording::destination::Destination;
-use crate::serviceability::recording::support::accounted;
+use crate::serviceability::recording::support::{EXITING, accounted};
 use file::TraceFile;
 use gc::raw::World;
 pub(crate) use thread_trace::ThreadTrace;
@@ -34,8 +34,8 @@ Syntax: MethodTrace.stop";
 
 #[derive(Default)]
 pub(crate) struct Tracer {
-    /// Held from start to end of a command, and never by a running thread.
-    turn: Mutex<()>,
+    /// Held from start to end of a command, and never by a running thread. True once the program has ended.
+    turn: Mutex<bool>,
     /// Changes only while the world is stopped.
     file: Mutex<Option<Arc<TraceFile>>>,
 }
@@ -72,12 +72,15 @@ pub(crate) fn start_command(tracer: &Tracer, vm: &Vm, words: &str) -> Reply {
 
 pub(crate) fn stop_command(tracer: &Tracer, vm: &Vm, words: &str) -> Reply {
     Arguments::of_command(words)?.finish("none")?;
-    accounted(|| finish(tracer, vm)).ok_or("no method trace is running; MethodTrace.start starts one")?
+    accounted(|| stop(tracer, vm)).ok_or("no method trace is running; MethodTrace.start starts one")?
 }
 
 pub(super) fn start(tracer: &Tracer, vm: &Vm, name: &str) -> Result<Destination, String> {
     let state = &*vm.state;
-    let _turn = tracer.turn.lock();
+    let has_ended = tracer.turn.lock();
+    if *has_ended {
+        return Err(EXITING.into());
+    }
     if let Some(file) = &*tracer.file.lock() {
         return Err(format!("a method trace to {} is running already", file.destination));
     }
@@ -96,8 +99,14 @@ pub(super) fn start(tracer: &Tracer, vm: &Vm, name: &str) -> Result<Destination,
     })
 }
 
-/// Ends the trace, if there is one, and writes it while the program goes on.
+/// As [`stop`], for good.
 pub(super) fn finish(tracer: &Tracer, vm: &Vm) -> Option<Reply> {
+    *tracer.turn.lock() = true;
+    stop(tracer, vm)
+}
+
+/// Ends the trace, if there is one, and writes it while the program goes on.
+fn stop(tracer: &Tracer, vm: &Vm) -> Option<Reply> {
     let state = &*vm.state;
     let _turn = tracer.turn.lock();
     let file = tracer.file.lock().clone()?;

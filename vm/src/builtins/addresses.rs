@@ -1,6 +1,6 @@
 //! Built-ins for native memory that is named by its address, and for mapped files.
 
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 use gc::Bytes;
@@ -8,7 +8,7 @@ use gc::Bytes;
 use super::files::answer;
 use super::memory::{load_word, size_at, store_word, word_width};
 use super::{Call, Outcome, give};
-use crate::runtime::buffers::{self, Pinned};
+use crate::runtime::buffers;
 use crate::runtime::faults::guarded;
 use crate::runtime::os::{self, Errno};
 use crate::runtime::{Address, Data, MapMode, Pages, Status, Throw};
@@ -90,30 +90,20 @@ pub(super) fn map(call: &mut Call) -> Outcome {
 }
 
 /// Works on the range that the arguments give, if that is part of a mapped file.
-fn with_pages<R>(call: &mut Call, work: impl FnOnce(&Pinned, Pages) -> R) -> Result<Option<R>, Throw> {
-    let pinned = buffers::pin(call.thread, address(call), call.long(1))?;
-    pinned.pages().map(|pages| call.thread.block(Status::Running, || work(&pinned, pages))).transpose()
+fn with_pages<R>(call: &mut Call, work: fn(&Pages) -> R) -> Result<Option<R>, Throw> {
+    let pages = buffers::pages_at(call.thread, address(call), call.long(1))?;
+    pages.map(|pages| call.thread.block(Status::Running, || work(&pages))).transpose()
 }
 
 pub(super) fn force(call: &mut Call) -> Outcome {
-    let forced = with_pages(call, |_, pages| pages.force())?.unwrap_or(Ok(()));
+    let forced = with_pages(call, Pages::force)?.unwrap_or(Ok(()));
     give(answer(forced.map(|()| 0)) as i32)
 }
 
 pub(super) fn is_loaded(call: &mut Call) -> Outcome {
-    give(with_pages(call, |_, pages| pages.are_resident())?.unwrap_or(true))
+    give(with_pages(call, Pages::are_resident)?.unwrap_or(true))
 }
 
 pub(super) fn page_in(call: &mut Call) -> Outcome {
-    let touch = |pinned: &Pinned, pages: Pages| {
-        pages.prefetch();
-        let (bytes, step) = (pinned.bytes(), nmt::page_size());
-        // SAFETY: the bytes are pinned, and are only read.
-        unsafe {
-            let bytes = Data::new(bytes.as_ptr().cast(), bytes.len()).atomics();
-            let samples = bytes.iter().step_by(step).chain(bytes.last());
-            guarded(|| samples.for_each(|byte| _ = std::hint::black_box(byte.load(Relaxed))))
-        }
-    };
-    give(with_pages(call, touch)?.unwrap_or(Ok(()))?)
+    give(with_pages(call, Pages::read_in)?.unwrap_or(Ok(()))?)
 }

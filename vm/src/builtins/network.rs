@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::files::{adopt, give_int};
 use super::{Call, Outcome, memory};
+use crate::runtime::faults::guarded;
 use crate::runtime::os::sockets::{self, Socket, Transfer};
 use crate::runtime::os::{self, File, events, hosts};
 use crate::runtime::{Data, Object, Status, Throw};
@@ -80,7 +81,9 @@ pub(super) fn wait(call: &mut Call) -> Outcome {
     };
     let (target, count) = (place(call)?, found.len());
     for (start, event) in (0..).step_by(EVENT_SIZE).zip(found) {
-        target.part(start..start + EVENT_SIZE).write(event.map(u32::to_le_bytes).as_flattened());
+        let (place, words) = (target.part(start..start + EVENT_SIZE), event.map(u32::to_le_bytes));
+        // SAFETY: the two are equally long, and the work owns nothing.
+        unsafe { guarded(|| place.write(words.as_flattened())) }?;
     }
     give_int(Ok(count))
 }

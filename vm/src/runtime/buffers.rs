@@ -2,9 +2,10 @@
 //!
 //! Each has an [`Address`]. A `Buffer` is a heap object that owns one, which is freed when the object dies.
 //! Memory is only released with the world stopped, so a running thread that is using some never sees it go. A
-//! thread that blocks must [`pin`] it first.
+//! thread that blocks can keep only a mapping's, with [`pages_at`].
 
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 
 use bytecode::CoreClass;
@@ -20,7 +21,7 @@ use super::object::{Data, Object};
 use super::os::{self, Errno, File};
 use super::signal::Status;
 use super::tables::addresses::Address;
-use super::tables::buffers::{Block, Books, Buffers, Freed, Pile};
+use super::tables::buffers::{Block, Books, Freed, Pile};
 use super::thread::Thread;
 use super::throw::Throw;
 use crate::program::{BUFFER_ADDRESS, BUFFER_SIZE, BUFFER_START};
@@ -63,7 +64,7 @@ pub(crate) fn bytes_at<'t>(thread: &'t Thread, address: Address, size: i64) -> R
 
 #[cold]
 fn out_of_bounds(thread: &Thread, address: Address, size: i64) -> Throw {
-    let offset = address.0 - address.block().0;
+    let offset = address.offset();
     let message = match thread.state().buffers.addresses.rest(address.block()) {
         Some(block) => {
             format!(
@@ -76,37 +77,11 @@ fn out_of_bounds(thread: &Thread, address: Address, size: i64) -> Throw {
     Throw::new(CoreClass::IndexOutOfBoundsException, message)
 }
 
-/// Native bytes that stay in place while their thread blocks, even if their block is freed or its owner dies.
-pub(crate) struct Pinned<'s> {
-    buffers: &'s Buffers,
-    address: Address,
-    bytes: NonNull<[u8]>,
-}
-
-/// What a system call must hold while it reads or writes `size` bytes at an address.
-pub(crate) fn pin<'s>(thread: &Thread<'s>, address: Address, size: i64) -> Result<Pinned<'s>, Throw> {
-    let data = bytes_at(thread, address, size)?;
-    let (buffers, start) = (&thread.state().buffers, NonNull::from(data.atomics()).cast());
-    buffers.pin(address);
-    Ok(Pinned { buffers, address, bytes: NonNull::slice_from_raw_parts(start, data.len()) })
-}
-
-impl Pinned<'_> {
-    /// For the system, which answers `EFAULT` where a file has been cut short. Other threads may be changing them.
-    pub(crate) fn bytes(&self) -> NonNull<[u8]> {
-        self.bytes
-    }
-
-    /// `None` unless they are some bytes of a mapped file.
-    pub(crate) fn pages(&self) -> Option<Pages> {
-        (!self.bytes.is_empty() && self.buffers.is_mapped(self.address)).then(|| Pages::around(self.bytes))
-    }
-}
-
-impl Drop for Pinned<'_> {
-    fn drop(&mut self) {
-        self.buffers.unpin(self.address);
-    }
+/// `None` unless these are some bytes of a mapped file.
+pub(crate) fn pages_at(thread: &Thread, address: Address, size: i64) -> Result<Option<Pages>, Throw> {
+    let (size, start) = (bytes_at(thread, address, size)?.len(), address.offset() as usize);
+    let mapping = thread.state().buffers.mapping_at(address).filter(|_| size > 0);
+    Ok(mapping.and_then(|mapping| Pages::around(mapping, start..start + size)))
 }
 
 /// A block that stays until it is freed.
@@ -157,7 +132,7 @@ pub(crate) fn new_mapping(
     }
     match mapped {
         Ok(mapping) => {
-            new_owner(thread, Block::Mapped(Tag::INTERNAL.scope(|| Box::new(mapping))), before).map(Ok)
+            new_owner(thread, Block::Mapped(Tag::INTERNAL.scope(|| Arc::new(mapping))), before).map(Ok)
         }
         Err(errno) => Ok(Err(errno)),
     }

@@ -1,11 +1,17 @@
 //! Part of a file as memory.
 
+use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 
 use nmt::{Tag, page_size, virtual_memory};
 use rustix::mm::{self, Advice, MapFlags, MsyncFlags, ProtFlags};
 
+use super::faults::guarded;
 use super::os::{Errno, File, Result};
+use super::throw::Throw;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MapMode {
@@ -21,6 +27,8 @@ pub(crate) struct FileMapping(NonNull<[u8]>);
 
 // SAFETY: it owns its pages, which any thread may unmap.
 unsafe impl Send for FileMapping {}
+// SAFETY: sharing it lends out only raw pointers.
+unsafe impl Sync for FileMapping {}
 
 impl FileMapping {
     /// `position` is a multiple of the page size.
@@ -41,7 +49,7 @@ impl FileMapping {
         self.0
     }
 
-    fn pages(&self) -> std::ops::Range<usize> {
+    fn pages(&self) -> Range<usize> {
         self.0.addr().get()..(self.0.addr().get() + self.0.len()).next_multiple_of(page_size())
     }
 }
@@ -54,16 +62,19 @@ impl Drop for FileMapping {
     }
 }
 
-/// The whole pages that some bytes of a mapping lie in.
+/// The whole pages that some bytes of a mapping lie in. They stay while a thread blocks, even if it is freed.
 pub(crate) struct Pages {
     start: *mut u8,
     size: usize,
+    _mapping: Arc<FileMapping>,
 }
 
 impl Pages {
-    pub(super) fn around(bytes: NonNull<[u8]>) -> Pages {
-        let before = bytes.addr().get() % page_size();
-        Pages { start: bytes.as_ptr().cast::<u8>().wrapping_sub(before), size: before + bytes.len() }
+    /// `None` if the mapping is shorter.
+    pub(super) fn around(mapping: Arc<FileMapping>, bytes: Range<usize>) -> Option<Pages> {
+        let first = bytes.start - bytes.start % page_size();
+        let start = mapping.0.as_ptr().cast::<u8>().wrapping_add(first);
+        (bytes.end <= mapping.0.len()).then(|| Pages { start, size: bytes.end - first, _mapping: mapping })
     }
 
     /// Waits until what was written is on the file's device.
@@ -72,10 +83,13 @@ impl Pages {
         unsafe { mm::msync(self.start.cast(), self.size, MsyncFlags::SYNC) }
     }
 
-    /// Has the system start to read them in.
-    pub(crate) fn prefetch(&self) {
-        // SAFETY: this advice changes no memory.
-        _ = unsafe { mm::madvise(self.start.cast(), self.size, Advice::WillNeed) };
+    pub(crate) fn read_in(&self) -> std::result::Result<(), Throw> {
+        // SAFETY: the advice changes no memory. The pages are kept mapped, and reading them owns nothing.
+        unsafe {
+            _ = mm::madvise(self.start.cast(), self.size, Advice::WillNeed);
+            let firsts = (0..self.size).step_by(page_size()).map(|at| AtomicU8::from_ptr(self.start.add(at)));
+            guarded(|| firsts.for_each(|byte| _ = std::hint::black_box(byte.load(Relaxed))))
+        }
     }
 
     pub(crate) fn are_resident(&self) -> bool {

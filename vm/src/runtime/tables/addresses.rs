@@ -28,6 +28,10 @@ impl Address {
         Address(self.0 & !(Address::SPAN - 1))
     }
 
+    pub(crate) fn offset(self) -> u64 {
+        self.0 % Address::SPAN
+    }
+
     fn of_number(number: u64) -> Address {
         Address(number << Address::OFFSET_BITS)
     }

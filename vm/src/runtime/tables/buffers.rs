@@ -5,6 +5,7 @@
 
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 use gc::raw::{Ref, World};
 use nmt::{RawBlock, Tag};
@@ -22,7 +23,7 @@ const RETIRED_OVERHEAD: usize = 64;
 
 pub(in crate::runtime) enum Block {
     Allocated(RawBlock),
-    Mapped(Box<FileMapping>),
+    Mapped(Arc<FileMapping>),
 }
 
 impl Block {
@@ -38,7 +39,7 @@ impl Block {
 struct Owned {
     /// Held weakly.
     owner: Ref,
-    mapping: Option<Box<FileMapping>>,
+    mapping: Option<Arc<FileMapping>>,
 }
 
 /// What dead owners hardly fill the heap with, so that it must prompt collections of its own.
@@ -66,8 +67,6 @@ pub(in crate::runtime) struct Books {
     loose_bytes: usize,
     retired: Vec<(Address, Block)>,
     retired_weight: usize,
-    /// How many system calls are using each of these blocks.
-    pins: FxHashMap<Address, usize>,
 }
 
 /// An allocated block that is open is owned by its entry in `addresses`, so a small one takes nothing more.
@@ -146,19 +145,16 @@ impl Buffers {
         Some(Block::Allocated(unsafe { RawBlock::from_bytes(bytes) }))
     }
 
-    /// The retired blocks that no system call is using, to be dropped once the world runs again.
+    /// The retired blocks, to be dropped once the world runs again.
     pub(in crate::runtime) fn take_retired(&self, _: &mut World<'_>) -> Vec<(Address, Block)> {
-        self.take_unpinned(&mut self.books.lock())
+        self.vacate_retired(&mut self.books.lock())
     }
 
     /// The world must be stopped.
-    fn take_unpinned(&self, books: &mut Books) -> Vec<(Address, Block)> {
-        let mut taken = std::mem::take(&mut books.retired);
-        let pinned = taken.extract_if(.., |(address, _)| books.pins.contains_key(address));
-        books.retired = Tag::INTERNAL.scope(|| pinned.collect());
+    fn vacate_retired(&self, books: &mut Books) -> Vec<(Address, Block)> {
         books.retired_weight = 0;
-        taken.iter().for_each(|&(address, _)| self.addresses.vacate(address));
-        taken
+        books.retired.iter().for_each(|&(address, _)| self.addresses.vacate(address));
+        std::mem::take(&mut books.retired)
     }
 
     /// Follows [`Buffers::take_retired`]. Gives whether there is now an entry for another block.
@@ -177,18 +173,14 @@ impl Buffers {
             owned.owner.is_null()
         });
         for (address, owned) in dead {
-            let block = self.close(books, address, Some(owned)).expect("an owned block is open");
-            if books.pins.contains_key(&address) {
-                Tag::INTERNAL.scope(|| books.retired.push((address, block)));
-            } else {
-                self.addresses.vacate(address);
-            }
+            self.close(books, address, Some(owned)).expect("an owned block is open");
+            self.addresses.vacate(address);
         }
         if owned.len() < owned.capacity() / 8 {
             Tag::INTERNAL.scope(|| owned.shrink_to_fit());
         }
         books.owned = owned;
-        self.take_unpinned(books);
+        self.vacate_retired(books);
     }
 
     /// Of all allocated blocks that have not been freed.
@@ -197,21 +189,8 @@ impl Buffers {
         books.buffer_bytes.amount + books.loose_bytes
     }
 
-    pub(in crate::runtime) fn is_mapped(&self, address: Address) -> bool {
-        self.books.lock().owned.get(&address.block()).is_some_and(|owned| owned.mapping.is_some())
-    }
-
-    /// Keeps the block at an address from being released. The caller has been running since it looked that up.
-    pub(in crate::runtime) fn pin(&self, address: Address) {
-        Tag::INTERNAL.scope(|| *self.books.lock().pins.entry(address.block()).or_default() += 1);
-    }
-
-    pub(in crate::runtime) fn unpin(&self, address: Address) {
-        let pins = &mut self.books.lock().pins;
-        match pins.get_mut(&address.block()) {
-            Some(count @ 2..) => *count -= 1,
-            _ => _ = pins.remove(&address.block()),
-        }
+    pub(in crate::runtime) fn mapping_at(&self, address: Address) -> Option<Arc<FileMapping>> {
+        self.books.lock().owned.get(&address.block())?.mapping.clone()
     }
 }
 

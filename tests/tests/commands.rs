@@ -129,6 +129,55 @@ fn a_spoiled_file_is_refused_before_it_runs() {
 }
 
 #[test]
+fn a_large_file_is_verified_a_method_at_a_time() {
+    use ::vm::bytecode::{Module, Type};
+    let folder = tempfile::tempdir().unwrap();
+    let (source, program) = (folder.path().join("large.vasm"), folder.path().join("large.bc"));
+    let text = format!(
+        "class Large
+            static field count: int
+            static method main()
+                var text: String
+                string text, \"started\"
+                native println(text)
+                call later()
+                ret
+            end
+            static method later()
+                var text: String
+                string text, \"{}\"
+                putstatic Large.count, 1
+                ret
+            end
+        end",
+        "x".repeat(300_000)
+    );
+    fs::write(&source, text).unwrap();
+    finish(vm(["asm"]).arg(&source)).success();
+    assert_eq!(finish(vm(["run"]).arg(&program)).success(), "started\n");
+    let good = fs::read(&program).unwrap();
+    let failure = |bytes: &[u8]| {
+        fs::write(&program, bytes).unwrap();
+        let finished = finish(vm(["run"]).arg(&program));
+        assert_eq!(finished.stdout, "started\n");
+        finished.failure()
+    };
+
+    let mut module = Module::decode(&good).unwrap();
+    let class = module.find_class("Large").unwrap().index();
+    module.classes[class].methods[1].code.as_mut().unwrap().locals[0] = Type::INT;
+    let message = failure(&module.encode());
+    assert!(message.contains("LinkageError: invalid code in Large.later, instruction 0"), "{message}");
+
+    // The last byte is the position of the one static field that the survey says is written.
+    let mut lying = good.clone();
+    *lying.last_mut().unwrap() += 1;
+    let checksum = crc32fast::hash(&lying[14..]);
+    lying[10..14].copy_from_slice(&checksum.to_le_bytes());
+    assert!(failure(&lying).contains("the file's survey leaves out"));
+}
+
+#[test]
 fn source_as_editors_save_it_gives_the_same_bytes() {
     let folder = tempfile::tempdir().unwrap();
     let clean = fs::read(assembled_trees(folder.path())).unwrap();

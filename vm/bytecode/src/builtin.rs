@@ -239,6 +239,7 @@ builtins! {
     MappingIsLoaded mapping_is_loaded(address: long, size: long) -> boolean = "Whether all of it is there.";
 
     NoteSlice note_slice(slice: Object, memory: Object) = "Tells `GC.retention` that an object now stands for a slice of a pool's buffer or array; with null, that it has given its slice back.";
+    NullMessage null_message(site: long) -> String = "What was null, from the front end's notes; null if they do not say. The VM leaves the site in the field `site: long` of a `NullPointerException`, if that class has one.";
 }
 
 #[expect(clippy::derivable_impls, reason = "the enum comes from the table")]

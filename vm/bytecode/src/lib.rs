@@ -13,7 +13,9 @@ mod hierarchy;
 mod ids;
 mod instruction;
 mod module;
+mod null_notes;
 mod operand;
+mod survey;
 mod types;
 mod verify;
 
@@ -27,7 +29,9 @@ pub use instruction::{BinaryOp, Condition, Dispatch, FenceKind, Instruction, Nan
 pub use module::{
     Class, ClassKind, Code, Field, Handler, INITIALIZER, Method, MethodKind, Module, Name, Strength,
 };
+pub use null_notes::{NullNote, NullOrigin};
 pub use operand::{Label, Literal, Operand, OperandMut, Reg, Value};
+pub use survey::Survey;
 pub use types::{Base, Kind, Signature, Type};
 pub use verify::Scratch;
 pub use verify::{Place, VerifyError, limits};

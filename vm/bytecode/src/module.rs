@@ -151,6 +151,11 @@ impl Module {
         self.class_ids().flat_map(|class| self.methods_of(class))
     }
 
+    /// The methods that have code, with that.
+    pub fn bodies(&self) -> impl Iterator<Item = (MethodId, &Code)> {
+        self.methods().filter_map(|(id, method)| Some((id, method.code.as_ref()?)))
+    }
+
     pub fn find_class(&self, name: &str) -> Option<ClassId> {
         self.class_ids().find(|&id| &*self.class(id).name == name)
     }

@@ -304,6 +304,10 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::MappingForce => Full(addresses::force),
         B::MappingLoad => Full(addresses::page_in),
         B::MappingIsLoaded => Full(addresses::is_loaded),
+        B::NullMessage => Full(|call| {
+            let message = exception::null_message(&call.thread.state().program, call.long(0) as u64);
+            call.give_optional_string(message.as_deref())
+        }),
         B::NoteSlice => Full(|call| {
             call.thread.note_slice(call.object(0)?, call.optional(1));
             give(())

@@ -53,12 +53,14 @@ pub(crate) struct Scope {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Source {
     pub scope: u16,
+    /// Its position in the method, or `u16::MAX` for any from there on.
+    pub instruction: u16,
     pub line: u32,
 }
 
 impl Source {
     /// The caller of the outermost scope. A frame that is stopped here shows in no stack trace.
-    pub(crate) const OUTSIDE: Source = Source { scope: u16::MAX, line: 0 };
+    pub(crate) const OUTSIDE: Source = Source { scope: u16::MAX, instruction: u16::MAX, line: 0 };
 
     /// The methods and lines that are active here, innermost first.
     pub(crate) fn chain(self, scopes: &[Scope]) -> impl Iterator<Item = (MethodId, u32)> + use<'_> {

@@ -1,89 +1,106 @@
-//! Methods' code stays packed. It is unpacked once to be verified, and again whenever it is translated,
-//! so code that never runs takes only its size in the file.
+//! Methods' code stays packed, so code that never runs takes only its size in the file.
+//!
+//! A file without a survey has all its code verified as it is loaded, which also makes the survey. With one, each
+//! method is verified, and checked against the survey, when it is first unpacked.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use bytecode::{
+    Code, CoreClass, Hierarchy, Instruction, MethodId, Module, PackedCode, Reg, Scratch, Survey, Type,
+};
 use nmt::{Arena, Tag};
-use rustc_hash::FxHashSet;
 
 use super::{Program, Refusal};
-use bytecode::{
-    Base, ClassId, Code, FieldId, Hierarchy, INITIALIZER, Instruction, MethodId, Module, Operand, PackedCode,
-    Scratch,
-};
 
-/// What the loader needs to know about all the code.
-pub(super) struct Survey {
-    /// The sum of [`Code::weight`].
-    pub weight: usize,
-    /// By [`Base::index`], one dimension more than any instruction mentions, so that a library can
-    /// make an array of whatever it is handed.
-    pub deepest_arrays: Vec<u8>,
-    /// The static fields that something other than their own class's initialiser writes.
-    pub changing_statics: FxHashSet<FieldId>,
-}
-
-/// `file` is only read again to say where any damage is.
-pub(super) fn verify(
-    module: &mut Module,
+pub(super) struct Bodies {
+    packed: PackedCode,
+    pub survey: Survey,
+    /// How many classes the file declares.
     declared: usize,
-    hierarchy: &Hierarchy,
-    packed: &PackedCode,
-    file: &[u8],
-) -> Result<Survey, Refusal> {
-    let mut survey = Survey {
-        weight: 0,
-        deepest_arrays: vec![1; Base::PRIMITIVES.len() + module.classes.len()],
-        changing_statics: FxHashSet::default(),
-    };
-    let arena = Arena::new(Tag::CLASS);
-    let mut scratch = Scratch::new(&arena);
-    let with_code = module.methods().enumerate().filter(|(_, (_, method))| method.code.is_some());
-    for (number, id) in with_code.map(|(number, (id, _))| (number, id)).collect::<Vec<_>>() {
-        let damage = || Refusal::Format(Module::decode(file).expect_err("the code is in the file"));
-        *code_place(module, id) = Some(packed.decode(number).ok_or_else(damage)?);
-        module.verify_code(declared, hierarchy, id, &mut scratch).map_err(Refusal::Verify)?;
-        let initialized = (&*module.method(id).name == INITIALIZER).then_some(id.class);
-        code_place(module, id).replace(Code::default()).inspect(|code| survey.add(code, initialized));
-    }
-    Ok(survey)
+    /// By method. Empty if all have been verified.
+    is_unverified: Box<[AtomicBool]>,
 }
 
-fn code_place(module: &mut Module, id: MethodId) -> &mut Option<Code> {
-    &mut module.classes[id.class.index()].methods[usize::from(id.index)].code
-}
-
-impl Survey {
-    /// `initialized` is the class whose initialiser this is, if any.
-    fn add(&mut self, code: &Code, initialized: Option<ClassId>) {
-        self.weight += code.weight();
-        for instruction in &code.instructions {
-            if let Instruction::PutStatic { field, .. } | Instruction::CasStatic { field, .. } = *instruction
-                && initialized != Some(field.class)
-            {
-                self.changing_statics.insert(field);
-            }
-            let extra = 1 + u8::from(matches!(instruction, Instruction::NewArray { .. }));
-            for operand in instruction.operands() {
-                if let Operand::Type(ty) = operand {
-                    let known = &mut self.deepest_arrays[ty.base.index()];
-                    *known = ty.dimensions.saturating_add(extra).max(*known);
-                }
-            }
+impl Bodies {
+    /// `file` is only read again to say where any damage is.
+    pub(super) fn new(
+        module: &Module,
+        declared: usize,
+        hierarchy: &Hierarchy,
+        (packed, claimed): (PackedCode, Option<Survey>),
+        file: &[u8],
+    ) -> Result<Bodies, Refusal> {
+        if let Some(mut survey) = claimed {
+            survey.weight = survey.weight.min(file.len());
+            let is_unverified = module.methods().map(|_| AtomicBool::new(true)).collect();
+            return Ok(Bodies { packed, survey, declared, is_unverified });
         }
+        let (mut survey, arena) = (Survey::default(), Arena::new(Tag::CLASS));
+        let mut scratch = Scratch::new(&arena);
+        for (number, (id, _)) in module.methods().enumerate().filter(|(_, (_, it))| it.code.is_some()) {
+            let damage = || Refusal::Format(Module::decode(file).expect_err("the code is in the file"));
+            let code = packed.decode(number).ok_or_else(damage)?;
+            module.verify_code(declared, hierarchy, id, &code, &mut scratch).map_err(Refusal::Verify)?;
+            survey.add(module, id, &code);
+        }
+        Ok(Bodies { packed, survey, declared, is_unverified: Box::default() })
     }
 }
 
 impl Program {
-    /// Unpacks a method's code; `None` if it is abstract.
+    /// Unpacks a method's code; `None` if it is abstract. In place of code that is not valid, this gives some that
+    /// throws.
     pub(crate) fn code(&self, method: MethodId) -> Option<Code> {
-        self.module
-            .method(method)
-            .code
-            .as_ref()
-            .and_then(|_| self.packed.decode(self.number_of(method).index()))
+        self.module.method(method).code.as_ref()?;
+        Some(self.verified_code(method).unwrap_or_else(|problem| self.throwing(method, &problem)))
+    }
+
+    fn verified_code(&self, method: MethodId) -> Result<Code, String> {
+        let (Program { module, hierarchy, bodies, .. }, number) = (self, self.number_of(method).index());
+        let blame = |problem| format!("{}: {problem}", module.method_name(method));
+        let code = bodies.packed.decode(number).ok_or_else(|| blame("its code is damaged"))?;
+        if let Some(is_unverified) = bodies.is_unverified.get(number).filter(|it| it.load(Relaxed)) {
+            let (mut own, arena) = (Survey::default(), Arena::new(Tag::CLASS));
+            module
+                .verify_code(bodies.declared, hierarchy, method, &code, &mut Scratch::new(&arena))
+                .map_err(|error| error.to_string())?;
+            own.add(module, method, &code);
+            if !bodies.survey.includes(&own) {
+                return Err(blame("it does what the file's survey leaves out"));
+            }
+            is_unverified.store(false, Relaxed);
+        }
+        Ok(code)
+    }
+
+    fn throwing(&self, method: MethodId, problem: &str) -> Code {
+        let [string, throwable, class] = [CoreClass::String, CoreClass::Throwable, CoreClass::LinkageError]
+            .map(|it| self.hierarchy.core(it));
+        let message = self.module.fields_of(throwable).find(|(_, field)| &*field.name == "detailMessage");
+        let (field, _) = message.expect("the verifier requires this field");
+        let first = self.module.argument_types(method).count() as u16;
+        let (text, error) = (Reg(first), Reg(first + 1));
+        let instructions = vec![
+            Instruction::String {
+                dst: text,
+                text: format!("invalid code in {problem}").encode_utf16().collect(),
+            },
+            Instruction::New { dst: error, class },
+            Instruction::Put { object: error, field, value: text.into() },
+            Instruction::Throw { exception: error },
+        ];
+        let locals = vec![Type::class(string), Type::class(class)];
+        Code { locals, lines: vec![0; instructions.len()], instructions, handlers: Vec::new() }
     }
 
     /// The bytes that the code of a method that has some takes in the file.
     pub(crate) fn packed_size(&self, method: MethodId) -> usize {
-        self.packed.bytes_of(self.number_of(method).index()).len()
+        self.bodies.packed.bytes_of(self.number_of(method).index()).len()
+    }
+
+    /// About how many instructions it has. This is far quicker than unpacking them.
+    pub(crate) fn length_of(&self, method: MethodId) -> usize {
+        self.bodies.packed.length_of(self.number_of(method).index()).unwrap_or(usize::MAX)
     }
 }

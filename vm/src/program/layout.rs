@@ -35,6 +35,8 @@ pub(crate) struct CoreFields {
     pub message: Offset,
     pub cause: Offset,
     pub backtrace: Offset,
+    /// Where a `NullPointerException` keeps the instruction that threw it, if it does.
+    pub null_site: Option<Offset>,
 }
 
 pub(crate) struct Layout {
@@ -113,7 +115,10 @@ impl Layout {
                 _ => unreachable!("the verifier requires the instance field {name}"),
             }
         };
+        let mut null_fields = module.class(hierarchy.core(CoreClass::NullPointerException)).fields.iter();
+        let has_site = null_fields.any(|it| &*it.name == "site" && it.ty == Type::LONG && !it.is_static);
         let core = CoreFields {
+            null_site: has_site.then(|| core_field(CoreClass::NullPointerException, "site")),
             string_value: core_field(CoreClass::String, "value"),
             string_coder: core_field(CoreClass::String, "coder"),
             message: core_field(CoreClass::Throwable, "detailMessage"),

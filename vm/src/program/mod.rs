@@ -9,12 +9,12 @@ mod types;
 
 use nmt::Tag;
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub(crate) use authors::Author;
+use bodies::Bodies;
 use bytecode::{
-    ClassId, CoreClass, FieldId, FormatError, Hierarchy, INITIALIZER, MethodId, Module, PackedCode,
-    VerifyError,
+    Base, ClassId, CoreClass, FieldId, FormatError, Hierarchy, INITIALIZER, MethodId, Module, VerifyError,
 };
 pub(crate) use layout::{BUFFER_ADDRESS, BUFFER_SIZE, BUFFER_START, Layout, Offset, Storage, width_of};
 pub(crate) use selection::{Selection, SelectionError};
@@ -49,10 +49,7 @@ impl MethodNumber {
 pub struct Program {
     /// Its methods have empty stand-ins for their code: see [`Program::code`].
     pub(crate) module: Module,
-    packed: PackedCode,
-    /// The size of all code, in ordinary instructions.
-    pub(crate) weight: usize,
-    changing_statics: FxHashSet<FieldId>,
+    bodies: Bodies,
     pub(crate) hierarchy: Hierarchy,
     pub(crate) types: Types,
     pub(crate) layout: Layout,
@@ -65,17 +62,19 @@ pub struct Program {
 }
 
 impl Program {
-    /// Reads and verifies the contents of a `.bc` file.
+    /// Reads and verifies the contents of a `.bc` file. In a large one, each method is verified at its first use.
     pub fn load(bytes: &[u8]) -> Result<Program, LoadError> {
         Tag::CLASS.scope(|| Program::link(bytes)).map_err(LoadError)
     }
 
     fn link(bytes: &[u8]) -> Result<Program, Refusal> {
-        let (mut module, packed) = Module::decode_declarations(bytes).map_err(Refusal::Format)?;
+        let (mut module, packed, survey) = Module::decode_declarations(bytes).map_err(Refusal::Format)?;
         let declared = module.classes.len();
         let hierarchy = module.verify_declarations().map_err(Refusal::Verify)?;
-        let bodies::Survey { weight, deepest_arrays, changing_statics } =
-            bodies::verify(&mut module, declared, &hierarchy, &packed, bytes)?;
+        let bodies = Bodies::new(&module, declared, &hierarchy, (packed, survey), bytes)?;
+        let bases = 0..Base::PRIMITIVES.len() + module.classes.len();
+        let deepest_arrays =
+            bases.map(|base| bodies.survey.deepest_arrays.get(&base).map_or(1, |&it| it.max(1))).collect();
         let types = Types::new(&module, &hierarchy, deepest_arrays).map_err(Refusal::TooLarge)?;
         let layout = Layout::new(&module, &hierarchy, &types).map_err(Refusal::TooLarge)?;
         let selection = Selection::new(&module);
@@ -87,9 +86,7 @@ impl Program {
         }
         Ok(Program {
             module,
-            packed,
-            weight,
-            changing_statics,
+            bodies,
             hierarchy,
             types,
             layout,
@@ -102,7 +99,12 @@ impl Program {
 
     /// Whether a static field keeps, for good, the value that its class's initialiser leaves in it.
     pub(crate) fn is_set_once(&self, field: FieldId) -> bool {
-        !self.changing_statics.contains(&field)
+        !self.bodies.survey.changing_statics.contains(&field)
+    }
+
+    /// The size of all code, in ordinary instructions.
+    pub(crate) fn weight(&self) -> usize {
+        self.bodies.survey.weight
     }
 
     pub(crate) fn method_count(&self) -> usize {

@@ -11,6 +11,7 @@ use super::state::State;
 use super::strings::new_string;
 use super::thread::Thread;
 use super::throw::Throw;
+use crate::program::{MethodNumber, Program};
 
 const BACKTRACE_LIMIT: usize = 1024;
 const SPARE_COUNT: usize = 5;
@@ -24,12 +25,36 @@ pub(crate) fn raise(thread: &mut Thread, throw: Throw) -> Result<(), Throw> {
         Throw::Pending => {}
         Throw::HeapFull => return raise_heap_full(thread),
         Throw::New(new) => match new_throwable(thread, new.0, new.1.as_deref()) {
-            Ok(exception) => thread.roots_mut().exception = exception,
+            Ok(exception) => {
+                thread.roots_mut().exception = exception;
+                if new.0 == CoreClass::NullPointerException {
+                    record_null_site(thread);
+                }
+            }
             Err(_) => return raise_heap_full(thread),
         },
     }
     record_backtrace(thread);
     Ok(())
+}
+
+/// Gives the pending `NullPointerException` its method's number plus 1, above the position of its instruction.
+fn record_null_site(thread: &Thread) {
+    let (program, translations) = (&thread.state().program, thread.state().code.translations());
+    if let Some(field) = program.layout.core.null_site
+        && let Some(top) = thread.roots().innermost_frames(&translations).next()
+        && let Some((method, _)) = top.site.source.chain(&top.translation.scopes).next()
+    {
+        let site =
+            u64::from(program.number_of(method).0 + 1) << u16::BITS | u64::from(top.site.source.instruction);
+        // SAFETY: its class has this field, which is a `long`.
+        unsafe { thread.pending_exception().store::<u64>(field, site) };
+    }
+}
+
+pub(crate) fn null_message(program: &Program, site: u64) -> Option<String> {
+    let method = program.method_numbered(MethodNumber(((site >> u16::BITS) as u32).checked_sub(1)?))?;
+    program.module.null_message(method, (site as u16).into(), |method| program.code(method))
 }
 
 /// Makes the pending exception the cause of a new one.

@@ -6,6 +6,7 @@ use noak::reader::attributes::{ArrayType, RawInstruction};
 use noak::reader::{Attribute, AttributeContent};
 
 use super::descriptor;
+use super::op::LocalName;
 use super::pool::Pool;
 use super::{Body, Catch, Constant, Invoke, Op, subroutines};
 
@@ -31,14 +32,31 @@ pub(super) fn body<'a>(pool: &Pool<'a>, attribute: &Attribute<'a>) -> Result<Bod
     }
     for attribute in code.attributes() {
         let attribute = attribute?;
-        if pool.text(attribute.name())? != "LineNumberTable" {
-            continue;
-        }
         // Read by hand, because noak 0.7 takes each offset for four bytes rather than two.
-        for &[a, b, c, d] in attribute.content().get(2..).unwrap_or_default().as_chunks().0 {
-            if let Some(line) = body.lines.get_mut(at_or_after(u16::from_be_bytes([a, b]).into())) {
-                *line = u16::from_be_bytes([c, d]).into();
+        let words = attribute.content().get(2..).unwrap_or_default().as_chunks().0;
+        match pool.text(attribute.name())? {
+            "LineNumberTable" => {
+                for [start, number] in words.as_chunks().0.iter().map(|row| row.map(u16::from_be_bytes)) {
+                    if let Some(line) = body.lines.get_mut(at_or_after(start.into())) {
+                        *line = number.into();
+                    }
+                }
             }
+            "LocalVariableTable" => {
+                for [start, length, name, _, local] in
+                    words.as_chunks().0.iter().map(|row| row.map(u16::from_be_bytes))
+                {
+                    let [start, end] =
+                        [0, length].map(|offset| at_or_after(u32::from(start) + u32::from(offset)));
+                    body.names.extend(pool.text_at(name).ok().map(|name| LocalName {
+                        start,
+                        end,
+                        local,
+                        name,
+                    }));
+                }
+            }
+            _ => {}
         }
     }
     for index in 1..body.lines.len() {

@@ -165,12 +165,23 @@ pub struct Catch<'a> {
     pub class: &'a str,
 }
 
+/// What the source calls a local variable between two operations.
+#[derive(Clone, Copy, Debug)]
+pub struct LocalName<'a> {
+    pub start: usize,
+    pub end: usize,
+    pub local: Local,
+    pub name: &'a str,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Body<'a> {
     pub ops: Vec<Op<'a>>,
     /// The source line of each operation; 0 if unknown.
     pub lines: Vec<u32>,
     pub catches: Vec<Catch<'a>>,
+    /// Empty unless the class was compiled with `-g`.
+    pub names: Vec<LocalName<'a>>,
 }
 
 impl<'a> Body<'a> {
@@ -190,6 +201,11 @@ impl<'a> Body<'a> {
         let base = self.ops.len();
         self.ops.extend(other.ops.iter().map(|op| op.with_targets(arena, |target| target + base)));
         self.lines.extend(&other.lines);
+        self.names.extend(other.names.iter().map(|it| LocalName {
+            start: it.start + base,
+            end: it.end + base,
+            ..*it
+        }));
         self.catches.extend(other.catches.iter().map(|&Catch { start, end, target, class }| Catch {
             start: start + base,
             end: end + base,

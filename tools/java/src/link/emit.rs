@@ -66,6 +66,13 @@ pub fn emit(reach: &mut Reach) -> Result<Module> {
             module.classes[target.class.index()].methods.push(bridge);
         }
     }
+    let noted = methods.iter().filter_map(|id| {
+        let notes = std::mem::take(&mut reach.lowered.get_mut(id)?.null_notes);
+        (!notes.is_empty()).then(|| (ids.methods[id], notes))
+    });
+    let mut noted = Vec::from_iter(noted);
+    noted.sort_by_key(|&(id, _)| id);
+    module.add_null_notes(&noted);
     Ok(module)
 }
 

@@ -4,7 +4,7 @@ use anyhow::Context;
 use bytecode::{Condition, Instruction, Kind, Label, Literal, Type, Value};
 use fixedbitset::FixedBitSet;
 
-use super::values::{Known, Operand, Variable};
+use super::values::{Known, Operand, Pusher, Variable};
 use super::{Gap, Lowerer};
 use crate::classfile::{Body, Invoke, descriptor};
 use crate::flow::Flow;
@@ -72,7 +72,7 @@ impl<'a> Lowerer<'_, 'a> {
         let mut stack = self.pass.entries[block].clone().unwrap_or_default();
         for (depth, operand) in stack.iter_mut().enumerate() {
             if let Some(&variable) = self.meetings.get(&(block, depth)) {
-                *operand = self.read(variable)?;
+                *operand = Operand { pusher: operand.pusher, ..self.read(variable)? };
             }
         }
         Ok(stack)
@@ -86,6 +86,11 @@ impl<'a> Lowerer<'_, 'a> {
             return Ok(());
         };
         (earlier.len() == stack.len()).then_some(()).context("paths meet with stacks of different depths")?;
+        for (known, other) in self.pass.entries[block].iter_mut().flatten().zip(&stack) {
+            if known.pusher != other.pusher {
+                known.pusher = Pusher::Several;
+            }
+        }
         for depth in (0..stack.len()).filter(|&depth| earlier[depth] != stack[depth]) {
             self.pass.is_stale |= !self.meetings.contains_key(&(block, depth));
             let variable = self.meeting(block, depth);
@@ -138,7 +143,8 @@ impl<'a> Lowerer<'_, 'a> {
                 let handler = self.flow.block_of[catch.target];
                 let variable = self.meeting(handler, 0);
                 let register = self.register_of(variable)?;
-                let exception = Operand::register(register, Type::class(class));
+                let exception =
+                    Operand { pusher: Pusher::Several, ..Operand::register(register, Type::class(class)) };
                 self.widen(variable, exception)?;
                 self.arrive(handler, vec![exception])?;
                 self.pass.catches[index] = Some((class, register));

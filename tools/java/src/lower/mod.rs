@@ -10,6 +10,7 @@ mod control;
 mod handles;
 mod intrinsics;
 mod lookups;
+mod nulls;
 mod objects;
 mod statics;
 mod values;
@@ -18,13 +19,14 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bytecode::{
-    ClassId, Code, FieldId, Handler, INITIALIZER, Instruction, Label, MethodId, Reg, Signature, Type,
+    ClassId, Code, FieldId, Handler, INITIALIZER, Instruction, Label, MethodId, NullNote, Reg, Signature,
+    Type,
 };
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 pub use statics::Initializers;
 use statics::Statics;
-use values::{Operand, Variable};
+use values::{Operand, Pusher, Variable};
 
 use crate::classfile::{Body, Local, Op, descriptor};
 use crate::flow::Flow;
@@ -35,6 +37,7 @@ use crate::table::{ClassTable, Outcome, Stop};
 pub struct Lowered {
     /// With the ids of the [`ClassTable`].
     pub code: Code,
+    pub null_notes: Vec<NullNote>,
     pub gaps: Vec<Gap>,
     /// The static fields that an initialiser leaves unset, because nothing read them.
     pub unset: Vec<FieldId>,
@@ -101,9 +104,11 @@ struct Pass<'a> {
     /// By block: the stack that it starts with, once a path has led there.
     entries: Vec<Option<Vec<Operand<'a>>>>,
     pending: BTreeSet<usize>,
-    /// By block, with source lines. Labels are block numbers.
+    /// By block, each with the position of its operation. Labels are block numbers.
     output: Vec<Vec<(Instruction, u32)>>,
     prologue: Vec<(Instruction, u32)>,
+    /// By operation: what pushed the reference that it works on, and the operand above that.
+    pushers: Vec<[Pusher; 2]>,
     /// By catch: its class and register, if anything that it covers can throw.
     catches: Vec<Option<(ClassId, Reg)>>,
     gaps: Vec<Gap>,
@@ -169,6 +174,7 @@ impl<'t, 'a> Lowerer<'t, 'a> {
             entries: vec![None; blocks],
             output: vec![Vec::new(); blocks],
             catches: vec![None; self.body.catches.len()],
+            pushers: vec![[Pusher::Several; 2]; self.body.ops.len()],
             ..Pass::default()
         };
         self.variables.iter_mut().for_each(Variable::start_pass);
@@ -189,10 +195,12 @@ impl<'t, 'a> Lowerer<'t, 'a> {
         let ops = self.flow.blocks[block].ops.clone();
         self.pass.op = ops.start;
         loop {
+            self.note_operands();
             match self.step(self.body.ops[self.pass.op]) {
                 Err(Stop::Missing(what)) => self.throw_missing(what)?,
                 other => other?,
             }
+            self.note_results();
             if !self.pass.has_left && self.pass.op + 1 == ops.end {
                 self.jump(ops.end)?;
             }
@@ -261,20 +269,22 @@ impl<'t, 'a> Lowerer<'t, 'a> {
     }
 
     fn emit(&mut self, instruction: Instruction) {
-        self.pass.output[self.pass.block].push((instruction, self.body.lines[self.pass.op]));
+        self.pass.output[self.pass.block].push((instruction, self.pass.op as u32));
     }
 
     /// Lays the blocks out in their original order.
-    fn finish(self, unset: &[FieldId]) -> Result<Lowered> {
-        let Pass { prologue, output, catches, mut types, removable, gaps, .. } = self.pass;
+    fn finish(mut self, unset: &[FieldId]) -> Result<Lowered> {
+        let Pass { prologue, output, catches, mut types, removable, gaps, pushers, .. } =
+            std::mem::take(&mut self.pass);
+        // Until it is packed, its lines are the positions of operations.
         let mut code = Code::default();
         (code.instructions, code.lines) = prologue.into_iter().unzip();
         let mut starts = Vec::new();
         for block in output {
             starts.push(Label(code.instructions.len() as u32));
-            for (instruction, line) in block {
+            for (instruction, op) in block {
                 code.instructions.push(instruction);
-                code.lines.push(line);
+                code.lines.push(op);
             }
         }
         code.instructions
@@ -289,6 +299,8 @@ impl<'t, 'a> Lowerer<'t, 'a> {
         self.variables.iter().for_each(|variable| variable.record_type(&mut types));
         types.iter_mut().for_each(|ty| *ty = self.table.erased(*ty));
         pack(&mut code, &types, self.signature.parameters.len(), &removable);
-        Ok(Lowered { code, gaps, unset: unset.to_vec() })
+        let null_notes = self.null_notes(&code, &pushers);
+        code.lines.iter_mut().for_each(|op| *op = self.body.lines[*op as usize]);
+        Ok(Lowered { code, null_notes, gaps, unset: unset.to_vec() })
     }
 }

@@ -23,20 +23,38 @@ pub(super) enum Known<'a> {
     Handle(Target<'a>),
 }
 
+/// Which operation put a value on the stack.
 #[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Pusher {
+    Current,
+    At(usize),
+    /// It depends on the path.
+    Several,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Operand<'a> {
     pub(super) value: Value,
     /// `None` for null.
     pub(super) ty: Option<Type>,
     pub(super) known: Option<Known<'a>>,
+    pub(super) pusher: Pusher,
+}
+
+/// Where a value came from makes no difference to the code.
+impl PartialEq for Operand<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.value, self.ty, self.known) == (other.value, other.ty, other.known)
+    }
 }
 
 impl<'a> Operand<'a> {
-    pub(super) const NULL: Operand<'static> = Operand { value: Value::Null, ty: None, known: None };
+    pub(super) const NULL: Operand<'static> =
+        Operand { value: Value::Null, ty: None, known: None, pusher: Pusher::Current };
 
     pub(super) fn register(register: Reg, ty: Type) -> Operand<'a> {
         let ty = if ty.kind() == Kind::Int { Type::INT } else { ty };
-        Operand { value: register.into(), ty: Some(ty), known: None }
+        Operand { value: register.into(), ty: Some(ty), ..Operand::NULL }
     }
 
     pub(super) fn kind(&self) -> Kind {
@@ -127,7 +145,7 @@ impl<'a> Lowerer<'_, 'a> {
             Literal::Double(_) => Type::DOUBLE,
         };
         match immediate(literal) {
-            Some(value) => self.push(Operand { value: Value::Int(value), ty: Some(ty), known: None }),
+            Some(value) => self.push(Operand { value: Value::Int(value), ty: Some(ty), ..Operand::NULL }),
             None => self.produce(ty, |dst| Instruction::Const { dst, literal })?,
         }
         self.describe_result(Some(Known::Number(literal)));
@@ -238,7 +256,7 @@ impl<'a> Lowerer<'_, 'a> {
             _ => ty.is_none().then_some(Value::Null),
         };
         let value = constant.map_or_else(|| self.register_of(variable).map(Value::Reg), Ok)?;
-        Ok(Operand { value, ty, known })
+        Ok(Operand { value, ty, known, pusher: Pusher::Current })
     }
 
     /// Makes a variable wide enough for an operand.
@@ -293,7 +311,7 @@ impl<'a> Lowerer<'_, 'a> {
             let stored = self.read(web)?;
             if stored.ty == operand.ty {
                 self.pop()?;
-                self.push(Operand { known: operand.known, ..stored });
+                self.push(Operand { known: operand.known, pusher: operand.pusher, ..stored });
             }
         }
         Ok(())

@@ -11,8 +11,11 @@ use super::{ClassKind, MethodKind, Strength};
 
 const MAGIC: [u8; 4] = *b"\x89VBC";
 
-/// The version that this build writes, and the newest that it reads.
-pub const FORMAT_VERSION: u16 = 1;
+/// The newest version that this build reads. It is the first with a [`Survey`](crate::Survey) after the module.
+pub const FORMAT_VERSION: u16 = 2;
+const PLAIN_VERSION: u16 = 1;
+/// From this many bytes up, a module is written with its survey, so that a loader need not read all its code.
+const SURVEYED_SIZE: usize = 256 << 10;
 
 /// Magic, version (u16), body length (u32) and the body's CRC-32, little-endian.
 const HEADER_SIZE: usize = 14;

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 
 use nmt::Tag;
 
-use super::{CLASS_KINDS, FORMAT_VERSION, FormatError, HEADER_SIZE, MAGIC, METHOD_KINDS, STRENGTHS};
+use super::{
+    CLASS_KINDS, FORMAT_VERSION, FormatError, HEADER_SIZE, MAGIC, METHOD_KINDS, PLAIN_VERSION, STRENGTHS,
+};
 use crate::{
     Base, Builtin, Class, ClassId, Code, Field, FieldId, Handler, Instruction, Label, Literal, Method,
-    MethodId, Module, Name, OperandMut, Reg, Signature, Type, Value,
+    MethodId, Module, Name, OperandMut, Reg, Signature, Survey, Type, Value,
 };
 
 impl Module {
@@ -20,8 +22,9 @@ impl Module {
         Module::read(bytes, &mut Reader::default())
     }
 
-    /// Reads all but the methods' code, for which the module has empty stand-ins.
-    pub fn decode_declarations(bytes: &[u8]) -> Result<(Module, PackedCode), FormatError> {
+    /// Reads all but the methods' code, for which the module has empty stand-ins. A survey is only the
+    /// file's claim.
+    pub fn decode_declarations(bytes: &[u8]) -> Result<(Module, PackedCode, Option<Survey>), FormatError> {
         let mut reader = Reader { skipped: Some(Vec::new()), ..Reader::default() };
         // Only a full reading can say where the damage is.
         let module =
@@ -36,7 +39,7 @@ impl Module {
             ends: ends.collect(),
             builtins: reader.builtins.to_vec(),
         };
-        Ok((module, Tag::CODE.scope(pack)))
+        Ok((module, Tag::CODE.scope(pack), reader.survey))
     }
 
     fn read<'b>(bytes: &'b [u8], reader: &mut Reader<'b>) -> Result<Module, FormatError> {
@@ -49,13 +52,13 @@ impl Module {
         let word =
             |at: usize| u32::from_le_bytes([header[at], header[at + 1], header[at + 2], header[at + 3]]);
         let version = u16::from_le_bytes([header[4], header[5]]);
-        if version != FORMAT_VERSION {
+        if !(PLAIN_VERSION..=FORMAT_VERSION).contains(&version) {
             return Err(FormatError::Version(version));
         }
 
         // Reading comes before the length and checksum tests because it can say where the damage is.
         reader.rest = body;
-        let module = Tag::CLASS.scope(|| reader.module());
+        let module = Tag::CLASS.scope(|| reader.module(version));
         let expected = HEADER_SIZE + word(6) as usize;
         match module {
             _ if bytes.len() < expected => {
@@ -89,6 +92,12 @@ impl PackedCode {
         &self.bytes[start as usize..self.ends[method] as usize]
     }
 
+    /// How many instructions it claims to have, without unpacking them.
+    pub fn length_of(&self, method: usize) -> Option<usize> {
+        let mut reader = Reader { rest: self.bytes_of(method), ..Reader::default() };
+        reader.list(|reader| reader.ty().map(drop)).and_then(|_| reader.number()).ok()
+    }
+
     /// `None` if the code is damaged.
     pub fn decode(&self, method: usize) -> Option<Code> {
         let mut reader = Reader {
@@ -109,6 +118,7 @@ struct Reader<'b> {
     builtins: Cow<'b, [Builtin]>,
     /// If present, each method's code goes here unread.
     skipped: Option<Vec<&'b [u8]>>,
+    survey: Option<Survey>,
     class: Option<Name>,
     method: Option<Name>,
     instruction: Option<usize>,
@@ -209,14 +219,30 @@ impl<'b> Reader<'b> {
         self.number().map(Label)
     }
 
-    fn module(&mut self) -> Read<Module> {
+    fn module(&mut self, version: u16) -> Read<Module> {
         self.builtins = self.list(Reader::builtin)?.into();
         let classes = self.list(Reader::class)?;
         let entry = MethodId { class: self.class_id()?, index: self.number()? };
+        self.survey = (version != PLAIN_VERSION).then(|| self.survey()).transpose()?;
         if !self.rest.is_empty() {
             return Err(format!("{} bytes follow the end", self.rest.len()));
         }
         Ok(Module { classes, entry })
+    }
+
+    fn survey(&mut self) -> Read<Survey> {
+        Ok(Survey {
+            weight: self.number::<u32>()? as usize,
+            deepest_arrays: self
+                .list(|reader| Ok((reader.number()?, reader.number()?)))?
+                .into_iter()
+                .collect(),
+            changing_statics: self.list(Reader::field_id)?.into_iter().collect(),
+        })
+    }
+
+    fn field_id(&mut self) -> Read<FieldId> {
+        Ok(FieldId { class: self.class_id()?, index: self.number()? })
     }
 
     fn class(&mut self) -> Read<Class> {
@@ -338,7 +364,7 @@ impl<'b> Reader<'b> {
             }
             OperandMut::Type(ty) => *ty = self.ty()?,
             OperandMut::Class(class) => *class = self.class_id()?,
-            OperandMut::Field(field) => *field = FieldId { class: self.class_id()?, index: self.number()? },
+            OperandMut::Field(field) => *field = self.field_id()?,
             OperandMut::Method(method) => {
                 *method = MethodId { class: self.class_id()?, index: self.number()? }
             }

@@ -2,22 +2,25 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{CLASS_KINDS, FORMAT_VERSION, MAGIC, METHOD_KINDS, STRENGTHS};
-use crate::{Builtin, Class, Code, Literal, Method, Module, Operand, Type, Value};
+use super::{CLASS_KINDS, FORMAT_VERSION, MAGIC, METHOD_KINDS, PLAIN_VERSION, STRENGTHS, SURVEYED_SIZE};
+use crate::{Builtin, Class, Code, Literal, Method, Module, Operand, Survey, Type, Value};
 
 impl Module {
     pub fn encode(&self) -> Vec<u8> {
         let mut writer = Writer::default();
         writer.list(&self.classes, Writer::class);
         writer.member(self.entry.class.0, self.entry.index);
+        let version = if writer.bytes.len() < SURVEYED_SIZE { PLAIN_VERSION } else { FORMAT_VERSION };
+        if version != PLAIN_VERSION {
+            writer.survey(self);
+        }
         let classes = std::mem::take(&mut writer.bytes);
         writer.number(writer.builtins.len() as u64);
         std::mem::take(&mut writer.builtins).into_iter().for_each(|builtin| writer.text(builtin.name()));
         let body = [writer.bytes, classes].concat();
         let length = body.len() as u32;
         let checksum = crc32fast::hash(&body);
-        [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes(), &body]
-            .concat()
+        [&MAGIC[..], &version.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes(), &body].concat()
     }
 }
 
@@ -76,6 +79,19 @@ impl<'m> Writer<'m> {
         if ty.dimensions > 0 {
             self.number(ty.dimensions);
         }
+    }
+
+    fn survey(&mut self, module: &Module) {
+        let mut survey = Survey::default();
+        module.bodies().for_each(|(id, code)| survey.add(module, id, code));
+        self.number(survey.weight as u64);
+        self.number(survey.deepest_arrays.len() as u64);
+        for (base, depth) in survey.deepest_arrays {
+            self.number(base as u64);
+            self.number(depth);
+        }
+        self.number(survey.changing_statics.len() as u64);
+        survey.changing_statics.into_iter().for_each(|field| self.member(field.class.0, field.index));
     }
 
     fn class(&mut self, class: &'m Class) {

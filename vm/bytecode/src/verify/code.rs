@@ -4,7 +4,7 @@ use nmt::Arena;
 
 use super::{Check, Place, VerifyError, require};
 use crate::{
-    BinaryOp, ClassKind, Condition, CoreClass, Dispatch, FieldId, Handler, Hierarchy, INITIALIZER,
+    BinaryOp, ClassKind, Code, Condition, CoreClass, Dispatch, FieldId, Handler, Hierarchy, INITIALIZER,
     Instruction, Kind, MethodId, MethodKind, Module, Reg, Type, Value,
 };
 
@@ -19,12 +19,13 @@ impl<'a> Scratch<'a> {
         Scratch { arena, registers: &mut [] }
     }
 
-    fn register_types(&mut self, module: &Module, id: MethodId) -> &[Type] {
-        let count = module.register_types(id).count();
+    fn register_types(&mut self, module: &Module, id: MethodId, code: &Code) -> &[Type] {
+        let types = || module.argument_types(id).chain(code.locals.iter().copied());
+        let count = types().count();
         if count > self.registers.len() {
             self.registers = self.arena.alloc_slice_fill_copy(count.next_power_of_two(), Type::INT);
         }
-        self.registers.iter_mut().zip(module.register_types(id)).for_each(|(slot, ty)| *slot = ty);
+        self.registers.iter_mut().zip(types()).for_each(|(slot, ty)| *slot = ty);
         &self.registers[..count]
     }
 }
@@ -33,14 +34,14 @@ pub(super) fn check(
     module: &Module,
     hierarchy: &Hierarchy,
     id: MethodId,
+    code: &Code,
     scratch: &mut Scratch,
 ) -> Result<(), VerifyError> {
     let method = module.method(id);
-    let Some(code) = &method.code else { return Ok(()) };
-    let registers = scratch.register_types(module, id);
+    let registers = scratch.register_types(module, id, code);
     let checker = Checker { module, hierarchy, registers, result: method.signature.result };
     for (index, instruction) in code.instructions.iter().enumerate() {
-        module.at(Place::Instruction(id, index), checker.instruction(instruction))?;
+        module.at_instruction(id, code, index, checker.instruction(instruction))?;
     }
     for (index, handler) in code.handlers.iter().enumerate() {
         module.at(Place::Handler(id, index), checker.handler(handler))?;

@@ -7,7 +7,7 @@ mod references;
 pub use code::Scratch;
 use nmt::{Arena, Tag};
 
-use super::{ClassId, CoreClass, Hierarchy, MethodId, Module};
+use super::{ClassId, Code, CoreClass, Hierarchy, MethodId, Module};
 
 /// Sizes past which a module is refused.
 pub mod limits {
@@ -61,7 +61,7 @@ impl Module {
         let hierarchy = self.verify_classes()?;
         let arena = Arena::new(Tag::CLASS);
         let mut scratch = Scratch::new(&arena);
-        self.methods().try_for_each(|(id, _)| code::check(self, &hierarchy, id, &mut scratch))?;
+        self.bodies().try_for_each(|(id, body)| code::check(self, &hierarchy, id, body, &mut scratch))?;
         Ok(hierarchy)
     }
 
@@ -77,10 +77,11 @@ impl Module {
         declared: usize,
         hierarchy: &Hierarchy,
         id: MethodId,
+        body: &Code,
         scratch: &mut Scratch,
     ) -> Result<(), VerifyError> {
-        self.code_references(id, declared)?;
-        code::check(self, hierarchy, id, scratch)
+        self.code_references(id, body, declared)?;
+        code::check(self, hierarchy, id, body, scratch)
     }
 
     fn verify_classes(&mut self) -> Result<Hierarchy, VerifyError> {
@@ -96,17 +97,26 @@ impl Module {
         check.map_err(|problem| self.error(place, problem))
     }
 
+    fn at_instruction(
+        &self,
+        id: MethodId,
+        code: &Code,
+        index: usize,
+        check: Check,
+    ) -> Result<(), VerifyError> {
+        self.at(Place::Instruction(id, index), check).map_err(|mut error| {
+            error.location += &format!(" (`{}`)", code.instructions[index].opcode().mnemonic);
+            error
+        })
+    }
+
     fn error(&self, place: Place, problem: String) -> VerifyError {
         let location = match place {
             Place::Module => "the program".to_owned(),
             Place::Class(class) => format!("class {}", self.class(class).name),
             Place::Method(method) => self.method_name(method),
             Place::Handler(method, index) => format!("{}, handler {index}", self.method_name(method)),
-            Place::Instruction(method, index) => {
-                let code = self.method(method).code.as_ref();
-                let mnemonic = code.map_or("", |code| code.instructions[index].opcode().mnemonic);
-                format!("{}, instruction {index} (`{mnemonic}`)", self.method_name(method))
-            }
+            Place::Instruction(method, index) => format!("{}, instruction {index}", self.method_name(method)),
         };
         VerifyError { place, location, problem }
     }

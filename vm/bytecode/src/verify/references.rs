@@ -9,7 +9,7 @@ impl Module {
     /// Enough to walk or print the module without going out of bounds. Types are not checked.
     pub fn verify_references(&self) -> Result<(), VerifyError> {
         self.declaration_references()?;
-        self.methods().try_for_each(|(id, _)| self.code_references(id, self.classes.len()))
+        self.bodies().try_for_each(|(id, code)| self.code_references(id, code, self.classes.len()))
     }
 
     pub(super) fn declaration_references(&self) -> Result<(), VerifyError> {
@@ -21,14 +21,18 @@ impl Module {
         self.methods().try_for_each(|(id, _)| self.at(Place::Method(id), self.method_references(id)))
     }
 
-    pub(super) fn code_references(&self, id: MethodId, declared: usize) -> Result<(), VerifyError> {
-        let Some(code) = &self.method(id).code else { return Ok(()) };
+    pub(super) fn code_references(
+        &self,
+        id: MethodId,
+        code: &Code,
+        declared: usize,
+    ) -> Result<(), VerifyError> {
         let declared = Declared(&self.classes[..declared]);
-        let scope = Scope { declared, code, registers: self.register_types(id).count() };
+        let scope = Scope { declared, code, registers: self.argument_types(id).count() + code.locals.len() };
         self.at(Place::Method(id), scope.sizes())?;
         self.at(Place::Method(id), code.locals.iter().try_for_each(|&ty| declared.type_exists(ty)))?;
         for (index, instruction) in code.instructions.iter().enumerate() {
-            self.at(Place::Instruction(id, index), scope.instruction(instruction))?;
+            self.at_instruction(id, code, index, scope.instruction(instruction))?;
         }
         let mut handlers = code.handlers.iter().enumerate();
         handlers.try_for_each(|(index, handler)| self.at(Place::Handler(id, index), scope.handler(handler)))

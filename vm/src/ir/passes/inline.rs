@@ -97,6 +97,7 @@ impl Inliner {
         let callers = || call.source.chain(&graph.scopes);
         let with_cold_parts = if purpose == Purpose::Compile { COLD_FACTOR * longest } else { longest };
         let is_worth_a_look = program.packed_size(method) <= with_cold_parts * PACKED_BYTES
+            && (purpose == Purpose::Compile || program.length_of(method) <= longest)
             && callers().count() <= self.limits.depth
             && callers().filter(|&(caller, _)| caller == method).count() < 2;
         let flow = is_worth_a_look.then(|| context.flow(method))?;

@@ -100,7 +100,7 @@ fn builder<'b, 'k>(
     graph.counters.push(counters);
     graph.scopes.push(Scope { method, caller });
     Builder {
-        source: Source { scope: graph.scopes.len() as u16 - 1, line: flow.code.lines[0] },
+        source: Source { scope: graph.scopes.len() as u16 - 1, instruction: 0, line: flow.code.lines[0] },
         outer_landing: graph[block].landing,
         has_locals: false,
         registers: vec![None; flow.types.len()],

@@ -26,6 +26,7 @@ impl Builder<'_, '_> {
         let (flow, module) = (self.flow, &self.context.program.module);
         for at in instructions.clone() {
             self.source.line = flow.code.lines[at];
+            self.source.instruction = at.try_into().unwrap_or(u16::MAX);
             if let Some(catcher) = catcher.filter(|_| flow.code.instructions[at].can_throw()) {
                 self.cover(catcher);
             }

@@ -140,8 +140,11 @@ impl<'g> Walk<'g> {
         if calls {
             let entry = &graph[BlockId::ENTRY];
             let first = entry.operations.first().map_or(entry.end.source, |operation| operation.source);
-            generator.source =
-                Source { scope: 0, line: first.chain(&graph.scopes).last().map_or(0, |(_, line)| line) };
+            generator.source = Source {
+                scope: 0,
+                instruction: 0,
+                line: first.chain(&graph.scopes).last().map_or(0, |(_, line)| line),
+            };
             let fast = |generator: &mut Generator, detour| {
                 let mut frame = generator.ins().get_frame_pointer(I64);
                 if let allowance @ 1.. = graph.unit.stack_allowance() {

@@ -23,6 +23,7 @@ public final class Builtins {
     public static native int typeAttributes(int id);
 
     public static native int[] backtrace();
+    public static native String nullMessage(long site);
     public static native int methodClass(int method);
     public static native String methodName(int method);
     public static native String methodSource(int method);

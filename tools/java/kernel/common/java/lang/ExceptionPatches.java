@@ -1,16 +1,25 @@
 package java.lang;
 
+import vm.Builtins;
 import vm.Patch;
 
 /** The messages of exceptions that the VM throws. */
 final class ExceptionPatches {
     private ExceptionPatches() {}
 
-    /** The VM does not describe which value was null. */
+    /** The VM leaves only a number, of which a message is made when one is asked for. */
     @Patch("java.lang.NullPointerException")
-    static final class Null {
-        private String getExtendedNPEMessage() {
-            return null;
+    static final class Null extends RuntimeException {
+        private transient long site;
+
+        @Override
+        public String getMessage() {
+            return site == 0 ? super.getMessage() : Builtins.nullMessage(site);
+        }
+
+        @Override
+        public Throwable fillInStackTrace() {
+            return super.fillInStackTrace();
         }
     }
 

@@ -102,16 +102,18 @@ fn extras(process: &Process, depth: Depth, is_at_an_end: bool) -> Extras {
     }
 }
 
-fn watch(sampler: &mut Sampler, history: &mut History, end: Instant, duration: Duration) -> Result<()> {
+fn watch(sampler: &mut Sampler, history: &mut History, mut end: Instant, duration: Duration) -> Result<()> {
     let interval = (duration / LOOKS).max(MIN_INTERVAL);
-    let (mut due, mut walked) = (Instant::now(), Instant::now());
+    let (mut due, mut walked, mut walks) = (Instant::now(), Instant::now(), 0);
     for number in 2.. {
-        due = (due + interval).max(Instant::now() + sampler.costs.look.min(interval)).min(end);
-        let is_last = due == end && number >= MIN_LOOKS;
         let rest = sampler
             .costs
             .retention
             .map(|pause| pause.saturating_mul(RUN_PER_PAUSE).min(duration / MIN_WALKS));
+        // Where walks are slow it runs over its time, since too few would decide nothing.
+        end = end.max(walked + rest.unwrap_or_default() * MIN_WALKS.saturating_sub(walks));
+        due = (due + interval).max(Instant::now() + sampler.costs.look.min(interval)).min(end);
+        let is_last = due == end && number >= MIN_LOOKS;
         let retention = rest.is_some_and(|rest| is_last || due >= walked + rest);
         let sample = match sampler.process().exits_within(due.saturating_duration_since(Instant::now())) {
             true => None,
@@ -119,7 +121,9 @@ fn watch(sampler: &mut Sampler, history: &mut History, end: Instant, duration: D
                 Some(sampler.take(Extras { retention, ..extras(sampler.process(), Depth::Series, is_last) }))
             }
         };
-        walked = if retention { Instant::now() } else { walked };
+        if retention {
+            (walked, walks) = (Instant::now(), walks + 1);
+        }
         match sample {
             Some(Ok(sample)) => history.add(sample),
             Some(Err(error)) if !sampler.process().exits_within(MIN_INTERVAL) => {

@@ -240,6 +240,7 @@ builtins! {
 
     NoteSlice note_slice(slice: Object, memory: Object) = "Tells `GC.retention` that an object now stands for a slice of a pool's buffer or array; with null, that it has given its slice back.";
     NullMessage null_message(site: long) -> String = "What was null, from the front end's notes; null if they do not say. The VM leaves the site in the field `site: long` of a `NullPointerException`, if that class has one.";
+    NoteMessage note_message(message: Object) = "Tells it that the caller has been handed an object, and must give back the slices in it.";
 }
 
 #[expect(clippy::derivable_impls, reason = "the enum comes from the table")]

@@ -308,6 +308,10 @@ fn implementation(builtin: Builtin) -> Implementation {
             let message = exception::null_message(&call.thread.state().program, call.long(0) as u64);
             call.give_optional_string(message.as_deref())
         }),
+        B::NoteMessage => Full(|call| {
+            call.optional(0).inspect(|&message| call.thread.note_message(message));
+            give(())
+        }),
         B::NoteSlice => Full(|call| {
             call.thread.note_slice(call.object(0)?, call.optional(1));
             give(())

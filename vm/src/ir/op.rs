@@ -238,7 +238,7 @@ impl Effects {
             }
             B::AddressLoad | B::AddressStore | B::AddressSize | B::BufferAddress => Effects::THROWS,
             B::ArrayCopy | B::Widen | B::Narrow => Effects { writes: Writes::Elements, ..Effects::THROWS },
-            B::NoteSlice => Effects::THROWS,
+            B::NoteSlice | B::NoteMessage => Effects::THROWS,
             B::ReverseBytes | B::MultiplyHigh | B::FmaFloat => Effects::PURE,
             B::BytesLoad | B::MemoryMismatch | B::Crc32 | B::Crc32c | B::Adler32 => Effects::THROWS,
             B::BytesStore | B::MemoryCopy | B::MemoryFill | B::DigitsMultiply | B::DigitsMontgomery => {

@@ -23,6 +23,13 @@ impl Program {
         }
     }
 
+    /// Whether it is a part of the platform that only ever works for its caller.
+    pub(crate) fn is_plumbing(&self, class: ClassId) -> bool {
+        let name = &self.module.class(class).name;
+        self.author(class) == Author::Platform
+            && ["java.", "vm.", "sun.nio.", "jdk.internal.misc."].iter().any(|start| name.starts_with(start))
+    }
+
     /// Such as `java.util`.
     pub(crate) fn package(&self, class: ClassId) -> &str {
         self.module.class(class).name.rsplit_once('.').map_or("", |(package, _)| package)

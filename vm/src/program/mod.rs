@@ -7,6 +7,8 @@ mod selection;
 mod slices;
 mod types;
 
+use std::sync::OnceLock;
+
 use nmt::Tag;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -59,6 +61,7 @@ pub struct Program {
     methods: Vec<MethodId>,
     /// Of the classes that have been searched for one.
     slice_fields: Mutex<FxHashMap<ClassId, Option<FieldId>>>,
+    has_slices: OnceLock<bool>,
 }
 
 impl Program {
@@ -94,6 +97,7 @@ impl Program {
             first_method,
             methods,
             slice_fields: Mutex::default(),
+            has_slices: OnceLock::new(),
         })
     }
 

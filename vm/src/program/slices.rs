@@ -3,7 +3,7 @@
 //! Where such an object was allocated says nothing of who has it now. Its class copies a block's reference into a
 //! field when a slice is taken, and clears that field when it is given back, so those stores are what is sampled.
 
-use bytecode::{Base, ClassId, FieldId, Instruction, Type, Value};
+use bytecode::{Base, ClassId, FieldId, Instruction, MethodId, MethodKind, Type, Value};
 
 use super::{Author, Program, TypeId};
 
@@ -12,6 +12,24 @@ const BYTE_BUFFER: &str = "java.nio.ByteBuffer";
 impl Program {
     pub(crate) fn is_slice_field(&self, field: FieldId) -> bool {
         self.may_hold_block(self.module.field(field).ty) && self.slice_field(field.class) == Some(field)
+    }
+
+    /// Whether a library may call this method of the user's with a message, after some context, that is a slice or
+    /// has some. The library has then taken them with no line of the user's on the stack.
+    pub(crate) fn may_receive_slices(&self, id: MethodId) -> bool {
+        let (module, method) = (&self.module, self.module.method(id));
+        let is_librarys = |class| self.author(class) == Author::Library;
+        let is_message =
+            |ty: Type| ty == self.types.get(TypeId::OBJECT) || ty.as_class().is_some_and(is_librarys);
+        let mut supertypes = module
+            .ancestors(id.class)
+            .flat_map(|class| module.class(class).interfaces.iter().copied().chain([class]));
+        self.author(id.class) == Author::User
+            && method.kind == MethodKind::Virtual
+            && !method.hidden
+            && matches!(method.signature.parameters[..], [_, .., last] if is_message(last))
+            && supertypes.any(is_librarys)
+            && *self.has_slices.get_or_init(|| module.class_ids().any(|it| self.slice_field(it).is_some()))
     }
 
     /// The field that this class fills from another object's, and clears again, outside its constructors.

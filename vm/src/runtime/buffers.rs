@@ -22,6 +22,7 @@ use super::os::{self, Errno, File};
 use super::signal::Status;
 use super::tables::addresses::Address;
 use super::tables::buffers::{Block, Books, Freed, Pile};
+use super::tables::origins::Resource;
 use super::thread::Thread;
 use super::throw::Throw;
 use crate::program::{BUFFER_ADDRESS, BUFFER_SIZE, BUFFER_START};
@@ -91,7 +92,9 @@ pub(crate) fn new_block(thread: &mut Thread, size: Bytes) -> Result<Address, Thr
     }
     let block = zeroed(thread, size)?;
     // SAFETY: there is no owner.
-    unsafe { add(thread, block, Ref::NULL) }.map(|(address, _)| address)
+    let (address, _) = unsafe { add(thread, block, Ref::NULL) }?;
+    thread.note_block(address, size);
+    Ok(address)
 }
 
 pub(crate) fn new_buffer(thread: &mut Thread, Bytes(size): Bytes) -> Result<Ref, Throw> {
@@ -174,6 +177,8 @@ fn new_owner(thread: &mut Thread, block: Block, offset: u64) -> Result<Ref, Thro
             fence(Ordering::Release);
             buffer.store::<u64>(BUFFER_SIZE, bytes.len() as u64);
             thread.note_buffer(owner, bytes.len());
+        } else {
+            thread.note_opened(Resource::Mapping, address.0);
         }
         Ok(owner)
     }
@@ -251,6 +256,7 @@ fn no_block(Address(address): Address) -> Throw {
 
 /// For a block from [`new_block`].
 pub(crate) fn free_block(thread: &mut Thread, address: Address) -> Result<(), Throw> {
+    thread.state().origins.close(Resource::Block, address.0);
     match thread.state().buffers.free(address, Ref::NULL) {
         Some(Freed::NeedsStop) => release_retired(thread),
         None if address != Address::EMPTY => return Err(no_block(address)),

@@ -2,19 +2,23 @@
 
 use std::time::Instant;
 
-use gc::AllocationEvent;
 use gc::raw::Ref;
+use gc::{AllocationEvent, Bytes, Element};
 use nmt::GuestFrame;
+use smallvec::SmallVec;
 
 use super::object::{Data, Object};
-use super::record::ThreadId;
+use super::record::{Kind, ThreadId};
 use super::state::State;
+use super::tables::addresses::Address;
 use super::tables::origins::{Frames, Opened, Origin, Origins, Resource, Sample};
 use super::thread::Thread;
-use crate::program::Program;
+use crate::program::{Author, Offset, Program};
 
 /// From this size up, a block may be a pool's, to be handed out in slices.
 pub(crate) const LARGE_BLOCK: usize = 256 << 10;
+/// A message is searched for a slice as far as this many objects, nearest first.
+const SEARCHED_OBJECTS: usize = 128;
 
 impl<'s> Thread<'s> {
     fn origins(&self) -> Option<&'s Origins> {
@@ -28,7 +32,14 @@ impl<'s> Thread<'s> {
     }
 
     fn sample(&self, object: Ref, weight: u64) -> Sample {
-        Sample { object, weight, origin: self.origin(), time: Instant::now(), thread: self.id() }
+        Sample {
+            object,
+            weight,
+            origin: self.origin(),
+            time: Instant::now(),
+            thread: self.id(),
+            is_handed: false,
+        }
     }
 
     /// `events` are what the heap has to say about the allocation of `object`.
@@ -62,44 +73,62 @@ impl<'s> Thread<'s> {
     pub(crate) fn note_slice(&self, slice: Object, memory: Option<Object>) {
         let Some(origins) = self.origins() else { return };
         origins.slices.give_back(slice.reference());
+        let program = &self.state().program;
         if let Some(memory) = memory
-            && let Some(weight) = origins.slice_pace.draw(1)
+            && let Some(weight) = origins.slices.taken.draw(1)
+            && let Some(block) = memory.block(program, LARGE_BLOCK)
         {
-            origins.slice_pace.count(weight, Instant::now());
-            if let Some(block) = memory.block(&self.state().program, LARGE_BLOCK) {
-                let take = || origins.slices.take(slice.reference(), self.sample(block.reference(), weight));
-                Origins::accounted(take);
-            }
+            Origins::accounted(|| {
+                let sample = self.sample(block.reference(), weight);
+                let is_followed = sample.origin.blame(program).author(program) != Author::User;
+                origins.slices.take(slice.reference(), sample, is_followed);
+            });
         }
     }
 
-    /// [`Origins::close`] undoes this.
+    /// The running method has been handed `message`.
+    #[inline]
+    pub(crate) fn note_message(&self, message: Object) {
+        let State { program, origins, .. } = self.state();
+        if let Some(slice) = origins.slices.followed_by(self.id())
+            && message.is_near(program, slice)
+        {
+            Origins::accounted(|| origins.slices.hand_to(slice, self.origin()));
+        }
+    }
+
+    /// [`Origins::close`] undoes this, and the next.
     pub(crate) fn note_opened(&self, resource: Resource, number: u64) {
-        if let Some(opened) = self.opening(resource) {
-            Origins::accounted(|| self.state().origins.open(number, opened));
+        self.opening(resource).into_iter().for_each(|opened| self.state().origins.open(number, opened));
+    }
+
+    #[inline]
+    pub(super) fn note_block(&self, Address(address): Address, Bytes(size): Bytes) {
+        if let Some(opened) = self.opening_of(Resource::Block, size as u64) {
+            self.state().origins.open(address, opened);
         }
     }
 
     /// Comes before the new thread can end, with what its parent got from [`Thread::opening`].
     pub(super) fn note_started(&self, ThreadId(id): ThreadId, opening: Option<Opened>) {
-        if let Some(opened) = opening {
-            Origins::accounted(|| self.state().origins.open(id, opened));
-        }
+        opening.into_iter().for_each(|opened| self.state().origins.open(id, opened));
     }
 
     pub(super) fn note_ended(&self) {
-        self.state().origins.close(Resource::Thread, self.id().0);
+        let resource =
+            if self.record.kind == Kind::Virtual { Resource::VirtualThread } else { Resource::Thread };
+        self.state().origins.close(resource, self.id().0);
     }
 
     /// Where this thread is about to open a resource, unless that is not tracked or not sampled.
     pub(super) fn opening(&self, resource: Resource) -> Option<Opened> {
-        let pace = &self.origins()?.virtual_thread_pace;
-        // The others cost far more to open than to note.
-        let weight = match resource {
-            Resource::VirtualThread => pace.draw(1).inspect(|&weight| pace.count(weight, Instant::now()))?,
-            _ => 1,
-        };
-        Some(Opened { resource, weight, origin: Origins::accounted(|| self.origin()) })
+        self.opening_of(resource, 1)
+    }
+
+    #[inline]
+    fn opening_of(&self, resource: Resource, amount: u64) -> Option<Opened> {
+        let weight = self.origins()?.draw(resource, amount)?;
+        Some(Opened { resource, amount, weight, origin: Origins::accounted(|| self.origin()) })
     }
 
     /// This thread's frames, for the tracker's sites and samples.
@@ -119,7 +148,7 @@ impl<'s> Thread<'s> {
             origins.guest_frame(&origin, is_large, || {
                 let blame = origin.blame(program);
                 let mut lines = blame.describe(program);
-                if is_large && blame.library_callee(program).is_some() {
+                if is_large && blame.may_grow_pool(program) {
                     lines[0] += ", which may only have grown a library's pool: GC.retention tells";
                 }
                 GuestFrame::register_lines(&lines)
@@ -136,8 +165,41 @@ impl<'t> Object<'t> {
         if is_large(self.data().or_else(|| self.buffer())) {
             return Some(self);
         }
-        let offsets = program.reference_offsets(program.types.get(self.type_id()).as_class()?);
+        self.fields(program).find(|held| is_large(held.buffer()))
+    }
+
+    /// What an instance refers to.
+    pub(crate) fn fields(self, program: &Program) -> impl Iterator<Item = Object<'t>> {
+        let class = program.types.get(self.type_id()).as_class();
+        let offsets = class.into_iter().flat_map(|class| program.reference_offsets(class));
         // SAFETY: an instance of the class has a reference at each of these offsets.
-        offsets.filter_map(|offset| unsafe { self.object_at(offset) }).find(|held| is_large(held.buffer()))
+        offsets.filter_map(move |offset| unsafe { self.object_at(offset) })
+    }
+
+    /// Whether `other` is this, or one of the few objects that are nearest to it.
+    fn is_near(self, program: &Program, other: Ref) -> bool {
+        let mut found = SmallVec::<[Object; SEARCHED_OBJECTS]>::from_elem(self, 1);
+        for next in 0.. {
+            let Some(&object) = found.get(next) else { break };
+            let length = object.length().filter(|_| object.element() == Some(Element::Reference));
+            let offsets = (Element::Reference.elements_offset() as u32..).step_by(size_of::<Ref>());
+            let offsets = offsets.take(length.unwrap_or(0).min(SEARCHED_OBJECTS / 4));
+            // SAFETY: these elements are within the array.
+            let elements = offsets.filter_map(|offset| unsafe { object.object_at(Offset(offset)) });
+            let mut referents = object.fields(program).chain(elements);
+            if object.reference() == other {
+                return true;
+            }
+            while let Some(referent) = referents.next().filter(|_| found.len() < SEARCHED_OBJECTS) {
+                // The platform's objects, such as strings and threads, would only lead away.
+                let class = program.types.get(referent.type_id()).as_class();
+                if class.is_none_or(|class| program.author(class) != Author::Platform)
+                    && found.iter().all(|it| it.reference() != referent.reference())
+                {
+                    found.push(referent);
+                }
+            }
+        }
+        false
     }
 }

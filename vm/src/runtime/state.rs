@@ -165,7 +165,7 @@ unsafe impl Embedder for StateRoots {
         self.0.strings.sweep(visit);
         self.0.buffers.sweep(visit);
         self.0.cleared.sweep(visit);
-        self.0.origins.sweep(visit);
+        self.0.origins.sweep(&self.0.buffers, visit);
     }
 
     fn weak_field_cleared(&self, holder: Ref) {

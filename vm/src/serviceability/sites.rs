@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::fmt::{self, Display};
+use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -19,6 +20,8 @@ pub(super) struct Site {
     /// Whether `amount` is an estimate from samples.
     pub estimated: bool,
     pub author: Author,
+    /// Of the newest sample, or 0 if that is not known.
+    pub age_seconds: f64,
     /// As [`Blame::describe`] gives them.
     pub frames: Vec<String>,
 }
@@ -29,6 +32,7 @@ pub(super) struct Share<'o, What> {
     pub what: What,
     pub amount: u64,
     pub estimated: bool,
+    pub time: Option<Instant>,
 }
 
 /// The largest `most` sites, the largest first.
@@ -53,6 +57,11 @@ pub(super) fn tally<'o, What: Copy + Ord>(
             amount: total(&shares),
             estimated: shares.iter().any(|share| share.estimated),
             author: typical.blame.author(program),
+            age_seconds: shares
+                .iter()
+                .filter_map(|it| it.time)
+                .max()
+                .map_or(0.0, |it| it.elapsed().as_secs_f64()),
             frames: typical.blame.describe(program),
         })
     };

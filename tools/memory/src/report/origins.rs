@@ -11,6 +11,9 @@ pub struct Site {
     pub estimated: bool,
     /// `user`, `library` or `platform`.
     pub author: String,
+    /// Of its newest sample.
+    #[serde(skip_serializing)]
+    pub age_seconds: f64,
     /// The line, and then what it called and its callers.
     pub frames: Vec<String>,
 }
@@ -18,6 +21,10 @@ pub struct Site {
 impl Site {
     pub fn line(&self) -> &str {
         self.frames.first().map_or("", String::as_str)
+    }
+
+    pub fn is_users(&self) -> bool {
+        self.author == "user"
     }
 }
 
@@ -29,6 +36,9 @@ pub enum Resource {
     File,
     Socket,
     Zlib,
+    Mapping,
+    /// Memory from `Unsafe`, in bytes.
+    Block,
     /// One that a later VM knows.
     #[serde(other)]
     Unknown,
@@ -37,6 +47,7 @@ pub enum Resource {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Open {
     pub kind: Resource,
+    pub amount: u64,
     pub sites: Vec<Site>,
 }
 
@@ -46,6 +57,10 @@ pub struct Resources {
 }
 
 impl Resources {
+    pub fn amount(&self, kind: Resource) -> u64 {
+        self.resources.iter().find(|open| open.kind == kind).map_or(0, |open| open.amount)
+    }
+
     pub fn sites(&self, kind: Resource) -> &[Site] {
         self.resources.iter().find(|open| open.kind == kind).map_or(&[], |open| &open.sites)
     }
@@ -76,6 +91,8 @@ pub struct Retention {
     pub reachable: Amount,
     pub holders: Vec<Holder>,
     pub pools: Vec<Pool>,
+    /// By the line of the user's that they stand at.
+    pub threads: Vec<Site>,
 }
 
 impl Retention {
@@ -94,19 +111,26 @@ pub struct Holder {
     pub name: String,
     /// `static`, `thread`, `frame` or `vm`.
     pub root: String,
-    pub author: String,
     pub reached: Amount,
     pooled: Amount,
+    doomed: u64,
     pub retained: Option<Amount>,
     pub path: Vec<Step>,
+    newest_path: Vec<Step>,
     heap_sites: Vec<Site>,
     native_sites: Vec<Site>,
 }
 
 impl Holder {
-    /// A pool's blocks are left to the pool.
+    /// A pool's blocks are left to the pool, and what only waits for a collection does not count.
     pub fn bytes(&self, side: Side) -> u64 {
-        self.reached.on(side).saturating_sub(self.pooled.on(side))
+        let doomed = if side == Side::Heap { self.doomed } else { 0 };
+        self.reached.on(side).saturating_sub(self.pooled.on(side)).saturating_sub(doomed)
+    }
+
+    /// To where it grows, as far as samples tell.
+    pub fn path_to_growth(&self, side: Side) -> &[Step] {
+        if side == Side::Heap && !self.newest_path.is_empty() { &self.newest_path } else { &self.path }
     }
 
     pub fn sites(&self, side: Side) -> &[Site] {
@@ -124,6 +148,7 @@ pub struct Step {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Pool {
     pub site: String,
+    pub author: String,
     pub native: bool,
     pub bytes: u64,
     pub slices: Option<Slices>,

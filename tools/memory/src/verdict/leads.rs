@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::series::{Lead, Series, Suspect};
 use crate::history::Run;
 use crate::report::look::{Look, part};
-use crate::report::origins::{Pool, Resource, Retention, Side, Site};
+use crate::report::origins::{Pool, Resource, Resources, Retention, Side, Site};
 use crate::report::sum;
 
 const KB: u64 = 1 << 10;
@@ -20,7 +20,8 @@ pub fn stake(kind: Resource) -> (u64, u64) {
         Resource::Thread => (512 * KB, 8),
         Resource::VirtualThread => (4 * KB, 64),
         Resource::Zlib => (256 * KB, 8),
-        Resource::File | Resource::Socket | Resource::Unknown => (128 * KB, 8),
+        Resource::File | Resource::Socket | Resource::Mapping | Resource::Unknown => (128 * KB, 8),
+        Resource::Block => (1, 256 * KB),
     }
 }
 
@@ -28,6 +29,10 @@ pub fn stake(kind: Resource) -> (u64, u64) {
 pub fn walks<'a>(run: &Run<'a>) -> Vec<(f64, &'a Retention)> {
     let walks = run.timed(|point| point.look.as_ref()?.retention.as_ref());
     if walks.len() < MIN_WALKS { Vec::new() } else { walks }
+}
+
+pub fn lists<'a>(run: &Run<'a>) -> Vec<(f64, &'a Resources)> {
+    run.timed(|point| point.look.as_ref()?.resources.as_ref())
 }
 
 pub fn at_line(sites: &[Site], line: &str) -> u64 {
@@ -39,6 +44,10 @@ pub fn all(run: &Run) -> Vec<Series> {
     if let Some((_, last)) = walks.last() {
         all.extend([Side::Heap, Side::Native].into_iter().flat_map(|side| held(&walks, last, side)));
         all.extend(last.pools.iter().flat_map(|pool| pooled(run, &walks, last, pool)));
+        // No walk meets the memory that no object owns.
+        let (times, bytes) =
+            lists(run).iter().map(|(time, list)| (*time, list.amount(Resource::Block))).unzip();
+        all.push(Series { suspect: Suspect::Direct, times, bytes, floor: MB, warms_up: false });
     }
     all
 }
@@ -49,7 +58,7 @@ fn series<T: Copy>(lead: Lead, points: &[(f64, T)], floor: u64, figure: impl Fn(
 }
 
 fn opened(run: &Run) -> Vec<Series> {
-    let lists = run.timed(|point| point.look.as_ref()?.resources.as_ref());
+    let lists = lists(run);
     let mut all = Vec::new();
     for open in
         lists.last().iter().flat_map(|(_, last)| &last.resources).filter(|it| it.kind != Resource::Unknown)
@@ -106,8 +115,10 @@ fn pooled(run: &Run, walks: &[(f64, &Retention)], last: &Retention, pool: &Pool)
     }
     let growth = all.iter().map(Series::rise).max().unwrap_or(0);
     let kept = figures(|pool| pool.slices.as_ref().map_or(0, |slices| slices.count));
-    // An object may be dropped with its slice and do no harm, unless the pool is the worse for it.
-    let taken = (growth >= 256 * KB).then(|| figures(|pool| sum(pool.takers.iter().map(|site| site.amount))));
+    // An object may be dropped with its slice and do no harm, unless the pool is the worse for it. A library's
+    // pool is, sooner or later, though its first block may last for hours.
+    let taken = (growth >= 256 * KB || pool.author == "library")
+        .then(|| figures(|pool| sum(pool.takers.iter().map(|site| site.amount))));
     for counts in [kept].into_iter().chain(taken).filter(|counts| counts.rise() >= MIN_SLICES) {
         let each = (growth / counts.rise()).max(KB);
         let bytes = counts.bytes.iter().map(|count| count.saturating_mul(each)).collect();

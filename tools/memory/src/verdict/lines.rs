@@ -1,7 +1,8 @@
 //! The account of growth that has a line or a field to its name.
 
 use super::draft::Draft;
-use super::leads::{at_line, stake, walks};
+use super::finding::Cause;
+use super::leads::{at_line, lists, stake, walks};
 use super::series::{Lead, Rising};
 use crate::history::around;
 use crate::report::origins::{Holder, Resource, Retention, Side, Site};
@@ -17,12 +18,13 @@ struct Gain<'a> {
 }
 
 /// The lines that have gained a good part of the whole, the user's own first and then the largest.
-fn gains<'a>(before: &[Site], now: &'a [Site]) -> Vec<Gain<'a>> {
+fn gains<'a>(before: &[Site], now: &'a [Site], seconds: f64) -> Vec<Gain<'a>> {
     let own_gain = |site: &Site| {
         site.amount
             .saturating_sub(sum(before.iter().filter(|it| it.frames == site.frames).map(|it| it.amount)))
     };
-    let mut sites = Vec::from_iter(now);
+    // A site with no sample from those seconds has gained only by the chance of sampling.
+    let mut sites = Vec::from_iter(now.iter().filter(|site| site.age_seconds <= seconds));
     sites.sort_by_key(|site| (site.line(), std::cmp::Reverse(own_gain(site))));
     sites.dedup_by_key(|site| site.line());
     let gain = |site: &'a Site| Gain {
@@ -32,7 +34,7 @@ fn gains<'a>(before: &[Site], now: &'a [Site]) -> Vec<Gain<'a>> {
     let mut gains = Vec::from_iter(sites.into_iter().map(gain));
     let total = sum(gains.iter().map(|gain| gain.amount));
     gains.retain(|gain| gain.amount > total / 10);
-    gains.sort_by_key(|gain| (gain.site.author != "user", std::cmp::Reverse(gain.amount)));
+    gains.sort_by_key(|gain| (!gain.site.is_users(), std::cmp::Reverse(gain.amount)));
     gains
 }
 
@@ -62,10 +64,18 @@ fn words(kind: Resource) -> (&'static str, &'static str, &'static str) {
         }
         Resource::File | Resource::Unknown => ("Files", OPENED, CLOSE),
         Resource::Socket => ("Sockets", OPENED, CLOSE),
+        Resource::Mapping => (
+            "File mappings",
+            "made and not unmapped",
+            "Map each file once, or drop the buffers. A dropped one is unmapped only by a collection.",
+        ),
+        Resource::Block => {
+            ("Native blocks", "allocated and not freed", "Call Unsafe.freeMemory on every path.")
+        }
         Resource::Zlib => (
             "Zlib streams",
             "opened and not ended",
-            "Call end() on each Deflater or Inflater, or close the stream that owns it.",
+            "Call end() on each Deflater or Inflater, or close the zlib stream that owns it.",
         ),
     }
 }
@@ -79,8 +89,23 @@ impl Draft<'_> {
         }
     }
 
-    /// Says what the walks of the heap cost the program, if there were any.
-    pub fn cite_pauses(&mut self) {
+    /// Says what garbage the walks of the heap have found, if there were any, and what they cost the program.
+    pub fn cite_walks(&mut self) {
+        let look = self.run.last().look.as_deref();
+        let dead = look.and_then(|look| {
+            let live = [
+                look.retention.as_ref()?.reachable.on(Side::Native),
+                look.resources.as_ref()?.amount(Resource::Block),
+            ];
+            look.malloc.as_ref()?.direct?.checked_sub(sum(live))
+        });
+        let is_healthy = matches!(self.verdict.cause, Cause::None | Cause::HeapFirstTouch);
+        if let Some(dead) = dead.filter(|&dead| is_healthy && dead >= 4 << 20) {
+            self.cite(format!(
+                "Direct buffers of {} are garbage, which a later collection frees.",
+                size(dead)
+            ));
+        }
         let pauses = self.run.timed(|point| Some(point.look.as_ref()?.retention.as_ref()?.pause_seconds));
         if let Some(longest) = pauses.iter().map(|&(_, pause)| pause).reduce(f64::max) {
             self.cite(format!(
@@ -97,25 +122,53 @@ impl Draft<'_> {
 
     fn opened(&mut self, kind: Resource, line: &str, rising: &Rising) {
         let ((name, fault, advice), (each, _)) = (words(kind), stake(kind));
-        self.verdict.bytes_per_second = None;
-        self.verdict.text =
-            format!("{name} are {fault}, {:.1} a second, at {line}.", rising.rate / each as f64);
-        let lists = self.run.timed(|point| point.look.as_ref()?.resources.as_ref());
+        let lists = lists(self.run);
         let [before, now] =
             around(&lists, rising.since).map_or([&[][..]; 2], |ends| ends.map(|(_, list)| list.sites(kind)));
         let now = Vec::from_iter(now.iter().filter(|site| site.line() == line).cloned());
-        let basis = if now.iter().any(|site| site.estimated) {
-            "By an estimate from samples, those"
+        let (rate, [from, to]) = if kind == Resource::Block {
+            (format!("by {}", self.run.rate(rising.rate)), [rising.from, rising.to].map(size))
         } else {
-            "Those"
+            self.verdict.bytes_per_second = None;
+            let counts = [rising.from, rising.to].map(|bytes| (bytes / each).to_string());
+            (format!("{:.1} a second", rising.rate / each as f64), counts)
         };
-        self.cite(format!(
-            "{basis} from that line went from {} to {}.",
-            rising.from / each,
-            rising.to / each
-        ));
-        gains(before, &now).first().inspect(|gain| self.blame(gain.site));
-        self.advise(&format!("{advice} This lists all that are open, by line:"), "vm jcmd PID VM.resources");
+        self.verdict.text = format!("{name} are {fault}, {rate}, at {line}.");
+        let basis = if now.iter().any(|site| site.estimated) { ", by an estimate from samples" } else { "" };
+        self.cite(format!("Those from that line went from {from} to {to}{basis}."));
+        self.advise(&format!("{advice} This lists them all by line:"), "vm jcmd PID VM.resources");
+
+        let Some(site) = gains(before, &now, f64::MAX).first().map(|gain| gain.site).or(now.first()) else {
+            return;
+        };
+        self.blame(site);
+        if site.what.contains("pool") {
+            self.verdict.text += " A library allocates them, in large pieces. If that site is a pool's, the line only happened to grow it.";
+            self.advise(
+                "Look for a slice that is not released on some path, or turn on the pool's own leak detection. This shows what the program holds:",
+                RETENTION,
+            );
+        } else if !site.is_users() {
+            self.cite("No line of yours is on that stack, so look at the code of yours that gets them.");
+        }
+        if matches!(kind, Resource::Thread | Resource::VirtualThread) {
+            self.standing(rising, rising.to.saturating_sub(rising.from) / each, site.is_users());
+        }
+    }
+
+    /// Says where the `count` new threads are, and blames that line if the one that started them is not the user's.
+    fn standing(&mut self, rising: &Rising, count: u64, is_started_by_user: bool) {
+        let walks = walks(self.run);
+        let Some([(_, before), (_, now)]) = around(&walks, rising.since) else { return };
+        match gains(&before.threads, &now.threads, f64::MAX).first().filter(|gain| gain.amount >= count / 2) {
+            Some(Gain { site, .. }) => {
+                self.verdict.text += &format!(" They wait at {}.", site.line());
+                if !is_started_by_user {
+                    self.blame(site);
+                }
+            }
+            None => self.cite("A bounded pool that is still filling looks the same, but stops."),
+        }
     }
 
     fn held(&mut self, side: Side, name: Option<&str>, rising: &Rising) {
@@ -128,7 +181,9 @@ impl Draft<'_> {
                 ("Direct buffers", "Drop or free the buffers; -XX:MaxDirectMemorySize caps them.")
             }
         };
-        let ends = around(&walks, rising.since).map(|ends| ends.map(|(_, walk)| walk));
+        let ends = around(&walks, rising.since);
+        let seconds = ends.map_or(0.0, |[(start, _), (end, _)]| end - start + 1.0);
+        let ends = ends.map(|ends| ends.map(|(_, walk)| walk));
         let holders = |walk: &Retention| {
             Vec::from_iter(name.into_iter().flat_map(|name| walk.holders_named(name)).cloned())
         };
@@ -136,10 +191,7 @@ impl Draft<'_> {
         let sites =
             |holders: &[Holder]| Vec::from_iter(holders.iter().flat_map(|it| it.sites(side)).cloned());
         let (earlier_sites, sites) = (sites(&before), sites(&now));
-        let gains = gains(&earlier_sites, &sites);
-        // Memory that is known by its address alone is held by a table of the platform's, which explains nothing.
-        let is_adrift = |it: &&Holder| side == Side::Native && it.root == "static" && it.author == "platform";
-        let holder = now.first().filter(|it| !is_adrift(it));
+        let (gains, holder) = (gains(&earlier_sites, &sites, seconds), now.first());
 
         let at = gains.first().map(|gain| format!(", allocated at {}", gain.site.line()));
         let by = holder.map(|holder| format!(" They are held by {}.", holder.name));
@@ -149,24 +201,27 @@ impl Draft<'_> {
         self.cite(format!("{counter}Reachable ones went from {} to {}.", size(rising.from), size(rising.to)));
         if let Some(holder) = holder {
             self.verdict.holder = Some(holder.name.clone());
-            let steps = holder.path.iter().map(|it| format!("{}: {} {}", it.link, it.objects, it.class));
+            let steps = holder
+                .path_to_growth(side)
+                .iter()
+                .map(|it| format!("{}: {} {}", it.link, it.objects, it.class));
             self.verdict.path = steps.collect();
             if let Some(retained) = holder.retained.map(|it| it.on(side)).filter(|&it| it < rising.to / 2) {
                 self.cite(format!("It alone retains {}: something else holds the rest too.", size(retained)));
             }
         }
         for Gain { site, amount } in gains.iter().take(3) {
-            let basis = if site.estimated { "By an estimate from samples, " } else { "" };
-            self.cite(format!(
-                "{basis}{} more, mostly {}, come from {}.",
-                size(*amount),
-                site.what,
-                site.line()
-            ));
+            let basis = if site.estimated { ", by an estimate from samples" } else { "" };
+            let what = if side == Side::Heap { format!(", mostly {},", site.what) } else { String::new() };
+            self.cite(format!("{} more{what} come from {}{basis}.", size(*amount), site.line()));
         }
-        match gains.first() {
-            Some(gain) => self.blame(gain.site),
-            None => self.cite("No sample has fallen on the new ones yet. A longer watch names their line."),
+        match (gains.first(), sites.first()) {
+            (Some(gain), _) => self.blame(gain.site),
+            (None, Some(site)) => self.cite(format!(
+                "No sample has fallen on the new ones yet. Of the earlier ones, most come from {}.",
+                site.line()
+            )),
+            (None, None) => self.cite("No sample has fallen on them yet. A longer watch names their line."),
         }
         self.advise(&format!("{advice} This shows the largest holders, and pauses the program:"), RETENTION);
     }
@@ -175,7 +230,7 @@ impl Draft<'_> {
         let walks = walks(self.run);
         let pools = Vec::from_iter(walks.iter().filter_map(|&(time, walk)| Some((time, walk.pool(site)?))));
         let (Some(&(start, before)), Some(&(end, now))) = (pools.first(), pools.last()) else { return };
-        let gains = gains(&before.takers, &now.takers);
+        let gains = gains(&before.takers, &now.takers, f64::MAX);
         let kind = if now.native { "direct buffers" } else { "arrays" };
         self.verdict.bytes_per_second = (now.bytes > before.bytes).then_some(rising.rate as u64);
         self.verdict.holder = now.slices.as_ref().map(|slices| slices.holder.clone());
@@ -195,18 +250,15 @@ impl Draft<'_> {
             self.cite(format!("{} slices are reachable, each a {}.", slices.count, slices.class));
         }
         for Gain { site, amount } in gains.iter().take(3) {
-            let basis = if site.estimated { "By an estimate from samples, " } else { "" };
-            self.cite(format!(
-                "{basis}{amount} more slices from {} were not given back, and are {}.",
-                site.line(),
-                site.what
-            ));
+            let basis = if site.estimated { ", by an estimate from samples" } else { "" };
+            self.cite(format!("{amount} more slices were {} at {}{basis}.", site.what, site.line()));
         }
         if let Some(Gain { site, .. }) = gains.first() {
+            let how = if site.what.starts_with("received") { "handed by a library to" } else { "taken at" };
             self.verdict.text =
-                format!("Slices of a pool of {kind} are taken at {} and not given back.{by}", site.line());
+                format!("Slices of a pool of {kind} are {how} {} and not given back.{by}", site.line());
             self.blame(site);
-            let whose = if site.author == "user" {
+            let whose = if site.is_users() {
                 ""
             } else {
                 " A library takes them, so look at the code that it hands them to."

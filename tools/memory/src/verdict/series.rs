@@ -2,7 +2,7 @@
 
 use super::finding::Cause;
 use crate::growth;
-use crate::report::look::{Kind, part};
+use crate::report::look::{Kind, Look, part};
 use crate::report::origins::{Resource, Side};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -120,23 +120,22 @@ impl Suspect {
             Self::Files => part::FILES,
             Self::Anonymous => part::UNEXPLAINED,
             Self::OutsideTracker => "RSS outside the tracker",
-            Self::Lead(Lead::Held { side, .. } | Lead::Pool { side, .. }) => {
-                if *side == Side::Heap {
-                    part::HEAP
-                } else {
-                    part::DIRECT
-                }
+            Self::Lead(Lead::Held { side: Side::Heap, .. } | Lead::Pool { side: Side::Heap, .. }) => {
+                part::HEAP
             }
+            Self::Lead(Lead::Held { .. } | Lead::Pool { .. }) => part::DIRECT,
             Self::Lead(Lead::Opened { kind, .. }) => match kind {
                 Resource::Thread | Resource::VirtualThread => part::STACKS,
                 Resource::Zlib => "Zlib",
+                Resource::Mapping => part::FILES,
+                Resource::Block => part::DIRECT,
                 Resource::File | Resource::Socket | Resource::Unknown => "Descriptors",
             },
         }
     }
 
     /// The cause, if nothing else could explain the same series.
-    pub fn cause(&self, kind: Kind) -> Cause {
+    pub fn cause(&self, look: &Look) -> Cause {
         match self {
             Self::LiveHeap(Basis::Promotion) => Cause::Unknown,
             Self::LiveHeap(_) => Cause::Heap,
@@ -147,7 +146,7 @@ impl Suspect {
             Self::Code => Cause::Code,
             Self::Tag(name) => match name.as_str() {
                 "Thread" => Cause::Threads,
-                _ if kind == Kind::Service => Cause::Tag,
+                _ if look.kind == Kind::Service => Cause::Tag,
                 "Java Heap" => Cause::Heap,
                 "Other" => Cause::DirectBuffers,
                 "Class" | "Metaspace" => Cause::Metaspace,
@@ -159,16 +158,16 @@ impl Suspect {
             Self::Files => Cause::MappedFiles,
             Self::Anonymous => Cause::AnonymousMappings,
             Self::Unread | Self::OutsideTracker => Cause::Unknown,
-            Self::Lead(Lead::Held { side, .. } | Lead::Pool { side, .. }) => {
-                if *side == Side::Heap {
-                    Cause::Heap
-                } else {
-                    Cause::DirectBuffers
-                }
+            Self::Lead(Lead::Held { side: Side::Heap, .. } | Lead::Pool { side: Side::Heap, .. }) => {
+                Cause::Heap
             }
+            Self::Lead(Lead::Held { .. } | Lead::Pool { .. }) => Cause::DirectBuffers,
             Self::Lead(Lead::Opened { kind, .. }) => match kind {
                 Resource::Thread | Resource::VirtualThread => Cause::Threads,
-                Resource::Zlib => Cause::Tag,
+                Resource::Zlib if look.is_tracked => Cause::Tag,
+                Resource::Zlib => Cause::MallocUntracked,
+                Resource::Mapping => Cause::MappedFiles,
+                Resource::Block => Cause::DirectBuffers,
                 Resource::File | Resource::Socket | Resource::Unknown => Cause::Descriptors,
             },
         }
@@ -176,17 +175,26 @@ impl Suspect {
 
     /// Whether its series is of bytes that were measured, and not only ranks it among the others.
     pub fn is_measured(&self) -> bool {
-        !matches!(self, Self::Lead(Lead::Opened { .. } | Lead::Pool { .. }))
+        match self {
+            Self::Lead(Lead::Opened { kind, .. }) => *kind == Resource::Block,
+            other => !matches!(other, Self::Lead(Lead::Pool { .. })),
+        }
     }
 
     /// Whether it would rise anyway because `other` does, which has the better account.
     pub fn follows(&self, other: &Suspect) -> bool {
-        match other {
-            Self::Lead(Lead::Opened { kind: Resource::Thread | Resource::VirtualThread, .. }) => match self {
-                Self::Stacks | Self::Lead(Lead::Held { follows_threads: true, .. }) => true,
-                _ => self.name() == "Thread",
-            },
-            Self::Lead(Lead::Opened { kind: Resource::Zlib, .. }) => *self == Self::Tag("Zlib".into()),
+        let Self::Lead(lead) = other else { return false };
+        let of_threads =
+            matches!(lead, Lead::Opened { kind: Resource::Thread | Resource::VirtualThread, .. });
+        match self {
+            // Only the VM has leads, and in it no other code calls malloc.
+            Self::Untracked | Self::Retained => true,
+            Self::Lead(Lead::Held { follows_threads, .. }) => *follows_threads && of_threads,
+            Self::Tag(name) if name.starts_with("Thread") || name.starts_with("Virtual") => of_threads,
+            Self::Tag(name) if name == "Serviceability" || name == "Internal" => true,
+            Self::Tag(_) | Self::Stacks | Self::Files | Self::Direct => {
+                matches!(lead, Lead::Opened { .. }) && self.name().eq_ignore_ascii_case(other.name())
+            }
             _ => false,
         }
     }

@@ -29,7 +29,7 @@ pub fn verdict(run: &Run, choice: &Choice) -> Verdict {
         }
         Choice::Rising(rising, others) => draft.rising(rising, others),
     }
-    draft.cite_pauses();
+    draft.cite_walks();
     draft.verdict
 }
 
@@ -61,17 +61,6 @@ impl Draft<'_> {
                 size(*rise)
             ));
         }
-        let direct = self.run.last().look.as_ref().and_then(|look| look.malloc.as_ref()?.direct);
-        let dead = walks(self.run)
-            .last()
-            .zip(direct)
-            .map(|((_, walk), all)| all.saturating_sub(walk.reachable.on(Side::Native)));
-        if let Some(dead) = dead.filter(|&dead| dead >= 4 << 20) {
-            self.cite(format!(
-                "Direct buffers of {} are garbage, which a later collection frees.",
-                size(dead)
-            ));
-        }
         self.watch_longer("A slower leak takes a longer recording:");
     }
 
@@ -82,7 +71,7 @@ impl Draft<'_> {
             run.looks_around(rising.since).map_or([&blank; 2], |ends| ends.map(|(_, look)| look));
         let ends = Ends { first, last };
         let rate = run.rate(rising.rate);
-        self.verdict.cause = rising.suspect.cause(last.kind);
+        self.verdict.cause = rising.suspect.cause(last);
         self.verdict.subject = Some(rising.suspect.name().to_owned());
         self.verdict.bytes_per_second = run.is_timed().then_some(rising.rate as u64);
         self.cite_rss(rising.since);
@@ -138,6 +127,8 @@ impl Draft<'_> {
         }
         let is_news = |it: &&Rising| match &it.suspect {
             Suspect::Lead(_) => it.suspect != rising.suspect,
+            // The walks have told what lives in those pages.
+            Suspect::HeapPages if !walks(run).is_empty() => false,
             other => it.rate >= rising.rate / 100.0 && other.name() != rising.suspect.name(),
         };
         let describe = |it: &Rising| match &it.suspect {

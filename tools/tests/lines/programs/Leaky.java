@@ -1,7 +1,11 @@
 // A service that does honest work on each request, and besides that has the leak that its argument names.
 // A comment `// leak: NAME` marks the line that must be blamed.
 import java.io.FileInputStream;
+import java.lang.ref.SoftReference;
+import java.net.*;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.*;
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.zip.Deflater;
@@ -31,6 +35,11 @@ public class Leaky {
     static final ThreadLocal<List<long[]>> history = ThreadLocal.withInitial(ArrayList::new);
     static final List<Object> kept = new ArrayList<>();
 
+    static sun.misc.Unsafe unsafe;
+    static ServerSocket server;
+    static FileChannel file;
+
+    final Map<Object, byte[]> notes = new WeakHashMap<>();
     final Bus bus = new Bus();
     final Slabs slabs = new Slabs();
     final String[] catalogue = new String[50_000];
@@ -48,6 +57,8 @@ public class Leaky {
         ByteBuffer.allocateDirect(16 << 10).putInt(id);
         new FileInputStream("/dev/null").close();
         new Deflater().end();
+        unsafe.freeMemory(unsafe.allocateMemory(32 << 10));
+        notes.put(new Object(), new byte[1000]);
     }
 
     void leak(String kind, int id, Queue<String> backlog) throws Exception {
@@ -60,11 +71,9 @@ public class Leaky {
             case "local" -> workers.submit(() -> history.get().add(new long[500])); // leak: local
             case "queue" -> backlog.add("request ".repeat(500) + id); // leak: queue
             case "direct" -> kept.add(ByteBuffer.allocateDirect(8 << 10)); // leak: direct
-            case "unsafe" -> {
-                var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
-                field.setAccessible(true);
-                ((sun.misc.Unsafe) field.get(null)).allocateMemory(8 << 10); // leak: unsafe
-            }
+            case "unsafe" -> unsafe.allocateMemory(8 << 10); // leak: unsafe
+            case "soft" -> kept.add(new SoftReference<>(new char[2000])); // leak: soft
+            case "virtual" -> Thread.startVirtualThread(() -> new Semaphore(0).acquireUninterruptibly()); // leak: virtual
             case "slice" -> {
                 slabs.take(60_000).putInt(id);
                 for (int part = 0; part < 20; part++) {
@@ -72,7 +81,7 @@ public class Leaky {
                 }
             }
             default -> {
-                if (id % 10 == 0) {
+                if (id % 5 == 0) {
                     leakRarely(kind);
                 }
             }
@@ -84,11 +93,22 @@ public class Leaky {
             case "zlib" -> kept.add(new Deflater()); // leak: zlib
             case "executor" -> Executors.newSingleThreadExecutor().submit(() -> history.get().size()); // leak: executor
             case "file" -> new FileInputStream("/dev/null").read(); // leak: file
+            case "socket" -> {
+                kept.add(new Socket(server.getInetAddress(), server.getLocalPort())); // leak: socket
+                server.accept().close();
+            }
+            case "mapping" -> kept.add(file.map(FileChannel.MapMode.READ_WRITE, 0, 1 << 16).put((byte) 1)); // leak: mapping
             default -> {}
         }
     }
 
     public static void main(String[] args) throws Exception {
+        var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+        field.setAccessible(true);
+        unsafe = (sun.misc.Unsafe) field.get(null);
+        server = new ServerSocket(0, 10, InetAddress.getLoopbackAddress());
+        file = FileChannel.open(Files.createTempFile("leaky", null), StandardOpenOption.READ, StandardOpenOption.WRITE,
+                StandardOpenOption.DELETE_ON_CLOSE);
         Leaky service = new Leaky();
         Arrays.setAll(service.catalogue, index -> "item " + index);
         Queue<String> backlog = new ArrayDeque<>();

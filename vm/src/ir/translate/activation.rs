@@ -62,7 +62,7 @@ pub(in crate::ir) fn translate_unit(context: &mut Context, unit: Unit, with_loca
     }
     registers.into_iter().zip(arguments).for_each(|(register, value)| builder.write(register, value));
     if unit.span == Span::Whole {
-        builder.perform(Op::Enter, &[]);
+        builder.enter();
     }
     let is_loop = matches!(unit.span, Span::Loop(_));
     Activation::new(builder, start, is_loop, None).walk();
@@ -74,7 +74,7 @@ pub(in crate::ir) fn translate_callee(context: &mut Context, graph: &mut Graph, 
     let flow = context.flow(call.method);
     let mut builder = builder(context, graph, &flow, call.method, call.source, call.before);
     (0..).map(Reg).zip(call.arguments).for_each(|(register, &value)| builder.write(register, value));
-    builder.perform(Op::Enter, &[]);
+    builder.enter();
     let source = builder.source;
     Activation::new(builder, 0, false, Some(call.after)).walk();
     source

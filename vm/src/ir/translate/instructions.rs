@@ -15,6 +15,17 @@ use crate::ir::op::{Callee, Op, Outcomes, Place, Unit, narrowing};
 type Operand = bytecode::Value;
 
 impl Builder<'_, '_> {
+    /// What comes before a method's first instruction, once its arguments are in their registers.
+    pub(super) fn enter(&mut self) {
+        self.perform(Op::Enter, &[]);
+        let program = &self.context.program;
+        if program.may_receive_slices(self.method) {
+            let last = program.module.argument_types(self.method).count() - 1;
+            let message = self.read(Reg(last as _));
+            self.perform(Op::Native(Builtin::NoteMessage), &[message]);
+        }
+    }
+
     /// `catcher` is the first test of an exception. `continuation` is the block that an inlined method returns to.
     pub(super) fn run(
         &mut self,

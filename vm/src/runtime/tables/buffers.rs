@@ -189,6 +189,11 @@ impl Buffers {
         books.buffer_bytes.amount + books.loose_bytes
     }
 
+    /// Of those that no object owns.
+    pub(crate) fn loose_bytes(&self) -> usize {
+        self.books.lock().loose_bytes
+    }
+
     pub(in crate::runtime) fn mapping_at(&self, address: Address) -> Option<Arc<FileMapping>> {
         self.books.lock().owned.get(&address.block())?.mapping.clone()
     }

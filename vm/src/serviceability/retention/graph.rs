@@ -1,4 +1,4 @@
-//! The stopped heap as a graph of strong references, and a walk of it in little memory.
+//! The stopped heap as a graph of strong and soft references, and a walk of it in little memory.
 
 use std::collections::VecDeque;
 use std::ops::{Add, AddAssign, SubAssign};
@@ -69,7 +69,16 @@ pub(super) struct Graph<'w> {
 
 impl<'w> Graph<'w> {
     pub(super) fn new(program: &'w Program, world: &'w World<'_>) -> Graph<'w> {
-        Graph { program, base: world.base(), shapes: program.layout.shapes(&program.module, &program.types) }
+        let mut shapes = program.layout.shapes(&program.module, &program.types);
+        // What a soft reference has stays until the heap is full, so it makes a process grow as any object does.
+        for shape in &mut shapes {
+            if let Shape::Instance { references, weak, .. } = shape
+                && let Some(soft) = weak.take_if(|field| field.soft)
+            {
+                *references = references.iter().copied().chain([soft.offset]).collect();
+            }
+        }
+        Graph { program, base: world.base(), shapes }
     }
 
     /// # Safety
@@ -87,6 +96,15 @@ impl<'w> Graph<'w> {
             Shape::Instance { size, .. } => (size, object.buffer().map_or(0, |buffer| buffer.len())),
         };
         Amount { objects: 1, heap: heap.0 as u64, native: native as u64 }
+    }
+
+    #[inline]
+    pub(super) fn weak_referent(&self, object: Object<'w>) -> Option<Object<'w>> {
+        let Shape::Instance { weak: Some(weak), .. } = &self.shapes[object.type_id().index()] else {
+            return None;
+        };
+        // SAFETY: the object's shape has a reference there.
+        unsafe { object.object_at(Offset(weak.offset)) }
     }
 
     #[inline]

@@ -7,10 +7,11 @@ use super::report::{Holder, PathStep};
 use super::retained::Retained;
 use super::roots::Root;
 use super::survey::Survey;
-use crate::program::{Author, TypeId};
+use crate::program::TypeId;
 use crate::serviceability::sites::{Share, tally};
 
-const MAX_SITES: usize = 8;
+const MAX_SITES: usize = 24;
+const NEWEST_SAMPLES: usize = 16;
 
 pub(super) fn describe(
     survey: &Survey,
@@ -33,6 +34,7 @@ pub(super) fn describe(
                 what: live.object.type_id().0,
                 amount,
                 estimated,
+                time: Some(live.sample.time),
             }
         });
         let name = |id| {
@@ -46,21 +48,26 @@ pub(super) fn describe(
     };
     let weight =
         |is_native| pooled.iter().filter(|it| it.is_native == is_native).map(|it| it.sample.weight).sum();
-    let (root, class) = match *survey.root_of(holder) {
-        Root::Static(field) => ("static", Some(field.class)),
-        Root::Thread(_) => ("thread", None),
-        Root::Frame { method, .. } => ("frame", Some(method.class)),
-        Root::Vm => ("vm", None),
+    let root = match survey.root_of(holder) {
+        Root::Static(_) => "static",
+        Root::Thread(_) => "thread",
+        Root::Frame { .. } => "frame",
+        Root::Vm => "vm",
     };
-    let class = survey.paths.get(holder).field.map(|field| field.class).or(class);
+    let mut newest = Vec::from_iter(held.iter().filter(|live| !live.is_native));
+    newest.sort_by_key(|live| std::cmp::Reverse(live.sample.time));
+    newest.truncate(NEWEST_SAMPLES);
+    let steps = newest.iter().map(|live| live.step);
+    let commonest = steps.clone().max_by_key(|&step| (steps.clone().filter(|&it| it == step).count(), step));
     Holder {
         name: survey.name_of(holder),
         root,
-        author: class.map_or(Author::Platform, |class| program.author(class)),
         reached: survey.beneath(holder),
         pooled: Amount { objects: pooled.len() as u64, heap: weight(false), native: weight(true) },
+        doomed: survey.doomed(holder),
         retained: retained.by(holder),
         path: path_to(survey, heaviest_end(survey, holder)),
+        newest_path: commonest.map_or_else(Vec::new, |step| path_to(survey, step)),
         heap_sites: sites(false),
         native_sites: sites(true),
     }

@@ -20,9 +20,9 @@ use bytecode::FieldId;
 use gc::raw::World;
 
 use super::arguments::{Arguments, Reply};
-use super::sites::Format;
-use crate::program::TypeId;
-use crate::runtime::{Sample, Vm};
+use super::sites::{Format, Share, Site, tally};
+use crate::program::{Author, TypeId};
+use crate::runtime::{Origin, Sample, State, Vm};
 use graph::{Amount, Graph};
 use pools::Live;
 use report::Report;
@@ -38,6 +38,7 @@ pub(super) const HELP: &str = "Show what keeps objects and native buffers alive:
 
 const DEFAULT_TOP: u32 = 10;
 const MAX_TOP: u32 = 1000;
+const SAMPLED_THREADS: usize = 4096;
 
 pub(super) fn run(vm: &Vm, words: &str) -> Reply {
     let mut arguments = Arguments::split(words)?;
@@ -46,7 +47,7 @@ pub(super) fn run(vm: &Vm, words: &str) -> Reply {
     if let Some(top) = top.filter(|top| !(1..=MAX_TOP).contains(top)) {
         return Err(format!("top is from 1 to {MAX_TOP}, not {top}."));
     }
-    vm.state.origins.refresh_paces(&vm.heap);
+    vm.state.origins.watch(&vm.heap);
     let report = vm.stop_the_world(|world| nmt::without_malloc_limit(|| report(vm, world, top)));
     format.reply(&report.map_err(|error| format!("There is no memory to walk the heap in: {error}"))?)
 }
@@ -88,8 +89,30 @@ fn report(vm: &Vm, world: &mut World<'_>, top: Option<u32>) -> io::Result<Report
         reachable,
         holders: listed.map(|holder| holders::describe(&survey, &retained, &live, &pools, holder)).collect(),
         pools,
+        threads: standing(&vm.state, world),
         pause_seconds: started.elapsed().as_secs_f64(),
     })
+}
+
+/// The lines of the user's at which threads stand. A server's are started by its library, but hang in its handlers.
+fn standing(state: &State, _: &World<'_>) -> Vec<Site> {
+    let (program, threads, translations) = (&state.program, state.threads.all(), state.code.translations());
+    let weight = threads.len().div_ceil(SAMPLED_THREADS).max(1);
+    let origins = Vec::from_iter(threads.chunks(weight).map(|some| {
+        // SAFETY: the world is stopped, and nothing here collects.
+        let stack =
+            unsafe { some[fastrand::usize(..some.len())].stopped_roots() }.locations(program, &translations);
+        (state.origins.intern(&Origin::select(program, stack)), some.len() as u64)
+    }));
+    let shares = origins.iter().map(|(origin, amount)| Share {
+        blame: origin.blame(program),
+        what: (),
+        amount: *amount,
+        estimated: weight > 1,
+        time: None,
+    });
+    let own = shares.filter(|share| share.blame.author(program) == Author::User);
+    tally(program, own, DEFAULT_TOP as usize, |()| "threads are".into())
 }
 
 /// A sampled object that has lived through a collection.

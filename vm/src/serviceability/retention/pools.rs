@@ -12,7 +12,6 @@ use serde::Serialize;
 
 use super::paths::StepId;
 use super::retained::Retained;
-use super::roots::Root;
 use super::survey::Survey;
 use crate::program::{Author, Program};
 use crate::runtime::{Blame, LARGE_BLOCK, Location, Object, Origin, Sample};
@@ -37,12 +36,14 @@ pub(super) struct Live<'s, 'w> {
 pub(super) struct Pool {
     /// The pool's own line that allocates its blocks.
     pub site: String,
+    pub author: Author,
     pub native: bool,
     pub blocks: u64,
     pub bytes: u64,
     /// The objects that most of its reachable slices are.
     pub slices: Option<Slices>,
-    /// Numbers of slices, by the line that took them. `what` is `kept` or `dropped`.
+    /// Numbers of slices, by the line that took them. `what` is `kept` or `dropped`, after
+    /// `received and` if a library took them and handed them to that line.
     pub takers: Vec<Site>,
     #[serde(skip)]
     allocator: Location,
@@ -126,7 +127,12 @@ pub(super) fn find(
         let taken =
             Vec::from_iter(taken.iter().filter(|(_, sample)| allocators.get(&sample.object) == Some(&key)));
         let kept_back = blocks.iter().filter(|live| is_kept_back(survey, retained, live, number)).count();
-        let is_pool = slice_step.is_some() || taken.len() as u64 > 3 * number || 2 * kept_back > blocks.len();
+        // An array that a library keeps is more often a container's, which grows by ever larger ones.
+        let is_uniform =
+            number > 1 && blocks.iter().all(|it| block_size(it.object) == block_size(blocks[0].object));
+        let is_pool = slice_step.is_some()
+            || taken.len() as u64 > 3 * number
+            || (2 * kept_back > blocks.len() && (native || is_uniform || !taken.is_empty()));
         let slices = |step| Slices {
             count: count(step),
             class: survey.class_of(step),
@@ -134,6 +140,7 @@ pub(super) fn find(
         };
         let mut pool = is_pool.then(|| Pool {
             site: program.describe_location(allocator.0, allocator.1),
+            author: program.author(allocator.0.class),
             native,
             blocks: number,
             bytes,
@@ -152,13 +159,14 @@ pub(super) fn find(
 
 /// The blocks that an object refers to, itself or through a wrapper of the platform's.
 fn blocks_of<'w>(program: &Program, object: Object<'w>) -> impl Iterator<Item = Object<'w>> {
-    let class_of = |object: Object| program.types.get(object.type_id()).as_class();
-    let offsets = class_of(object).into_iter().flat_map(|class| program.reference_offsets(class));
-    // SAFETY: an instance of the class has a reference at each of these offsets.
-    let referents = offsets.filter_map(move |offset| unsafe { object.object_at(offset) });
-    let is_plain =
-        move |&it: &Object| class_of(it).is_none_or(|class| program.author(class) == Author::Platform);
-    referents.filter(is_plain).filter_map(|referent| referent.block(program, MIN_BLOCK))
+    let is_plain = |it: &Object| {
+        program
+            .types
+            .get(it.type_id())
+            .as_class()
+            .is_none_or(|class| program.author(class) == Author::Platform)
+    };
+    object.fields(program).filter(is_plain).filter_map(|referent| referent.block(program, MIN_BLOCK))
 }
 
 /// Whether a library has allocated this large block and not handed it over to its caller.
@@ -180,17 +188,17 @@ fn is_kept_back(survey: &Survey, retained: &mut Retained, live: &Live, blocks: u
         let is_a = |&class: &ClassId| program.types.is_subtype(step.type_id(), program.types.of_class(class));
         step.amount.objects < blocks.max(2) && receivers.iter().any(is_a) && !made.iter().any(is_a)
     };
-    // Memory that is known only by its address hangs from a table of the platform's, which tells nothing.
-    let is_adrift = matches!(survey.root_of(live.step), Root::Static(field) if program.author(field.class) == Author::Platform);
     survey.paths.back_from(live.step).any(is_keeper)
-        || (live.is_native && made.is_empty() && (is_adrift || !retained.has_one_holder(live.object)))
+        || (live.is_native && blame.may_grow_pool(program) && !retained.has_one_holder(live.object))
 }
 
 /// By the samples of slices if there are any, and otherwise by where the slices' objects were allocated.
 fn takers(survey: &Survey, pool: &Pool, samples: &[Live], taken: &[&(Ref, Sample)]) -> Vec<Site> {
     let program = survey.graph.program;
     let blame = |sample| taker(program, sample, pool.allocator.0.class);
-    let name = |is_kept| if is_kept { "kept" } else { "dropped" }.to_owned();
+    let name = |(is_handed, is_kept)| {
+        [if is_handed { "received and " } else { "" }, if is_kept { "kept" } else { "dropped" }].concat()
+    };
     let is_reused = |step| {
         let class = program.types.get(survey.paths.get(step).type_id()).as_class();
         class.is_some_and(|class| {
@@ -201,7 +209,8 @@ fn takers(survey: &Survey, pool: &Pool, samples: &[Live], taken: &[&(Ref, Sample
         let old = taken.iter().filter(|(_, sample)| sample.time.elapsed() >= MIN_SLICE_AGE);
         let shares = old.map(|(slice, sample)| Share {
             blame: blame(sample),
-            what: survey.places.contains_key(slice),
+            what: (sample.is_handed, survey.places.contains_key(slice)),
+            time: None,
             amount: sample.weight,
             estimated: sample.weight > 1,
         });
@@ -213,7 +222,8 @@ fn takers(survey: &Survey, pool: &Pool, samples: &[Live], taken: &[&(Ref, Sample
     let share = |sample: &Sample| (count as f64 * sample.weight as f64 / weight as f64).round() as u64;
     let shares = slices.map(|live| Share {
         blame: blame(live.sample),
-        what: true,
+        what: (false, true),
+        time: None,
         amount: share(live.sample),
         estimated: true,
     });
@@ -222,6 +232,9 @@ fn takers(survey: &Survey, pool: &Pool, samples: &[Live], taken: &[&(Ref, Sample
 
 /// The line that called the pool, whose class is `home`: the user's own if there is one.
 fn taker<'o>(program: &Program, sample: &'o Sample, home: ClassId) -> Blame<'o> {
+    if sample.is_handed {
+        return sample.origin.blame(program);
+    }
     sample.origin.blame_by(|method| {
         let author = program.author(method.class);
         let is_inside = match author {

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use super::graph::Amount;
 use super::pools::Pool;
-use crate::program::Author;
 use crate::serviceability::sites::{Site, UNTRACKED, size};
 
 /// Text shows this many sites for a holder.
@@ -24,6 +23,8 @@ pub(super) struct Report {
     pub reachable: Amount,
     pub holders: Vec<Holder>,
     pub pools: Vec<Pool>,
+    /// Numbers of threads, by the line of the user's that they are at.
+    pub threads: Vec<Site>,
 }
 
 #[derive(Serialize)]
@@ -31,16 +32,18 @@ pub(super) struct Holder {
     pub name: String,
     /// `static`, `thread`, `frame` or `vm`.
     pub root: &'static str,
-    /// Of the field or the method that it is named for.
-    pub author: Author,
     /// What was reached through it first, including what others hold too.
     pub reached: Amount,
     /// Of that, the blocks of pools.
     pub pooled: Amount,
+    /// Of that too, an estimate of the heap that goes once a collection has cleared weak references.
+    pub doomed: u64,
     /// What nothing else keeps alive.
     pub retained: Option<Amount>,
     /// From the root, through the holder, to where most of the bytes are.
     pub path: Vec<PathStep>,
+    /// The same, to where most of its newest sampled objects are.
+    pub newest_path: Vec<PathStep>,
     pub heap_sites: Vec<Site>,
     pub native_sites: Vec<Site>,
 }
@@ -71,7 +74,9 @@ impl Display for Report {
         let note = if self.tracked { "A figure after ~ is an estimate from samples." } else { UNTRACKED };
         writeln!(out, "The program stood still for {:.3} s. {note}", self.pause_seconds)?;
         self.pools.iter().try_for_each(|pool| write!(out, "\n{pool}"))?;
-        (1..).zip(&self.holders).try_for_each(|(rank, holder)| write!(out, "\n{rank:2}. {holder}"))
+        (1..).zip(&self.holders).try_for_each(|(rank, holder)| write!(out, "\n{rank:2}. {holder}"))?;
+        let mut crowds = self.threads.iter().take(SHOWN_SITES).filter(|site| site.amount > 1);
+        crowds.try_for_each(|site| writeln!(out).and_then(|()| site.write(out, 0, site.amount)))
     }
 }
 
@@ -87,6 +92,9 @@ impl Display for Holder {
                     writeln!(out, "    reaches {} more that others hold too", size(shared))?;
                 }
             }
+        }
+        if self.doomed > self.reached.heap / 20 {
+            writeln!(out, "    ~{} of it waits for weak references to be cleared", size(self.doomed))?;
         }
         writeln!(out, "    path")?;
         let hidden = SHOWN_STEPS / 2..self.path.len().saturating_sub(SHOWN_STEPS / 2);

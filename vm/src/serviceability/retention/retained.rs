@@ -63,12 +63,14 @@ impl<'g, 'w> Retained<'g, 'w> {
         let (heads, amounts) = Default::default();
         let mut retained =
             Retained { graph, marks: Marks::new(heap)?, holders: holders.to_vec(), heads, amounts };
-        let firsts = holders.iter().map(|&holder| (holder, survey.paths.get(holder).examples[0]));
+        // SAFETY: the survey has met each of these during this stop.
+        let object = |head| unsafe { graph.object(head) }.expect("it is not null");
+        let firsts = holders.iter().map(|&holder| (holder, survey.paths.get(holder).examples[0].reference()));
         let mut heads = Vec::new();
-        for (step, object) in firsts.chain(survey.rooted.iter().copied()) {
-            if let Some(mark) = retained.mark_of(step).filter(|_| retained.heads.insert(object.reference())) {
-                retained.arrive(mark, Link::Element, object);
-                heads.push((object, mark));
+        for (step, head) in firsts.chain(survey.rooted.iter().copied()) {
+            if let Some(mark) = retained.mark_of(step).filter(|_| retained.heads.insert(head)) {
+                retained.arrive(mark, Link::Element, object(head));
+                heads.push((head, mark));
             }
         }
         let mut walk = Walk::new(graph, retained);
@@ -78,8 +80,8 @@ impl<'g, 'w> Retained<'g, 'w> {
             object.into_iter().for_each(|object| walk.start(SHARED, Link::Root(root), object));
             walk.finish();
         }
-        for (object, mark) in heads {
-            walk.scan(object, mark, 0);
+        for (head, mark) in heads {
+            walk.scan(object(head), mark, 0);
             walk.finish();
         }
         Ok(walk.visitor)

@@ -13,6 +13,7 @@ use super::graph::{Amount, Graph, Link, Visitor, Walk};
 use super::marks::Marks;
 use super::paths::{Paths, StepId};
 use super::roots::{Root, Roots};
+use crate::program::Author;
 use crate::runtime::Object;
 
 const WANTED: u8 = 1;
@@ -25,16 +26,21 @@ pub(super) struct Survey<'g, 'w> {
     /// The steps of those objects that were asked about and are reachable.
     pub places: FxHashMap<Ref, StepId>,
     /// The objects that a root was the first to reach.
-    pub rooted: Vec<(StepId, Object<'w>)>,
+    pub rooted: Vec<(StepId, Ref)>,
     /// By step, the nearest holder on its path.
     holders: Vec<StepId>,
     /// By step, all that was reached through it, but for what other holders have.
     beneath: Vec<Amount>,
+    /// By step, the part of those heap bytes that hangs from weak references that are about to be cleared, as the
+    /// entries of a `WeakHashMap` do. Each reference counts for an equal part of its step.
+    doomed: Vec<f64>,
 }
 
 struct Pathfinder<'g, 'w> {
     survey: Survey<'g, 'w>,
     marks: Marks,
+    /// The step of each weak reference, and its referent.
+    weak: Vec<(StepId, Ref)>,
 }
 
 impl<'w> Visitor<'w> for Pathfinder<'_, 'w> {
@@ -50,7 +56,10 @@ impl<'w> Visitor<'w> for Pathfinder<'_, 'w> {
             places.insert(object.reference(), step);
         }
         if from == StepId::OUTSIDE {
-            rooted.push((step, object));
+            rooted.push((step, object.reference()));
+        }
+        if let Some(referent) = graph.weak_referent(object) {
+            self.weak.push((step, referent.reference()));
         }
         Some(step)
     }
@@ -66,9 +75,9 @@ impl<'g, 'w> Survey<'g, 'w> {
     ) -> io::Result<Self> {
         let mut marks = Marks::new(heap)?;
         wanted.for_each(|object| marks.set(object, WANTED));
-        let (paths, places, rooted, holders, beneath) = Default::default();
-        let survey = Survey { graph, roots, paths, places, rooted, holders, beneath };
-        let mut walk = Walk::new(graph, Pathfinder { survey, marks });
+        let (paths, places, rooted, holders, beneath, doomed) = Default::default();
+        let survey = Survey { graph, roots, paths, places, rooted, holders, beneath, doomed };
+        let mut walk = Walk::new(graph, Pathfinder { survey, marks, weak: Vec::new() });
         for (count, &(root, object)) in (1..).zip(&roots.held) {
             // SAFETY: it was taken from a root during this stop.
             let object = unsafe { graph.object(object) };
@@ -77,12 +86,16 @@ impl<'g, 'w> Survey<'g, 'w> {
                 walk.finish();
             }
         }
-        let mut survey = walk.visitor.survey;
-        survey.find_holders();
+        let Pathfinder { mut survey, mut marks, weak } = walk.visitor;
+        let mut cleared = vec![0; survey.paths.steps.len()];
+        weak.iter()
+            .for_each(|&(step, referent)| cleared[step.index()] += u64::from(marks.get(referent) != REACHED));
+        survey.find_holders(&cleared);
         Ok(survey)
     }
 
-    fn find_holders(&mut self) {
+    /// `cleared` says how many of each step's objects are weak references to garbage.
+    fn find_holders(&mut self, cleared: &[u64]) {
         let paths = &self.paths;
         for (id, step) in paths.ids().zip(&paths.steps) {
             let is_holder = step.parent == StepId::OUTSIDE
@@ -90,10 +103,19 @@ impl<'g, 'w> Survey<'g, 'w> {
             self.holders.push(if is_holder { id } else { self.holders[step.parent.index()] });
         }
         self.beneath = paths.steps.iter().map(|step| step.amount).collect();
-        for id in paths.ids().rev().filter(|&id| self.holders[id.index()] != id) {
-            let amount = self.beneath[id.index()];
-            self.beneath[paths.get(id).parent.index()] += amount;
+        self.doomed = vec![0.0; paths.steps.len()];
+        for (at, step) in paths.steps.iter().enumerate().rev() {
+            let (amount, part) = (self.beneath[at], cleared[at] as f64 / step.amount.objects as f64);
+            self.doomed[at] += part * (amount.heap as f64 - self.doomed[at]);
+            if self.holders[at].index() != at {
+                self.beneath[step.parent.index()] += amount;
+                self.doomed[step.parent.index()] += self.doomed[at];
+            }
         }
+    }
+
+    pub(super) fn doomed(&self, step: StepId) -> u64 {
+        self.doomed[step.index()] as u64
     }
 
     pub(super) fn holder_of(&self, step: StepId) -> StepId {
@@ -136,7 +158,24 @@ impl<'g, 'w> Survey<'g, 'w> {
     /// Such as `field Shop.carts`. It stays the same from one survey to the next.
     pub(super) fn name_of(&self, holder: StepId) -> String {
         match (self.paths.get(holder).field, self.root_of(holder)) {
-            (Some(field), _) => format!("field {}", self.graph.program.module.field_name(field)),
+            (Some(field), _) => {
+                // A library's field means little to a user, so the nearest of their own that leads to it comes first.
+                let program = self.graph.program;
+                let own = self.paths.back_from(holder).find_map(|id| {
+                    let (kind, field) = match (self.paths.get(id).field, self.root_of(id)) {
+                        (None, &Root::Static(field)) if self.paths.get(id).parent == StepId::OUTSIDE => {
+                            ("static field", field)
+                        }
+                        (field, _) => ("field", field?),
+                    };
+                    (program.author(field.class) == Author::User).then_some((kind, field))
+                });
+                let name = |field| program.module.field_name(field);
+                match own.filter(|&(_, own)| own != field) {
+                    Some((kind, own)) => format!("{kind} {}, through {}", name(own), name(field)),
+                    None => format!("field {}", name(field)),
+                }
+            }
             (None, Root::Frame { .. } | Root::Vm) => {
                 format!("{}, a {}", self.describe_link(holder), self.class_of(holder))
             }

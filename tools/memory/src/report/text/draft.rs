@@ -286,7 +286,6 @@ fn committed_range(start: u64, end: u64, stack: CallStack) -> CommittedRange {
     range
 }
 
-/// The stack that the next frame in the map continues.
 fn add_guest_line(stack: &mut CallStack, line: &str) {
     match stack.guest {
         None => stack.guest = Some(line.to_owned()),
@@ -294,6 +293,7 @@ fn add_guest_line(stack: &mut CallStack, line: &str) {
     }
 }
 
+/// The stack that the next frame in the map continues.
 fn open_stack(region: &mut Region) -> &mut CallStack {
     region.committed.last_mut().map_or(&mut region.stack, |range| &mut range.stack)
 }

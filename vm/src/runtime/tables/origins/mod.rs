@@ -1,5 +1,6 @@
-//! Where the things that a program can leak came from: objects, buffers, slices of pools, threads and files.
+//! Where the things that a program can leak came from: objects, native memory, slices of pools, threads and files.
 
+mod ledger;
 mod origin;
 mod pace;
 mod samples;
@@ -15,7 +16,10 @@ use nmt::{GuestFrame, Tag};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::addresses::Address;
+use super::buffers::Buffers;
 use crate::runtime::roots::Visit;
+use ledger::{Ledger, Weighted};
 pub(crate) use origin::{Blame, Frames, Location, Origin};
 use pace::Pace;
 pub(crate) use samples::Sample;
@@ -35,25 +39,25 @@ pub(crate) enum Resource {
     File,
     Socket,
     Zlib,
+    Mapping,
+    /// Native memory that no object owns. It is counted in bytes.
+    Block,
 }
 
-impl Resource {
-    /// Files and sockets share their numbers, as do both kinds of thread.
-    fn key(self, number: u64) -> (Resource, u64) {
-        match self {
-            Resource::Socket => (Resource::File, number),
-            Resource::VirtualThread => (Resource::Thread, number),
-            _ => (self, number),
-        }
-    }
-}
-
-/// One open resource, or a sample that stands for `weight` of them.
+/// One open resource, or a sample that stands for several.
 #[derive(Clone)]
 pub(crate) struct Opened {
     pub resource: Resource,
     pub origin: Origin,
+    /// Its own amount, and the one that it stands for.
+    pub amount: u64,
     pub weight: u64,
+}
+
+impl Weighted for Opened {
+    fn weight(&mut self) -> &mut u64 {
+        &mut self.weight
+    }
 }
 
 /// Objects that are sampled by the bytes that they take, in the heap or outside it.
@@ -91,9 +95,12 @@ pub(crate) struct Origins {
     pub objects: Sampled,
     pub buffers: Sampled,
     pub slices: Slices,
-    pub slice_pace: Pace,
-    pub virtual_thread_pace: Pace,
-    open: Mutex<FxHashMap<(Resource, u64), Opened>>,
+    virtual_threads: Ledger<Opened>,
+    blocks: Ledger<Opened>,
+    /// By address. Some may have been unmapped since the last collection.
+    mappings: Mutex<FxHashMap<u64, Opened>>,
+    /// Files and sockets share their numbers, so both are under `File`.
+    others: Mutex<FxHashMap<(Resource, u64), Opened>>,
     known: Mutex<Known>,
     is_recorded: AtomicBool,
 }
@@ -103,11 +110,12 @@ impl Default for Origins {
         let sampled = |pace| Sampled { pace, samples: Mutex::default() };
         Origins {
             objects: sampled(Pace::new(64 * KB, 8 * KB..=1024 * KB)),
-            buffers: sampled(Pace::new(1, 1..=1024 * KB)),
-            slices: Slices::default(),
-            slice_pace: Pace::new(1, 1..=1024),
-            virtual_thread_pace: Pace::new(1, 1..=128),
-            open: Mutex::default(),
+            buffers: sampled(Pace::new(1, 1..=4096 * KB)),
+            slices: Slices::new(Pace::new(1, 1..=4096)),
+            virtual_threads: Ledger::new(Pace::new(1, 1..=1024)),
+            blocks: Ledger::new(Pace::new(1, 1..=4096 * KB)),
+            mappings: Mutex::default(),
+            others: Mutex::default(),
             known: Mutex::default(),
             is_recorded: AtomicBool::new(false),
         }
@@ -145,23 +153,59 @@ impl Origins {
         *origins.entry(origin.0.clone()).or_default()[usize::from(is_large)].get_or_insert_with(register)
     }
 
+    /// Those that have none cost far more to open than to note.
+    #[inline]
+    fn ledger(&self, resource: Resource) -> Option<&Ledger<Opened>> {
+        match resource {
+            Resource::VirtualThread => Some(&self.virtual_threads),
+            Resource::Block => Some(&self.blocks),
+            _ => None,
+        }
+    }
+
+    /// The weight of this amount of a resource, if it is to be noted.
+    #[inline]
+    pub(crate) fn draw(&self, resource: Resource, amount: u64) -> Option<u64> {
+        self.ledger(resource).map_or(Some(amount), |ledger| ledger.draw(amount))
+    }
+
     pub(crate) fn open(&self, number: u64, opened: Opened) {
-        self.open.lock().insert(opened.resource.key(number), opened);
+        Origins::accounted(|| match (self.ledger(opened.resource), opened.resource) {
+            (Some(ledger), _) => ledger.insert(number, opened),
+            (_, Resource::Mapping) => _ = self.mappings.lock().insert(number, opened),
+            (_, Resource::Socket) => _ = self.others.lock().insert((Resource::File, number), opened),
+            (_, resource) => _ = self.others.lock().insert((resource, number), opened),
+        });
     }
 
     /// Must come before the number can be given out again.
+    #[inline]
     pub(crate) fn close(&self, resource: Resource, number: u64) {
-        let mut open = self.open.lock();
-        if open.remove(&resource.key(number)).is_some() && open.len() + 16 < open.capacity() / 8 {
+        if let Some(ledger) = self.ledger(resource) {
+            return ledger.remove(number);
+        }
+        let mut open = self.others.lock();
+        if open.remove(&(resource, number)).is_some() && open.len() + 16 < open.capacity() / 8 {
             Origins::accounted(|| open.shrink_to_fit());
         }
     }
 
-    pub(crate) fn all_open(&self) -> Vec<Opened> {
-        self.open.lock().values().cloned().collect()
+    pub(crate) fn all_open(&self, buffers: &Buffers) -> Vec<Opened> {
+        self.forget_unmapped(buffers);
+        let sampled = [&self.virtual_threads, &self.blocks].into_iter().flat_map(Ledger::all);
+        let mut all = Vec::from_iter(sampled.map(|(_, opened)| opened));
+        all.extend(self.mappings.lock().values().cloned());
+        all.extend(self.others.lock().values().cloned());
+        all
     }
 
-    pub(crate) fn sweep(&self, visit: Visit) {
+    fn forget_unmapped(&self, buffers: &Buffers) {
+        self.mappings.lock().retain(|&address, _| buffers.is_mapped(Address(address)));
+    }
+
+    /// Comes after the sweep of `buffers`.
+    pub(crate) fn sweep(&self, buffers: &Buffers, visit: Visit) {
+        self.forget_unmapped(buffers);
         Origins::accounted(|| {
             self.objects.samples.lock().sweep(visit);
             self.buffers.samples.lock().sweep(visit);
@@ -181,10 +225,11 @@ impl Origins {
         heap.set_sample_interval(Bytes(interval as usize));
     }
 
-    /// After a burst the next sample may be far off. Whoever looks at the samples wants them fine again.
-    pub(crate) fn refresh_paces(&self, heap: &Heap) {
-        let paces = [&self.objects.pace, &self.buffers.pace, &self.slice_pace, &self.virtual_thread_pace];
-        paces.into_iter().for_each(|pace| pace.count(0, Instant::now()));
+    /// Samples more finely for a while, for someone who is looking and may look again.
+    pub(crate) fn watch(&self, heap: &Heap) {
+        let ledgers = [&self.slices.taken.pace, &self.virtual_threads.pace, &self.blocks.pace];
+        let paces = [&self.objects.pace, &self.buffers.pace].into_iter().chain(ledgers);
+        paces.for_each(|pace| pace.watch(Instant::now()));
         self.pace_heap(heap);
     }
 }

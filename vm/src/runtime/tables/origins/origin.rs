@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bytecode::MethodId;
+use bytecode::{MethodId, MethodKind};
 use smallvec::SmallVec;
 
 use crate::program::{Author, Program};
@@ -47,9 +47,9 @@ impl Origin {
         self.0.len() == own.map_or(MAX_FRAMES, |own| MAX_FRAMES.min(own + 1 + CALLERS))
     }
 
-    /// Blames the innermost frame of the user's, or else of a library's, or else of all.
+    /// Blames the innermost frame of the user's, or else of a library's, or else of some service of the JDK's.
     pub(crate) fn blame(&self, program: &Program) -> Blame<'_> {
-        self.blame_by(|method| program.author(method.class))
+        self.blame_by(|method| (program.author(method.class), program.is_plumbing(method.class)))
     }
 
     /// Blames the innermost of the frames that rank lowest.
@@ -76,6 +76,13 @@ impl Blame<'_> {
     /// The innermost of the callees that is a library's.
     pub(crate) fn library_callee(self, program: &Program) -> Option<Location> {
         self.callees.iter().copied().find(|(method, _)| program.author(method.class) == Author::Library)
+    }
+
+    /// Whether a library's object did the work and was not being constructed, as when a pool finds itself full.
+    pub(crate) fn may_grow_pool(self, program: &Program) -> bool {
+        let callees = self.callees.iter().filter(|(id, _)| program.author(id.class) == Author::Library);
+        let mut methods = callees.map(|&(id, _)| program.module.method(id));
+        methods.clone().any(|it| it.kind != MethodKind::Static) && methods.all(|it| &*it.name != "<init>")
     }
 
     /// The line; after `in`, what it called and where a library did the work; after `from`, its callers.

@@ -9,6 +9,8 @@ use parking_lot::Mutex;
 
 /// A sample takes a microsecond or two.
 const SAMPLES_PER_SECOND: f64 = 1000.0;
+/// For this long after someone has looked, they are this many times as close, to find a small leak in heavy traffic.
+const WATCHED: (Duration, f64) = (Duration::from_secs(10), 5.0);
 /// The interval is chosen again after this many samples, or this much time.
 const WINDOW: (u32, Duration) = (256, Duration::from_millis(250));
 
@@ -23,11 +25,12 @@ struct Window {
     start: Instant,
     samples: u32,
     weight: u64,
+    watched: Option<Instant>,
 }
 
 impl Pace {
     pub(super) fn new(first: u64, bounds: RangeInclusive<u64>) -> Pace {
-        let window = Window { start: Instant::now(), samples: 0, weight: 0 };
+        let window = Window { start: Instant::now(), samples: 0, weight: 0, watched: None };
         Pace { interval: AtomicU64::new(first), bounds, window: Mutex::new(window) }
     }
 
@@ -42,17 +45,25 @@ impl Pace {
         (amount >= interval || fastrand::u64(..interval) < amount).then_some(amount.max(interval))
     }
 
-    /// Hears of a sample. A weight of 0 only lets it notice that a burst is over.
+    /// Also lets it notice that a burst is over, after which the next sample may be far off.
+    pub(super) fn watch(&self, now: Instant) {
+        self.window.lock().watched = Some(now);
+        self.count(0, now);
+    }
+
+    /// Hears of a sample.
     pub(crate) fn count(&self, weight: u64, now: Instant) {
         let mut window = self.window.lock();
         window.samples += 1;
         window.weight = window.weight.saturating_add(weight);
         let elapsed = now.saturating_duration_since(window.start);
         if window.samples >= WINDOW.0 || elapsed >= WINDOW.1 {
-            let wanted = (window.weight as f64 / (elapsed.as_secs_f64() * SAMPLES_PER_SECOND)) as u64;
+            let is_watched = window.watched.is_some_and(|since| now < since + WATCHED.0);
+            let rate = SAMPLES_PER_SECOND * if is_watched { WATCHED.1 } else { 1.0 };
+            let wanted = (window.weight as f64 / (elapsed.as_secs_f64() * rate)) as u64;
             let interval = wanted.clamp(*self.bounds.start(), *self.bounds.end()).next_power_of_two();
             self.interval.store(interval, Relaxed);
-            *window = Window { start: now, samples: 0, weight: 0 };
+            *window = Window { start: now, samples: 0, weight: 0, ..*window };
         }
     }
 }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use gc::raw::Ref;
 
+use super::ledger::Weighted;
 use super::origin::Origin;
 use crate::runtime::record::ThreadId;
 use crate::runtime::roots::Visit;
@@ -19,6 +20,14 @@ pub(crate) struct Sample {
     pub weight: u64,
     pub time: Instant,
     pub thread: ThreadId,
+    /// Whether its origin did not make it, but was handed it by a library.
+    pub is_handed: bool,
+}
+
+impl Weighted for Sample {
+    fn weight(&mut self) -> &mut u64 {
+        &mut self.weight
+    }
 }
 
 /// Those that no collection has tested are kept apart, so that garbage cannot crowd out what lasts.
@@ -95,6 +104,7 @@ mod tests {
                 weight,
                 time: Instant::now(),
                 thread: ThreadId(1),
+                is_handed: false,
             });
         }
         let sum = |samples: &Samples| samples.all().map(|sample| sample.weight).sum::<u64>();

@@ -1,79 +1,90 @@
 //! Samples of the slices that have been taken from pools and not given back.
 
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use gc::raw::Ref;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
-use super::samples::{CAPACITY, Sample, Samples, survives_thinning, threshold};
+use super::ledger::Ledger;
+use super::origin::Origin;
+use super::pace::Pace;
+use super::samples::{Sample, Samples};
+use crate::runtime::record::ThreadId;
 use crate::runtime::roots::Visit;
 
-const HINTS: usize = 8 * CAPACITY;
+/// How many of the user's callbacks a slice is followed into.
+const CALLBACKS: u32 = 8;
 
 /// A sample's object is the block that the slice lies in, and its weight a number of slices.
-#[derive(Default)]
 pub(crate) struct Slices {
-    table: Mutex<Table>,
-    /// By hash, whether a slice may be in the table, so that most are given back without its lock.
-    hints: OnceLock<Box<[AtomicBool]>>,
-}
-
-#[derive(Default)]
-struct Table {
     /// By the slice's own object, which is held weakly.
-    taken: FxHashMap<Ref, Sample>,
+    pub taken: Ledger<Sample>,
     /// Those whose object has died without giving the slice back.
-    dropped: Samples,
+    dropped: Mutex<Samples>,
+    /// The latest slice that a library has taken of its own accord, below the id of its thread; or 0.
+    followed: AtomicU64,
+    callbacks: AtomicU32,
 }
 
-fn hint(hints: &[AtomicBool], slice: Ref) -> &AtomicBool {
-    &hints[(slice.to_bits().wrapping_mul(0x9e37_79b9) >> (u32::BITS - HINTS.ilog2())) as usize]
+fn key(slice: Ref) -> u64 {
+    slice.to_bits().into()
 }
 
 impl Slices {
-    pub(crate) fn take(&self, slice: Ref, sample: Sample) {
-        let hints = self.hints.get_or_init(|| (0..HINTS).map(|_| AtomicBool::new(false)).collect());
-        let taken = &mut self.table.lock().taken;
-        if taken.len() >= CAPACITY {
-            let threshold = threshold(taken.values().map(|sample| sample.weight));
-            taken.retain(|_, sample| survives_thinning(&mut sample.weight, threshold));
+    pub(super) fn new(pace: Pace) -> Slices {
+        let (dropped, followed, callbacks) = Default::default();
+        Slices { taken: Ledger::new(pace), dropped, followed, callbacks }
+    }
+
+    pub(crate) fn take(&self, slice: Ref, sample: Sample, is_followed: bool) {
+        if is_followed {
+            self.callbacks.store(0, Relaxed);
+            self.followed.store(sample.thread.0 << 32 | key(slice), Relaxed);
         }
-        taken.insert(slice, sample);
-        hint(hints, slice).store(true, Relaxed);
+        self.taken.insert(key(slice), sample);
     }
 
     #[inline]
     pub(crate) fn give_back(&self, slice: Ref) {
-        if self.hints.get().is_some_and(|hints| hint(hints, slice).load(Relaxed)) {
-            self.table.lock().taken.remove(&slice);
-        }
+        self.taken.remove(key(slice));
+    }
+
+    /// The slice that a callback on this thread may be about to get. Only for comparing: nothing keeps it alive.
+    #[inline]
+    pub(crate) fn followed_by(&self, ThreadId(thread): ThreadId) -> Option<Ref> {
+        let followed = self.followed.load(Relaxed);
+        (followed >> 32 == thread).then(|| {
+            if self.callbacks.fetch_add(1, Relaxed) >= CALLBACKS {
+                self.followed.store(0, Relaxed);
+            }
+            Ref::from_bits(followed as u32)
+        })
+    }
+
+    /// Whoever is the last to get a slice must give it back.
+    pub(crate) fn hand_to(&self, slice: Ref, origin: Origin) {
+        self.taken.with(key(slice), |sample| (sample.origin, sample.is_handed) = (origin, true));
     }
 
     /// Each with the slice's own object, which is null if it has died.
     pub(crate) fn outstanding(&self) -> Vec<(Ref, Sample)> {
-        let table = self.table.lock();
-        let taken = table.taken.iter().map(|(&slice, sample)| (slice, sample.clone()));
-        taken.chain(table.dropped.all().map(|sample| (Ref::NULL, sample.clone()))).collect()
+        let taken = self.taken.all().into_iter().map(|(key, sample)| (Ref::from_bits(key as u32), sample));
+        taken.chain(self.dropped.lock().all().map(|sample| (Ref::NULL, sample.clone()))).collect()
     }
 
     pub(super) fn sweep(&self, visit: Visit) {
-        let Some(hints) = self.hints.get() else { return };
-        hints.iter().for_each(|hint| hint.store(false, Relaxed));
-        let Table { taken, dropped } = &mut *self.table.lock();
+        self.followed.store(0, Relaxed);
+        let dropped = &mut *self.dropped.lock();
         dropped.sweep(visit);
-        for (mut slice, mut sample) in std::mem::take(taken) {
+        for (bits, mut sample) in self.taken.take_all() {
+            let mut slice = Ref::from_bits(bits as u32);
             visit(&mut slice);
             visit(&mut sample.object);
             match (slice.is_null(), sample.object.is_null()) {
                 (_, true) => {}
                 (true, false) => dropped.add_survivor(sample),
-                (false, false) => {
-                    hint(hints, slice).store(true, Relaxed);
-                    taken.insert(slice, sample);
-                }
+                (false, false) => self.taken.insert(key(slice), sample),
             }
         }
     }

@@ -140,7 +140,7 @@ impl TlabConfig {
     }
 }
 
-/// HotSpot's rule: a quarter of memory, or up to half of a small one, and a third of the address space.
+/// HotSpot's rule, a quarter of memory or up to half of a small one, within a third of the address space.
 fn default_max_size(memory: usize, percent: Option<f64>) -> usize {
     let usual = (memory / 4).max((memory / 2).min(128 * MB));
     let share = percent.map_or(usual, |percent| (memory as f64 * percent / 100.0) as usize);

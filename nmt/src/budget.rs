@@ -3,20 +3,27 @@
 //! What is in use is measured, not added up, so it includes malloc's waste and all that nobody asked for,
 //! at any tracking level. Only memory that has been granted and is not yet resident needs bookkeeping: it is
 //! a [`Promise`] until its taker has [`touch`]ed it.
+//!
+//! [`AddressSpace`] does the same for the limit of `ulimit -v`.
 
 use crate::os::{self, Gauge};
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use crate::os::{address_space_limit, cgroup_limit, limit_arenas, return_free_pages};
+pub use crate::os::{address_space_limit, cgroup_limit, return_free_pages};
 
 const MB: usize = 1 << 20;
 /// The most that is granted between two measurements.
 const LARGEST_CREDIT: usize = MB;
 /// Credit is this part of what is spare, since a small block can take several times its size.
 const CREDIT_PART: usize = 8;
+/// Holes are granted this much at a time, and only while no more than this part of the limit is overdrawn.
+const HOLE_CREDIT: usize = 32 << 10;
+const OVERDRAFT_PART: usize = 256;
+/// With this part of the limit spare, a refusal is forgotten.
+const PLENTY_PART: usize = 16;
 
 /// The limit, and what has been promised within it.
 #[derive(Debug)]
@@ -26,7 +33,18 @@ pub struct Budget {
     promised: AtomicUsize,
     /// What may still be granted on the strength of the last measurement.
     credit: AtomicUsize,
-    measuring: Mutex<()>,
+    /// Also gives the turn to measure.
+    holes: Mutex<Holes>,
+}
+
+/// Small blocks that are freed between others stay resident, so a measurement finds no more room than before.
+/// But new blocks can take their places.
+#[derive(Debug, Default)]
+struct Holes {
+    /// What malloc had handed out when memory ran out, or 0.
+    in_use_at_refusal: usize,
+    /// How much of that has been freed and not granted again.
+    unfilled: usize,
 }
 
 impl Budget {
@@ -36,8 +54,8 @@ impl Budget {
         // Of each arena but the first, malloc keeps some free memory whatever it is told.
         os::limit_arenas(1 + limit / (512 * MB));
         os::limit_free_arena_top(8 * MB);
-        let (promised, credit, measuring) = Default::default();
-        Ok(Arc::new(Budget { limit, gauge, promised, credit, measuring }))
+        let (promised, credit, holes) = Default::default();
+        Ok(Arc::new(Budget { limit, gauge, promised, credit, holes }))
     }
 
     /// In bytes, as are all sizes here.
@@ -53,7 +71,7 @@ impl Budget {
 
     /// The resident memory that no file backs.
     pub fn resident(&self) -> usize {
-        self.gauge.read().unwrap_or(self.limit)
+        self.gauge.anonymous().unwrap_or(self.limit)
     }
 
     /// What can still be granted, or how much has been taken out of the reserve. It takes a measurement.
@@ -66,7 +84,7 @@ impl Budget {
     /// Grants a few bytes that are used at once. It is cheaper than a promise.
     #[inline]
     pub fn grant(&self, bytes: usize) -> bool {
-        self.spend_credit(bytes) || self.measure_and_grant(bytes, 0)
+        spend(&self.credit, bytes) || self.measure_and_grant(bytes, 0)
     }
 
     /// Sets `bytes` aside, if there is room.
@@ -75,22 +93,53 @@ impl Budget {
         promise.grow(bytes).then_some(promise)
     }
 
-    #[inline]
-    fn spend_credit(&self, bytes: usize) -> bool {
-        self.credit.fetch_update(SeqCst, SeqCst, |credit| credit.checked_sub(bytes)).is_ok()
+    /// Says that memory has run out, so that what is freed from now on can be told.
+    pub fn note_refusal(&self) {
+        let mut holes = self.holes();
+        let in_use = os::heap_use().map_or(0, |heaps| heaps.in_use as usize);
+        *holes = Holes { in_use_at_refusal: in_use.max(holes.in_use_at_refusal), unfilled: 0 };
+    }
+
+    /// Lets [`Budget::grant`] hand out again what has been freed since the last refusal. It walks malloc's lists.
+    pub fn count_holes(&self) {
+        let mut holes = self.holes();
+        if let Some(heaps) = (holes.in_use_at_refusal != 0).then(os::heap_use).flatten() {
+            holes.unfilled = holes.in_use_at_refusal.saturating_sub(heaps.in_use as usize);
+        }
+    }
+
+    fn holes(&self) -> MutexGuard<'_, Holes> {
+        self.holes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     #[cold]
     fn measure_and_grant(&self, bytes: usize, promised: usize) -> bool {
-        let _alone = self.measuring.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut holes = self.holes();
         self.credit.store(0, SeqCst);
-        let Some(left) = usize::try_from(self.spare()).ok().and_then(|spare| spare.checked_sub(bytes)) else {
-            return bytes == 0;
+        let spare = self.spare();
+        if spare > (self.limit / PLENTY_PART) as isize {
+            *holes = Holes::default();
+        }
+        let credit = match usize::try_from(spare).ok().and_then(|spare| spare.checked_sub(bytes)) {
+            Some(left) => (left / CREDIT_PART).min(LARGEST_CREDIT),
+            None if promised == 0
+                && (bytes..=holes.unfilled).contains(&HOLE_CREDIT)
+                && spare > -((self.limit / OVERDRAFT_PART) as isize) =>
+            {
+                holes.unfilled -= HOLE_CREDIT;
+                HOLE_CREDIT - bytes
+            }
+            None => return bytes == 0,
         };
         self.promised.fetch_add(promised, SeqCst);
-        self.credit.store((left / CREDIT_PART).min(LARGEST_CREDIT), SeqCst);
+        self.credit.store(credit, SeqCst);
         true
     }
+}
+
+#[inline]
+fn spend(credit: &AtomicUsize, bytes: usize) -> bool {
+    credit.fetch_update(SeqCst, SeqCst, |credit| credit.checked_sub(bytes)).is_ok()
 }
 
 /// Memory that has been granted and may not be resident yet. Drop it once it is, or will never be.
@@ -109,7 +158,7 @@ impl Promise {
     /// Adds to it, if there is room.
     pub fn grow(&mut self, bytes: usize) -> bool {
         let budget = &self.budget;
-        if budget.spend_credit(bytes) {
+        if spend(&budget.credit, bytes) {
             budget.promised.fetch_add(bytes, SeqCst);
         } else if !budget.measure_and_grant(bytes, bytes) {
             return false;
@@ -128,6 +177,52 @@ impl Promise {
 impl Drop for Promise {
     fn drop(&mut self) {
         self.set(0);
+    }
+}
+
+/// What `ulimit -v` leaves. Most allocations abort the process if they fail, so those that can be refused must
+/// leave them a reserve.
+#[derive(Debug)]
+pub struct AddressSpace {
+    limit: usize,
+    gauge: Gauge,
+    credit: AtomicUsize,
+}
+
+impl AddressSpace {
+    /// `None` if there is no limit, or no way to measure.
+    pub fn limited() -> Option<AddressSpace> {
+        let limit = address_space_limit()?;
+        os::limit_arenas(1 + limit / (1024 * MB));
+        Some(AddressSpace { limit, gauge: Gauge::open().ok()?, credit: AtomicUsize::new(0) })
+    }
+
+    /// In bytes.
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
+    /// Whether there is room for a new mapping.
+    pub fn can_map(&self, bytes: usize) -> bool {
+        spend(&self.credit, bytes) || self.grant_out_of(self.spare(), bytes)
+    }
+
+    /// Whether there is room for a block of malloc's, which keeps the addresses of those that were freed.
+    #[inline]
+    pub fn can_allocate(&self, bytes: usize) -> bool {
+        let freed = || os::heap_use().map_or(0, |heaps| heaps.free as isize);
+        self.can_map(bytes) || self.grant_out_of(self.spare() + freed(), bytes)
+    }
+
+    fn spare(&self) -> isize {
+        let reserve = self.limit / 64 + (self.limit / 8).min(24 * MB);
+        self.limit as isize - (reserve + self.gauge.mapped().unwrap_or(0)) as isize
+    }
+
+    fn grant_out_of(&self, spare: isize, bytes: usize) -> bool {
+        let left = usize::try_from(spare).ok().and_then(|spare| spare.checked_sub(bytes));
+        self.credit.store((left.unwrap_or(0) / CREDIT_PART).min(LARGEST_CREDIT), SeqCst);
+        left.is_some()
     }
 }
 

@@ -1,8 +1,15 @@
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -15,11 +22,13 @@ import sun.misc.Unsafe;
 /**
  * Each argument is a mix such as `arrays+direct`. The program takes equal parts of those kinds of memory until it
  * gets an OutOfMemoryError, frees them, and prints a line: the mix, the megabytes that it counted as live, those that
- * were resident then, the process's peak, the milliseconds, and the error's message. `hold` waits for a line of input
- * with the next mix still in memory, and `limit=N` stops the following mixes at N megabytes.
+ * were resident then, the process's peak, the pieces of each kind, the milliseconds, and the error's message. `hold` waits for a line of input
+ * with the next mix still in memory, `limit=N` stops the following mixes at N megabytes, and `holes` tells how many
+ * small blocks fit, and how many more once every other one has been freed.
  */
 public class Fill {
     static final int MB = 1 << 20;
+    static final long PID = ProcessHandle.current().pid();
     static final int PIECE = 256 << 10;
     static final Unsafe UNSAFE = unsafe();
     /** Its threads outlive a mix, so their stacks have to shrink. */
@@ -38,7 +47,7 @@ public class Fill {
     static final Semaphore arrived = new Semaphore(0), ended = new Semaphore(0);
     static int waiting, names;
     static volatile OutOfMemoryError failure;
-    static Object garbage;
+    static Object garbage, referent = new Object();
 
     public static void main(String[] mixes) throws Exception {
         long limit = Long.MAX_VALUE;
@@ -48,6 +57,8 @@ public class Fill {
                 limit = Long.parseLong(mix.substring(6)) * MB;
             } else if (mix.equals("hold")) {
                 holds = true;
+            } else if (mix.equals("holes")) {
+                holes();
             } else {
                 fill(mix, limit, holds);
             }
@@ -61,9 +72,11 @@ public class Fill {
         release = new CountDownLatch(1);
         long live = 0, start = System.nanoTime();
         String message = "no error";
+        int pieces = 0;
         try {
             while (live < limit) {
                 for (String kind : kinds) live += take(kind);
+                pieces++;
             }
         } catch (OutOfMemoryError error) {
             message = error.getMessage();
@@ -72,12 +85,17 @@ public class Fill {
         file.read(status);
         file.close();
         if (holds) {
-            System.out.println(ProcessHandle.current().pid());
+            System.out.println(PID);
             System.in.read();
+        }
+        if (mix.contains("cleared")) {
+            referent = null;
+            System.gc();
+            referent = new Object();
         }
         free();
         System.out.println(mix + " live=" + live / MB + " resident=" + megabytes(status, "RssAnon") + " peak=" + peak()
-                + " ms=" + millis + " " + message);
+                + " pieces=" + pieces + " ms=" + millis + " " + message);
     }
 
     /** Takes about one piece, and gives the bytes that a programmer would count. */
@@ -109,6 +127,39 @@ public class Fill {
                 for (int i = 0; i < PIECE; i += 4096) buffer.put(i, (byte) 1);
                 keep(buffer);
                 garbage = ByteBuffer.allocateDirect(PIECE / 4);
+            }
+            case "buffers" -> {
+                for (int i = 0; i < PIECE / 128; i++) keep(ByteBuffer.allocateDirect(16));
+            }
+            case "copies" -> {
+                Path path = Files.createTempFile("fill", null);
+                try (FileChannel file = FileChannel.open(path, READ, WRITE, DELETE_ON_CLOSE)) {
+                    file.write(ByteBuffer.allocate(1), 4 * MB - 1);
+                    ByteBuffer copy = file.map(FileChannel.MapMode.PRIVATE, 0, 4 * MB);
+                    for (int i = 0; i < 4 * MB; i += 4096) copy.put(i, (byte) 1);
+                    keep(copy);
+                }
+                return 4 * MB;
+            }
+            case "cleared" -> {
+                // The references all lose their object at once, when the heap is full.
+                for (int i = 0; i < PIECE / 40; i++) keep(new WeakReference<>(referent));
+            }
+            case "crowd" -> {
+                Thread[] crowd = new Thread[16];
+                Arrays.setAll(crowd, i -> new Thread(Fill::hoard));
+                for (Thread thread : crowd) thread.start();
+                for (Thread thread : crowd) thread.join();
+                throw failure;
+            }
+            case "virtual", "deep" -> {
+                int depth = kind.equals("deep") ? 2000 : 0;
+                for (int i = 0; i < (depth == 0 ? 256 : 4); i++) {
+                    Thread.startVirtualThread(() -> descend(depth));
+                    waiting++;
+                }
+                await(0);
+                return 0;
             }
             case "unsafe" -> block(PIECE);
             case "small" -> {
@@ -149,6 +200,41 @@ public class Fill {
         return PIECE;
     }
 
+    static void hoard() {
+        try {
+            while (true) {
+                byte[] array = new byte[4096];
+                synchronized (Fill.class) {
+                    keep(array);
+                }
+            }
+        } catch (OutOfMemoryError error) {
+            synchronized (Fill.class) {
+                if (failure == null || error.getMessage().length() < failure.getMessage().length()) failure = error;
+            }
+        }
+    }
+
+    static void holes() {
+        int first = blocksThatFit();
+        for (long block = lastBlock, next; block != 0 && (next = UNSAFE.getLong(block)) != 0; block = UNSAFE.getLong(block)) {
+            UNSAFE.putLong(block, UNSAFE.getLong(next));
+            UNSAFE.freeMemory(next);
+        }
+        int second = blocksThatFit();
+        freeBlocks();
+        System.out.println("holes first=" + first + " second=" + second);
+    }
+
+    static int blocksThatFit() {
+        int count = 0;
+        try {
+            for (; true; count++) block(512);
+        } catch (OutOfMemoryError error) {
+            return count;
+        }
+    }
+
     static void keep(Object item) {
         kept = new Node(kept, item);
     }
@@ -184,13 +270,17 @@ public class Fill {
         return 1;
     }
 
-    static void free() throws InterruptedException {
-        kept = null;
+    static void freeBlocks() {
         while (lastBlock != 0) {
             long block = lastBlock;
             lastBlock = UNSAFE.getLong(block);
             UNSAFE.freeMemory(block);
         }
+    }
+
+    static void free() throws InterruptedException {
+        kept = null;
+        freeBlocks();
         release.countDown();
         ended.acquire(waiting);
         arrived.drainPermits();

@@ -27,6 +27,15 @@ impl Heap {
 }
 
 impl World<'_> {
+    /// Lends the pages that the heap has but does not need while the world stands still.
+    #[doc(hidden)]
+    pub fn release_idle_pages(&mut self) {
+        let spaces = &mut self.heap.shared.collector().spaces;
+        let free = spaces.geometry.all().map(|space| space.top..space.end);
+        // SAFETY: the world is stopped and not collecting, and all objects and TLABs lie below their space's top.
+        Tag::GC.scope(|| unsafe { spaces.memory.release_idle_pages(&free) });
+    }
+
     /// Collects ever harder, and shrinks the heap, until the budget has room for `bytes` outside it.
     #[doc(hidden)]
     pub fn make_room(&mut self, bytes: usize) -> Option<Promise> {

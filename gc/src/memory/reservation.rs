@@ -123,6 +123,32 @@ impl Memory {
         trims_malloc || !untouched.is_empty()
     }
 
+    /// Takes these parts of the heap out of the resident set, and all of the tables that says nothing. They stay
+    /// committed, and so promised.
+    ///
+    /// # Safety
+    /// The world is stopped between two collections, and the ranges are committed and hold no objects.
+    pub(crate) unsafe fn release_idle_pages(&mut self, free: &[Range<usize>]) {
+        // SAFETY: nothing reads free space or a destination before writing it, and no mark is set.
+        unsafe {
+            self.heap.discard(free);
+            self.marks.discard(&self.marks.committed);
+            self.destinations.discard(&self.destinations.committed);
+        }
+        let fields = &self.remembered_fields;
+        for start in fields.committed.iter().flat_map(|pages| pages.clone().step_by(page_size())) {
+            // SAFETY: the page is committed, no thread is writing it, and it reads the same afterwards.
+            unsafe {
+                let page = std::slice::from_raw_parts(fields.mapping.as_ptr().add(start), page_size());
+                if page.iter().fold(0, |any, byte| any | byte) == 0 {
+                    fields.discard(std::slice::from_ref(&(start..start + page_size())));
+                }
+            }
+        }
+        self.touched.clear();
+        self.share.iter_mut().for_each(|share| share.set_untouched(total(&self.heap.committed)));
+    }
+
     pub(crate) fn advise_huge_pages(&self, range: Range<usize>) {
         if range.len() >= HUGE_PAGE {
             self.heap.mapping.advise_huge_pages(range);
@@ -170,6 +196,14 @@ impl Region {
             // SAFETY: a region is committed wherever the heap is.
             unsafe { budget::touch(start + pages.start..start + pages.end) };
         }
+    }
+
+    /// # Safety
+    /// Nobody needs what is at these offsets of the mapping.
+    unsafe fn discard(&self, offsets: &[Range<usize>]) {
+        let start = self.mapping.as_ptr().expose_provenance();
+        // SAFETY: the caller's word.
+        offsets.iter().for_each(|range| unsafe { budget::discard(start + range.start..start + range.end) });
     }
 
     fn uncommit_all_but(&mut self, heap_ranges: &[Range<usize>]) {

@@ -12,7 +12,7 @@ pub fn return_free_pages() {
 }
 
 /// Each arena but the first takes 64 MB of address space. The lowest limit that has been asked for holds.
-pub fn limit_arenas(count: usize) {
+pub(crate) fn limit_arenas(count: usize) {
     #[cfg(target_env = "gnu")]
     {
         use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

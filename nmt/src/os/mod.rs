@@ -15,8 +15,8 @@ mod socket;
 mod thread;
 mod usage;
 
-pub(crate) use c_malloc::limit_free_arena_top;
-pub use c_malloc::{limit_arenas, return_free_pages};
+pub use c_malloc::return_free_pages;
+pub(crate) use c_malloc::{limit_arenas, limit_free_arena_top};
 #[cfg(feature = "detail")]
 pub(crate) use code::*;
 pub(crate) use file::*;

@@ -12,7 +12,7 @@ pub(crate) fn resident_bytes() -> io::Result<u64> {
     Ok(pages.ok_or(io::ErrorKind::InvalidData)? * super::memory::page_size() as u64)
 }
 
-/// Reads the resident memory that no file backs, in one system call that needs no free descriptor.
+/// Reads the process's size, in one system call that needs no free descriptor.
 #[derive(Debug)]
 pub(crate) struct Gauge(File);
 
@@ -21,12 +21,21 @@ impl Gauge {
         File::open("/proc/self/statm").map(Gauge)
     }
 
-    pub(crate) fn read(&self) -> Option<usize> {
+    /// The resident memory that no file backs.
+    pub(crate) fn anonymous(&self) -> Option<usize> {
+        self.read().map(|[_, resident, of_files]| resident.saturating_sub(of_files))
+    }
+
+    pub(crate) fn mapped(&self) -> Option<usize> {
+        self.read().map(|[mapped, ..]| mapped)
+    }
+
+    fn read(&self) -> Option<[usize; 3]> {
         let mut text = [0; 160];
         let length = self.0.read_at(&mut text, 0).ok()?;
-        let mut pages = str::from_utf8(&text[..length]).ok()?.split(' ').skip(1).map(str::parse::<usize>);
-        let (resident, of_files) = (pages.next()?.ok()?, pages.next()?.ok()?);
-        Some(resident.saturating_sub(of_files) * super::memory::page_size())
+        let mut pages = str::from_utf8(&text[..length]).ok()?.split(' ');
+        let mut next = || Some(pages.next()?.parse::<usize>().ok()? * super::memory::page_size());
+        Some([next()?, next()?, next()?])
     }
 }
 

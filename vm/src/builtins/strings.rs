@@ -34,5 +34,6 @@ pub(super) fn concat(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn intern(call: &mut Call) -> Outcome {
+    runtime::strings::ask_to_intern(call.thread)?;
     give(runtime::strings::intern(call.thread, call.object(0)?))
 }

@@ -13,10 +13,12 @@ use crate::runtime::faults::guarded;
 #[cfg(target_os = "linux")]
 use crate::runtime::os::sockets::{Socket, Transfer};
 use crate::runtime::os::{self, File, READABLE};
-use crate::runtime::{Data, Status, Throw};
+use crate::runtime::{Data, State, Status, Throw, budget};
 
 /// The most that is staged at once.
 const CHUNK: usize = 64 << 10;
+/// The most when memory is short.
+const SMALL_CHUNK: usize = 4 << 10;
 
 /// Finds a call's bytes, which must be done again after each wait.
 type Place = for<'c> fn(&'c Call) -> Result<Data<'c>, Throw>;
@@ -33,11 +35,15 @@ pub(super) fn in_memory<'c>(call: &'c Call) -> Result<Data<'c>, Throw> {
 }
 
 /// Lends out this thread's stage, which is as large as its largest transfer, up to a chunk.
-fn with_stage<R>(size: usize, work: impl FnOnce(&mut [u8]) -> R) -> R {
+fn with_stage<R>(state: &State, size: usize, work: impl FnOnce(&mut [u8]) -> R) -> R {
     thread_local!(static STAGE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
-    let (mut stage, size) = (STAGE.take(), size.min(CHUNK));
+    let (mut stage, mut size) = (STAGE.take(), size.min(CHUNK));
     if stage.len() < size {
+        let leave = budget::try_ask(state, size.next_power_of_two());
+        size = if leave.is_some() { size } else { size.min(stage.len().max(SMALL_CHUNK)) };
         stage = Tag::INTERNAL.scope(|| vec![0; size.next_power_of_two()]);
+        // SAFETY: the stage has that many bytes.
+        leave.into_iter().for_each(|mut leave| unsafe { leave.touch(stage.as_mut_ptr(), stage.len()) });
     }
     let result = work(&mut stage[..size]);
     STAGE.set(stage);
@@ -54,7 +60,7 @@ fn in_chunks(
         Ok(file) => file,
         Err(errno) => return Ok(Err(errno)),
     };
-    with_stage(size, |stage| {
+    with_stage(call.thread.state(), size, |stage| {
         let mut done = 0;
         loop {
             let wanted = stage.len().min(size - done);
@@ -158,7 +164,7 @@ pub(super) fn print(call: &mut Call) -> Outcome {
     let (length, newline) = (call.text(1)?.len(), call.boolean(2));
     let file = call.thread.state().files.get(call.int(0));
     // A unit takes at most three bytes, and a character four.
-    with_stage(3 * length + 4, |stage| {
+    with_stage(call.thread.state(), 3 * length + 4, |stage| {
         let mut next = 0;
         loop {
             let (text, mut size) = (call.text(1)?, 0);

@@ -20,7 +20,7 @@ use super::codegen::{Surroundings, generate};
 use super::memory::ExecutableMemory;
 use crate::ir::{self, Callee, Op, Span, Unit};
 use crate::runtime::code::Entry;
-use crate::runtime::{self, AsOf, Compiler, CompilerStatistics, Ending, State, Thread, Throw};
+use crate::runtime::{self, AsOf, Compiler, CompilerStatistics, Ending, State, Thread, Throw, budget};
 
 const STACK_SIZE: usize = 4 << 20;
 /// The thread ends after this long without work, and gives its memory back.
@@ -29,13 +29,22 @@ const IDLE_TIME: Duration = Duration::from_millis(200);
 const RECOMPILATION_LIMIT: u8 = 3;
 /// Bytes. A frame must fit in the part of the native stack that is left free below its limit.
 const FRAME_LIMIT: u32 = 32 << 10;
+/// The scratch memory that making machine code takes for each operation, at most.
+const SCRATCH_PER_OPERATION: usize = 2 << 10;
+/// When memory is short, this much is taken from the reserve.
+const SMALL_SCRATCH: usize = 2 << 20;
 
-/// Nothing is reserved or started until the first request.
+/// Nothing is started until the first request, nor reserved unless threads could use up the address space first.
 pub(crate) fn start(state: &Arc<State>, heap: &Heap) -> Option<Arc<dyn Compiler>> {
     let broker = || Broker {
         state: state.clone(),
         heap: heap.clone(),
-        cache: OnceLock::new(),
+        cache: match state.address_space {
+            Some(_) => {
+                Tag::COMPILER.scope(|| MachineCodeCache::new(state.options.compiler.code_cache_size)).into()
+            }
+            None => OnceLock::new(),
+        },
         is_traced: Mutex::new(false),
         queue: Mutex::default(),
         changed: Condvar::new(),
@@ -136,6 +145,16 @@ impl Broker {
         let too_large = || Refusal::Other("the method is too large".into());
         let knowledge = AsOf(state, state.initialization.epoch());
         let graph = ir::for_compiler(&knowledge, unit, options.escape_analysis).ok_or_else(too_large)?;
+        let entry = state.code.find(unit).expect("its entry asked for it");
+        let scratch = graph.weight() * SCRATCH_PER_OPERATION;
+        let leave = match scratch > SMALL_SCRATCH {
+            true => budget::ask_without_collecting(state, &self.heap, scratch),
+            false => budget::try_ask(state, scratch),
+        };
+        if leave.is_none() && scratch > SMALL_SCRATCH {
+            entry.postpone();
+            return Err(Refusal::Other("there is no memory to compile it in for now".into()));
+        }
         let mut queue = self.queue.lock();
         if queue.requeue_misled(unit) {
             state.profiles.note_misleading(unit.method);
@@ -152,7 +171,6 @@ impl Broker {
         if code.frame_size > FRAME_LIMIT {
             return Err(too_large());
         }
-        let entry = state.code.find(unit).expect("its entry asked for it");
         cache
             .install(state, entry, &graph, (code, description), *self.is_traced.lock())
             .map_err(|_| Refusal::NoRoom)

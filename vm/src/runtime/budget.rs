@@ -1,8 +1,8 @@
-//! Asking for native memory under `-XX:MaxProcessMemory`.
+//! Asking for native memory under `-XX:MaxProcessMemory` and `ulimit -v`.
 //!
 //! Whatever takes memory in proportion to what the program does asks first, and gets a [`Leave`] or an
-//! `OutOfMemoryError`. Nothing is told of a free, since the budget measures what is in use. Without a budget,
-//! asking is one test.
+//! `OutOfMemoryError`. Nothing is told of a free, since the budget measures what is in use. Without a limit,
+//! asking is two tests.
 //!
 //! ```text
 //! let leave = budget::ask(thread, Purpose::Buffer, size)?;   // a safepoint
@@ -14,10 +14,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use gc::raw::World;
-use nmt::budget::Promise;
+use gc::{Cause, Heap};
+use nmt::budget::{AddressSpace, Promise};
 
 use super::shortage::{self, Wanted};
-use super::signal::Status;
+use super::state::State;
 use super::tables::budget::{Budget, Futile};
 pub(crate) use super::tables::budget::{Held, Leave, Purpose};
 use super::thread::{Thread, Vm};
@@ -29,18 +30,66 @@ const SMALL: usize = 4096;
 const BLOCK_OVERHEAD: usize = 32;
 /// Cleaners get pauses that double up to this, in which to free memory.
 const LONGEST_PAUSE: Duration = Duration::from_millis(256);
+/// When collections fail one thread after another, the next waits up to this many times as long as the last took.
+const LONGEST_LULL: u32 = 8;
+/// A hash table with fewer entries grows without asking. A larger one asks while it has room for this many, since
+/// other threads go on adding meanwhile.
+const SMALL_TABLE: usize = 16 << 10;
+const TABLE_SLACK: usize = 1 << 10;
 
 /// This is a safepoint. It may collect and shrink the heap, and wait for cleaners.
 #[inline]
 pub(crate) fn ask(thread: &mut Thread, purpose: Purpose, bytes: usize) -> Result<Leave, Throw> {
+    if let Some(space) = &thread.state().address_space
+        && !space.can_allocate(bytes.saturating_add(BLOCK_OVERHEAD))
+    {
+        free_addresses(thread, space, purpose, bytes)?;
+    }
     let Some(budget) = &thread.state().budget else { return Ok(Leave::default()) };
     ask_for_spare(budget, bytes).map_or_else(|| ask_slowly(thread, budget, purpose, bytes), Ok)
 }
 
-/// For a place that is no safepoint. It is refused if the heap would have to shrink first.
-pub(crate) fn try_ask(vm: &Vm, bytes: usize) -> Option<Leave> {
-    let Some(budget) = &vm.state.budget else { return Some(Leave::default()) };
-    ask_for_spare(budget, bytes).or_else(|| vm.heap.find_room(bytes).map(leave))
+/// For a place that is no safepoint, and can do without. It is refused unless the room is there already.
+pub(crate) fn try_ask(state: &State, bytes: usize) -> Option<Leave> {
+    if state.address_space.as_ref().is_some_and(|space| !space.can_allocate(bytes)) {
+        return None;
+    }
+    state.budget.as_ref().map_or(Some(Leave::default()), |budget| ask_for_spare(budget, bytes))
+}
+
+/// The same, but it also finds what malloc has kept, which can take milliseconds.
+pub(crate) fn ask_without_collecting(state: &State, heap: &Heap, bytes: usize) -> Option<Leave> {
+    try_ask(state, bytes).or_else(|| {
+        drop(heap.find_room(bytes)?);
+        try_ask(state, bytes)
+    })
+}
+
+/// For whoever has stopped the world. It may collect.
+pub(crate) fn ask_while_stopped(vm: &Vm, world: &mut World<'_>, bytes: usize) -> Option<Leave> {
+    ask_without_collecting(&vm.state, &vm.heap, bytes).or_else(|| {
+        drop(world.make_room(bytes)?);
+        try_ask(&vm.state, bytes)
+    })
+}
+
+/// Comes before an entry is added to a hash table, which takes twice its size at once when it is full. `fill`
+/// gives its length and capacity, and `reserve` makes room for so many more. This is a safepoint.
+#[inline]
+pub(crate) fn ask_for_entry(
+    thread: &mut Thread,
+    entry_size: usize,
+    fill: impl FnOnce() -> (usize, usize),
+    reserve: impl FnOnce(usize),
+) -> Result<(), Throw> {
+    if let Some((length @ SMALL_TABLE.., capacity)) = thread.state().is_limited().then(fill)
+        && capacity - length < TABLE_SLACK
+    {
+        let buckets = 2 * (length / 7 * 8).next_power_of_two();
+        let _leave = ask(thread, Purpose::Internal, buckets * (entry_size + 1))?;
+        reserve(2 * TABLE_SLACK);
+    }
+    Ok(())
 }
 
 #[inline]
@@ -55,37 +104,92 @@ fn leave(promise: Promise) -> Leave {
     Leave { is_budgeted: true, promise: Some(promise) }
 }
 
+/// The heap's addresses are its own for good, so a collection helps only with what dead objects own.
+#[cold]
+fn free_addresses(
+    thread: &mut Thread,
+    space: &AddressSpace,
+    purpose: Purpose,
+    bytes: usize,
+) -> Result<(), Throw> {
+    if purpose != Purpose::Stack {
+        thread.mutator.collect(Cause::AllocationFailure);
+    }
+    let has_room = space.can_allocate(bytes.saturating_add(BLOCK_OVERHEAD));
+    has_room.then_some(()).ok_or_else(|| Throw::out_of_memory(shortage::of_addresses(space, purpose, bytes)))
+}
+
 #[cold]
 fn ask_slowly(thread: &mut Thread, budget: &Budget, purpose: Purpose, bytes: usize) -> Result<Leave, Throw> {
-    let (vm, began) = (thread.vm(), Instant::now());
+    let (asked, asker) = (Instant::now(), thread.id().0);
+    let futile = budget.futile.lock().filter(|futile| futile.by != asker);
+    // Thousands of virtual threads can be on their way to this point, and they cannot have a collection each.
+    let is_lull = futile.is_some_and(|futile| futile.ended.elapsed() < futile.took * futile.streak);
+    if is_lull && purpose == Purpose::Stack && thread.handover.is_some() {
+        return Err(shortage_error(thread, Wanted::Native(purpose), bytes));
+    }
     thread.shrink_stacks();
-    if let Some(leave) = try_ask(vm, bytes) {
+    if let Some(leave) = look_for_room(thread, budget, bytes) {
         return Ok(leave);
     }
     // When memory has run out, many threads come here. They gather, so that one collection answers them all.
-    let futile = budget.futile.lock().filter(|futile| futile.by != std::thread::current().id());
     if let Some(rest) = futile.and_then(|futile| futile.took.checked_sub(futile.ended.elapsed())) {
-        thread.block(Status::Running, || std::thread::sleep(rest))?;
+        sleep(thread, rest)?;
     }
-    let promise = match thread.mutator.stop_the_world(|world| make_room(budget, world, bytes, began)) {
-        None => await_cleaners(thread, budget, || vm.heap.find_room(bytes))?,
+    let promise = thread.mutator.stop_the_world(|world| make_room(budget, world, bytes, asked, asker));
+    let look = |thread: &mut Thread| look_for_room(thread, budget, bytes);
+    let found = match promise.map(leave).or_else(|| fill_hole(budget, bytes)) {
+        None => await_cleaners(thread, budget, look)?,
         found => found,
     };
-    promise.map(leave).ok_or_else(|| refuse(thread, Wanted::Native(purpose), bytes))
+    found.ok_or_else(|| refuse(thread, Wanted::Native(purpose), bytes))
+}
+
+/// Finds what has been freed, without a collection. This is a safepoint.
+fn look_for_room(thread: &mut Thread, budget: &Budget, bytes: usize) -> Option<Leave> {
+    release_retired(thread);
+    thread.vm().heap.find_room(bytes).map(leave).or_else(|| fill_hole(budget, bytes))
+}
+
+fn fill_hole(budget: &Budget, bytes: usize) -> Option<Leave> {
+    if bytes > SMALL {
+        return None;
+    }
+    budget.process.count_holes();
+    ask_for_spare(budget, bytes)
+}
+
+fn release_retired(thread: &mut Thread) {
+    let buffers = &thread.state().buffers;
+    if buffers.has_retired() {
+        drop(thread.mutator.stop_the_world(|world| buffers.take_retired(world)));
+    }
+}
+
+/// Unlike [`Thread::block`], it has no carrier started to stand in, which would take more memory.
+fn sleep(thread: &mut Thread, time: Duration) -> Result<(), Throw> {
+    thread.mutator.blocking(|| std::thread::sleep(time));
+    thread.check_halt()
 }
 
 /// Does not collect if a collection since `asked` has been in vain.
-fn make_room(budget: &Budget, world: &mut World<'_>, bytes: usize, asked: Instant) -> Option<Promise> {
-    let promise = budget.process.promise(bytes);
-    if promise.is_some() || budget.futile.lock().is_some_and(|futile| futile.ended > asked) {
+fn make_room(
+    budget: &Budget,
+    world: &mut World<'_>,
+    bytes: usize,
+    asked: Instant,
+    by: u64,
+) -> Option<Promise> {
+    let (promise, last) = (budget.process.promise(bytes), *budget.futile.lock());
+    if promise.is_some() || last.is_some_and(|futile| futile.ended > asked) {
         return promise;
     }
     let began = Instant::now();
     let promise = world.make_room(bytes);
-    if promise.is_none() {
-        let by = std::thread::current().id();
-        *budget.futile.lock() = Some(Futile { ended: Instant::now(), took: began.elapsed(), by });
-    }
+    let follows = |last: &Futile| last.by != by && asked - last.ended < last.took * (last.streak + 2);
+    let streak = last.filter(follows).map_or(0, |last| (last.streak + 1).min(LONGEST_LULL));
+    *budget.futile.lock() =
+        promise.is_none().then(|| Futile { ended: Instant::now(), took: began.elapsed(), by, streak });
     promise
 }
 
@@ -94,13 +198,13 @@ fn make_room(budget: &Budget, world: &mut World<'_>, bytes: usize, asked: Instan
 fn await_cleaners<T>(
     thread: &mut Thread,
     budget: &Budget,
-    look: impl Fn() -> Option<T>,
+    look: impl Fn(&mut Thread) -> Option<T>,
 ) -> Result<Option<T>, Throw> {
     let cleared = thread.state().cleared.count();
     let mut pause = Duration::from_millis(1);
     while cleared != budget.cleared_before.load(Relaxed) && pause <= LONGEST_PAUSE {
-        thread.block(Status::Running, || std::thread::sleep(pause))?;
-        if let found @ Some(_) = look() {
+        sleep(thread, pause)?;
+        if let found @ Some(_) = look(thread) {
             return Ok(found);
         }
         pause *= 2;
@@ -113,17 +217,23 @@ fn await_cleaners<T>(
 pub(super) fn await_room_for_heap(thread: &mut Thread) -> Result<bool, Throw> {
     let Some(budget) = &thread.state().budget else { return Ok(false) };
     let enough = budget.process.spare() + (budget.process.limit() / 64) as isize;
-    let look = || {
+    let look = |thread: &mut Thread| {
+        release_retired(thread);
         nmt::budget::return_free_pages();
         (budget.process.spare() >= enough).then_some(())
     };
     thread.shrink_stacks();
-    Ok(look().is_some() || await_cleaners(thread, budget, look)?.is_some())
+    Ok(look(thread).is_some() || await_cleaners(thread, budget, look)?.is_some())
 }
 
 /// The error for a request that the budget has no room for. This may be a safepoint.
 pub(super) fn refuse(thread: &mut Thread, wanted: Wanted, bytes: usize) -> Throw {
+    thread.state().budget.iter().for_each(|budget| budget.process.note_refusal());
+    shortage_error(thread, wanted, bytes)
+}
+
+fn shortage_error(thread: &mut Thread, wanted: Wanted, bytes: usize) -> Throw {
     let message = shortage::describe(thread.vm(), wanted, bytes);
     thread.vm().observer.memory_exhausted(thread, &message);
-    thread.check_halt().err().unwrap_or_else(|| Throw::out_of_memory(message))
+    thread.check_halt().err().unwrap_or_else(|| Throw::Shortage(Box::new(message)))
 }

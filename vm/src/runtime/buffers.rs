@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 
 use bytecode::CoreClass;
-use gc::raw::Ref;
+use gc::raw::{Ref, World};
 use gc::{Bytes, Cause};
 use nmt::{RawBlock, Tag};
 
@@ -19,6 +19,7 @@ use super::faults;
 use super::file_mapping::{FileMapping, MapMode, Pages};
 use super::object::{Data, Object};
 use super::os::{self, Errno, File};
+use super::shortage::Wanted;
 use super::signal::Status;
 use super::tables::addresses::Address;
 use super::tables::buffers::{Block, Books, Freed, Pile};
@@ -101,9 +102,12 @@ pub(crate) fn new_buffer(thread: &mut Thread, Bytes(size): Bytes) -> Result<Ref,
     if size == 0 {
         return allocate(thread, thread.state().program.core_type(CoreClass::Buffer), None);
     }
+    let books = &thread.state().buffers.books;
+    let reserve = |more| books.lock().reserve_owned(more);
+    budget::ask_for_entry(thread, Books::OWNED_SIZE, || books.lock().owned_fill(), reserve)?;
     reserve_buffer_memory(thread, size)?;
     let made = zeroed(thread, Bytes(size)).and_then(|block| new_owner(thread, block, 0));
-    made.inspect_err(|_| thread.state().buffers.books.lock().buffer_bytes.amount -= size)
+    made.inspect_err(|_| books.lock().buffer_bytes.amount -= size)
 }
 
 /// A `Buffer` whose address is that of the file's byte at `position`.
@@ -119,9 +123,15 @@ pub(crate) fn new_mapping(
         return Ok(Err(Errno::NOMEM));
     }
     faults::start_handling();
-    let site = thread.guest_frame();
+    let (site, length) = (thread.guest_frame(), before as usize + size);
+    let (state, purpose) = (thread.state(), Purpose::Mapping);
+    let budget = state.budget.as_ref().filter(|_| mode.takes_memory(file));
+    let leave = budget.map(|_| budget::ask(thread, purpose, length)).transpose()?;
     let map = |thread: &mut Thread| {
-        let map = || FileMapping::new(file, position - before, before as usize + size, mode);
+        if state.address_space.as_ref().is_some_and(|space| !space.can_map(length)) {
+            return Ok(Err(Errno::NOMEM));
+        }
+        let map = || FileMapping::new(file, position - before, length, mode);
         thread.block(Status::Running, || site.scope(map))
     };
     let books = &thread.state().buffers.books;
@@ -134,7 +144,10 @@ pub(crate) fn new_mapping(
         mapped = map(thread)?;
     }
     match mapped {
-        Ok(mapping) => {
+        Ok(mut mapping) => {
+            if let Some((budget, leave)) = budget.zip(leave) {
+                mapping.charge(mode, leave, budget.hold(purpose, length));
+            }
             new_owner(thread, Block::Mapped(Tag::INTERNAL.scope(|| Arc::new(mapping))), before).map(Ok)
         }
         Err(errno) => Ok(Err(errno)),
@@ -189,19 +202,26 @@ fn new_owner(thread: &mut Thread, block: Block, offset: u64) -> Result<Ref, Thro
 /// # Safety
 /// `owner` is null or current.
 unsafe fn add(thread: &mut Thread, mut block: Block, mut owner: Ref) -> Result<(Address, Ref), Throw> {
-    let buffers = &thread.state().buffers;
+    let (vm, buffers) = (thread.vm(), &thread.state().buffers);
     loop {
         match buffers.add(block, owner) {
             Ok(address) => return Ok((address, owner)),
             Err(refused) => block = refused,
         }
         let make_room = |thread: &mut Thread| {
-            thread.mutator.stop_the_world(|world| (buffers.take_retired(world), buffers.make_room(world))).1
+            let ask = |world: &mut World<'_>, bytes| budget::ask_while_stopped(vm, world, bytes);
+            thread
+                .mutator
+                .stop_the_world(|world| (buffers.take_retired(world), buffers.make_room(world, ask)))
+                .1
         };
         // SAFETY: the owner is null or current, on entry and after each round.
         let (has_room, moved) = unsafe { thread.keeping(owner, make_room) };
         if !has_room {
-            return Err(Throw::out_of_memory("Unable to allocate another native block"));
+            return Err(match vm.state.budget {
+                Some(_) => budget::refuse(thread, Wanted::Native(Purpose::Buffer), block.bytes().len()),
+                None => Throw::out_of_memory("Unable to allocate another native block"),
+            });
         }
         owner = moved;
     }

@@ -20,13 +20,17 @@ use super::schedule::{Chore, Scheduler, Turn, TurnEnding};
 use super::stack::{self, SharedStack};
 use super::stack_growth::ration_stacks;
 use super::tables::origins::Resource;
-use super::tables::stack_ration::THREAD_SHARE;
+use super::tables::stack_ration::{FIRST_PAUSE, THREAD_SHARE};
 use super::thread::{Handover, Thread, Vm};
 use super::throw::Throw;
 
 /// Two tenants of one stack cannot run at once, so there are many more stacks than carriers.
 const STACKS_PER_CARRIER: usize = 64;
 const MOST_STACKS: usize = 4096;
+/// Each keeps some pages, so there is at most one for so much of a budget.
+const BUDGET_PER_STACK: usize = 4 << 20;
+/// Together they take at most this part of a limited address space.
+const ADDRESS_SPACE_PART: usize = 16;
 /// Guest code runs on the shared stacks, so a carrier needs little of its own.
 const OWN_STACK_SIZE: usize = 256 << 10;
 const PARALLELISM_PROPERTY: &str = "jdk.virtualThreadScheduler.parallelism";
@@ -38,11 +42,19 @@ const OVERHEAD: usize = size_of::<Record>() + 128;
 
 /// This is a safepoint.
 pub(crate) fn ask_for_virtual_thread(thread: &mut Thread) -> Result<(), Throw> {
-    budget::ask(thread, Purpose::Thread, if stack::CAN_SWITCH { OVERHEAD } else { THREAD_SHARE }).map(drop)
+    let size = if stack::CAN_SWITCH { OVERHEAD + FIRST_PAUSE } else { THREAD_SHARE };
+    budget::ask(thread, Purpose::VirtualThread, size).map(drop)
 }
 
+/// Notes that a thread has changed its size. While that is just `OVERHEAD`, its first pause is still to come.
 fn recount(vm: &Vm, before: usize, after: usize) {
-    vm.state.budget.as_ref().inspect(|budget| budget.recount(Purpose::Stack, before, after));
+    let Some(budget) = vm.state.budget.as_ref().filter(|_| before != after) else { return };
+    budget.recount(Purpose::VirtualThread, before, after);
+    if before == OVERHEAD || after == OVERHEAD {
+        let mut promise = budget.first_pauses.lock();
+        let bytes = promise.bytes();
+        promise.set(if after == OVERHEAD { bytes + FIRST_PAUSE } else { bytes - FIRST_PAUSE });
+    }
 }
 
 /// # Safety
@@ -76,7 +88,16 @@ fn parallelism(vm: &Vm) -> usize {
 
 fn new_stack(vm: &Vm) -> io::Result<SharedStack> {
     let sizes = StackSizes::new(vm, None);
+    life::claim_addresses(vm, sizes.total())?;
     SharedStack::new(sizes.native, sizes.guest_with_margin())
+}
+
+fn most_stacks(vm: &Vm) -> usize {
+    let by_budget = vm.state.budget.iter().map(|budget| budget.process.limit() / BUDGET_PER_STACK);
+    let size = StackSizes::new(vm, None).total();
+    let by_addresses = vm.state.address_space.iter().map(|space| space.limit() / ADDRESS_SPACE_PART / size);
+    let usual = (STACKS_PER_CARRIER * parallelism(vm)).min(MOST_STACKS);
+    by_budget.chain(by_addresses).map(|count| count.max(2 * parallelism(vm))).fold(usual, usize::min)
 }
 
 fn open(vm: &Vm) -> io::Result<Arc<VirtualScheduler>> {
@@ -94,6 +115,7 @@ struct Crew {
 
 impl Crew {
     fn spawn(self: &Arc<Self>, name: &str, work: fn(&Arc<Crew>)) -> io::Result<()> {
+        life::claim_addresses(&self.vm, OWN_STACK_SIZE)?;
         let (crew, builder) = (self.clone(), std::thread::Builder::new().name(name.into()));
         let body = move || {
             ThreadStack::register_current();
@@ -121,7 +143,7 @@ impl Crew {
     fn carry(self: &Arc<Self>) {
         let os_id = os::thread_id();
         let mut mutator = self.vm.heap.attach(os_id.into());
-        let most_stacks = (STACKS_PER_CARRIER * parallelism(&self.vm)).min(MOST_STACKS);
+        let most_stacks = most_stacks(&self.vm);
         let mut is_refused = false;
         let mut another_stack = |count| {
             let stack = (count < most_stacks && !is_refused).then(|| new_stack(&self.vm))?;
@@ -150,6 +172,12 @@ impl Crew {
         // SAFETY: the turn gives this carrier the thread's roots, and the thread is not running when this is called.
         let size = || OVERHEAD + unsafe { (*record.roots.get()).saved_room() };
         let size_before = size();
+        let is_rationed = || self.vm.state.budget.is_some() && turn.stack.has_head.load(Relaxed);
+        let head = turn.stack.head().cast::<Thread>();
+        if is_rationed() {
+            // SAFETY: the turn gives this carrier the roots, and the stack with the `Thread` at its head.
+            unsafe { (*head).admit_frames((*record.roots.get()).saved_origin()) };
+        }
         let mut first = FirstTurn { handover: Handover::new(mutator), vm: &self.vm, turn };
         // SAFETY: the turn gives this carrier the stack and the thread's roots, and it runs in the heap. The
         // message is a handover, and for a new thread all of a `FirstTurn`.
@@ -168,6 +196,10 @@ impl Crew {
             // SAFETY: the thread has just switched away, and has said where its frames end.
             unsafe { (*record.roots.get()).save_frames(handover.low, handover.high) };
             recount(&self.vm, size_before, size());
+        }
+        if is_rationed() {
+            // SAFETY: the stack is this carrier's until the turn ends, and no frames are left on it.
+            unsafe { (*head).vacate_stacks() };
         }
         let is_roused = handover.ending == TurnEnding::Asleep && !record.wakeup.fall_asleep(turn.id.0);
         (

@@ -24,6 +24,7 @@ pub(crate) fn raise(thread: &mut Thread, throw: Throw) -> Result<(), Throw> {
         Throw::Halt => return Err(Throw::Halt),
         Throw::Pending => {}
         Throw::HeapFull => return raise_heap_full(thread),
+        Throw::Shortage(message) => return raise_shortage(thread, &message),
         Throw::New(new) => match new_throwable(thread, new.0, new.1.as_deref()) {
             Ok(exception) => {
                 thread.roots_mut().exception = exception;
@@ -140,7 +141,52 @@ pub(crate) fn make_spare_errors(thread: &mut Thread) -> Result<(), Throw> {
     Ok(())
 }
 
+/// Other threads may take the last of the heap first. The error then repeats the message of an earlier one.
+#[cold]
+fn raise_shortage(thread: &mut Thread, message: &str) -> Result<(), Throw> {
+    let state = thread.state();
+    let last_message = &state.budget.as_ref().expect("only a budget refuses").last_message;
+    let fresh = new_string(thread, message).and_then(|message| {
+        *last_message.lock() = message;
+        allocate(thread, state.program.core_type(CoreClass::OutOfMemoryError), None)
+    });
+    match fresh {
+        Ok(error) => {
+            thread.roots_mut().exception = error;
+            record_backtrace(thread);
+        }
+        Err(_) if take_spare_error(thread) => {}
+        Err(_) => take_last_error(thread)?,
+    }
+    let message = *last_message.lock();
+    if !message.is_null() {
+        // SAFETY: both are roots, and a throwable has this field.
+        unsafe {
+            thread.store_reference(thread.roots().exception, state.program.layout.core.message, message)
+        };
+    }
+    Ok(())
+}
+
 fn raise_heap_full(thread: &mut Thread) -> Result<(), Throw> {
+    if take_spare_error(thread) {
+        return Ok(());
+    }
+    let Ok(fresh) = new_throwable(thread, CoreClass::OutOfMemoryError, Some(HEAP_FULL)) else {
+        return take_last_error(thread);
+    };
+    thread.roots_mut().exception = fresh;
+    record_backtrace(thread);
+    Ok(())
+}
+
+fn take_last_error(thread: &mut Thread) -> Result<(), Throw> {
+    thread.roots_mut().exception = thread.state().spare_errors.lock().first().copied().ok_or(Throw::Halt)?;
+    Ok(())
+}
+
+/// Makes one pending, with a backtrace, if any is left.
+fn take_spare_error(thread: &mut Thread) -> bool {
     let spares = &thread.state().spare_errors;
     let spare = Some(spares.lock()).filter(|spares| spares.len() > 1).and_then(|mut spares| spares.pop());
     if let Some(spare) = spare {
@@ -151,13 +197,8 @@ fn raise_heap_full(thread: &mut Thread) -> Result<(), Throw> {
         let backtrace =
             unsafe { thread.pending_exception().object_at(thread.state().program.layout.core.backtrace) };
         backtrace.and_then(|array| array.data()).inspect(|data| data.write(words.as_flattened()));
-    } else if let Ok(fresh) = new_throwable(thread, CoreClass::OutOfMemoryError, Some(HEAP_FULL)) {
-        thread.roots_mut().exception = fresh;
-        record_backtrace(thread);
-    } else {
-        thread.roots_mut().exception = spares.lock().first().copied().ok_or(Throw::Halt)?;
     }
-    Ok(())
+    spare.is_some()
 }
 
 /// Takes the pending exception, in the landing of a frame whose inlined calls from `ended` up are over.

@@ -11,6 +11,7 @@ use rustix::mm::{self, Advice, MapFlags, MsyncFlags, ProtFlags};
 
 use super::faults::guarded;
 use super::os::{Errno, File, Result};
+use super::tables::budget::{Held, Leave};
 use super::throw::Throw;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,8 +23,19 @@ pub(crate) enum MapMode {
     Private,
 }
 
+impl MapMode {
+    /// Whether a page that is written stays in memory, with no device to go to.
+    pub(super) fn takes_memory(self, _file: &File) -> bool {
+        #[cfg(target_os = "linux")]
+        if self == MapMode::Shared {
+            return rustix::fs::fstatfs(_file).is_ok_and(|system| system.f_type == libc::TMPFS_MAGIC);
+        }
+        self == MapMode::Private
+    }
+}
+
 /// Counted under the tag Mapped Files. Touching it can fault: see [`faults`](super::faults).
-pub(crate) struct FileMapping(NonNull<[u8]>);
+pub(crate) struct FileMapping(NonNull<[u8]>, Option<(Leave, Held)>);
 
 // SAFETY: it owns its pages, which any thread may unmap.
 unsafe impl Send for FileMapping {}
@@ -38,11 +50,26 @@ impl FileMapping {
         let sharing = if mode == MapMode::Private { MapFlags::PRIVATE } else { MapFlags::SHARED };
         // SAFETY: the system chooses the place, so nothing that is in use is replaced.
         let start = unsafe { mm::mmap(std::ptr::null_mut(), size, access, sharing, file, position) }?;
-        let mapping =
-            FileMapping(NonNull::slice_from_raw_parts(NonNull::new(start.cast()).ok_or(Errno::NOMEM)?, size));
+        let mapping = FileMapping(
+            NonNull::slice_from_raw_parts(NonNull::new(start.cast()).ok_or(Errno::NOMEM)?, size),
+            None,
+        );
         virtual_memory::record_reserve(mapping.pages(), Tag::named("Mapped Files"));
         virtual_memory::record_commit(mapping.pages());
         Ok(mapping)
+    }
+
+    /// Has a budget count all of it from now on, since a write cannot ask.
+    pub(super) fn charge(&mut self, mode: MapMode, leave: Leave, held: Held) {
+        // Private copies are measured, so unless they are made now they would count twice.
+        #[cfg(target_os = "linux")]
+        // SAFETY: the advice changes no contents, and fails where a touch would fault.
+        let copy = || {
+            unsafe { mm::madvise(self.0.as_ptr().cast(), self.0.len(), Advice::LinuxPopulateWrite) }.is_ok()
+        };
+        #[cfg(not(target_os = "linux"))]
+        let copy = || false;
+        self.1 = Some((if mode == MapMode::Private && copy() { Leave::default() } else { leave }, held));
     }
 
     pub(super) fn bytes(&self) -> NonNull<[u8]> {

@@ -1,6 +1,7 @@
 //! How a guest thread starts and ends.
 
 use std::io::{self, Write};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use bytecode::{CoreClass, MethodId, Type};
@@ -14,7 +15,7 @@ use super::exception::{make_spare_errors, raise};
 use super::frame::Frame;
 use super::initialization::initialize;
 use super::monitor::release_all_locks;
-use super::options::Options;
+use super::options::{Options, part_of_address_space};
 use super::record::{Kind, Record, ThreadId};
 use super::registry::Threads;
 use super::roots::Roots;
@@ -24,12 +25,12 @@ use super::tables::origins::Resource;
 use super::thread::{Thread, Vm};
 use super::throw::Throw;
 use super::uncaught::describe_uncaught;
-use super::{map_count, os};
+use super::{map_count, os, shortage};
 use crate::ir::Unit;
 use crate::program::Offset;
 
 /// For built-ins, collections and nested initialisers. Compiled frames get more on top of this.
-const NATIVE_STACK_SIZE: usize = 1 << 20;
+const NATIVE_STACK_SIZES: RangeInclusive<Bytes> = Bytes::kilobytes(384)..=Bytes::megabytes(1);
 /// The part of it that guest calls leave free.
 const NATIVE_RESERVE: usize = 256 << 10;
 /// The exit status after a fault in the VM itself, as for any Rust program that panics.
@@ -61,8 +62,8 @@ impl Drop for Listed {
 }
 
 pub(crate) fn start_main(vm: &Vm, arguments: Vec<String>) -> io::Result<ThreadId> {
-    let plan =
-        ThreadPlan { name: "main".into(), is_daemon: false, stack_size: None, leave: Leave::default() };
+    let stack_size = Some(vm.state.options.main_stack_size());
+    let plan = ThreadPlan { name: "main".into(), is_daemon: false, stack_size, leave: Leave::default() };
     start(vm, plan, Roots::default(), move |thread| {
         let outcome = run_main(thread, &arguments);
         outcome.inspect_err(|_| thread.state().threads.mark_failed())
@@ -80,8 +81,13 @@ impl StackSizes {
         let (least, most) = Options::STACK_SIZES.into_inner();
         let guest = asked.unwrap_or(vm.state.options.stack_size).clamp(least, most).0 & !7;
         // Compiled frames are often larger than the interpreter's, and a program must not notice.
-        let native = NATIVE_STACK_SIZE + if vm.back_ends.compiler.is_some() { 2 * guest } else { 0 };
-        StackSizes { native, guest }
+        let for_compiled = if vm.back_ends.compiler.is_some() { 2 * guest } else { 0 };
+        let limit = vm.state.address_space.as_ref().map(|space| space.limit());
+        StackSizes { native: part_of_address_space(limit, 4096, NATIVE_STACK_SIZES).0 + for_compiled, guest }
+    }
+
+    pub(super) fn total(&self) -> usize {
+        self.native + self.guest_with_margin()
     }
 
     /// With room for the largest frame beyond the limit.
@@ -114,6 +120,12 @@ impl StackSizes {
     }
 }
 
+/// Fails if so much more stack would leave too little of the address space to the rest of the process.
+pub(super) fn claim_addresses(vm: &Vm, bytes: usize) -> io::Result<()> {
+    let short = vm.state.address_space.as_ref().filter(|space| !space.can_map(bytes));
+    short.map_or(Ok(()), |space| Err(io::Error::other(format!("no room {}", shortage::within(space)))))
+}
+
 fn start(
     vm: &Vm,
     plan: ThreadPlan,
@@ -122,6 +134,10 @@ fn start(
 ) -> io::Result<ThreadId> {
     map_count::claim(MAPPINGS_PER_THREAD)?;
     let sizes = StackSizes::new(vm, plan.stack_size);
+    // The main thread is what the reserve is kept for.
+    if vm.state.threads.has_started() {
+        claim_addresses(vm, sizes.total())?;
+    }
     let stack = Mapping::reserve(sizes.guest_with_margin(), Tag::THREAD_STACK)?;
     Tag::THREAD.scope(|| {
         let builder = std::thread::Builder::new().name(plan.name.replace('\0', "")).stack_size(sizes.native);

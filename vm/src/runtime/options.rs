@@ -6,8 +6,26 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use gc::Bytes;
+use nmt::budget::address_space_limit;
 
 use super::processors;
+
+const DEFAULT_STACK_SIZES: RangeInclusive<Bytes> = Bytes::kilobytes(256)..=Bytes::megabytes(4);
+const DEFAULT_CODE_CACHE_SIZES: RangeInclusive<Bytes> = Bytes::megabytes(2)..=Bytes::megabytes(64);
+
+/// How much to reserve for something: the most, unless `ulimit -v` has set a limit of which this part is less.
+pub(super) fn part_of_address_space(
+    limit: Option<usize>,
+    part: usize,
+    sizes: RangeInclusive<Bytes>,
+) -> Bytes {
+    let (least, most) = sizes.into_inner();
+    limit.map_or(most, |limit| Bytes((limit / part).next_multiple_of(64 << 10)).clamp(least, most))
+}
+
+fn default_stack_size() -> Bytes {
+    part_of_address_space(address_space_limit(), 8192, DEFAULT_STACK_SIZES)
+}
 
 /// How to set a [`Runtime`](crate::Runtime) up. Start from `Options::default()` and change fields.
 #[derive(Clone)]
@@ -91,7 +109,7 @@ impl Default for CompilerOptions {
             loop_threshold: 20_000,
             escape_analysis: true,
             print: false,
-            code_cache_size: Bytes::megabytes(64),
+            code_cache_size: part_of_address_space(address_space_limit(), 32, DEFAULT_CODE_CACHE_SIZES),
         }
     }
 }
@@ -99,6 +117,14 @@ impl Default for CompilerOptions {
 impl Options {
     /// A stack size outside these is taken as the nearest one.
     pub const STACK_SIZES: RangeInclusive<Bytes> = Bytes::kilobytes(16)..=Bytes::megabytes(1024);
+
+    /// There is only one main thread, so by default it keeps more of its stack under `ulimit -v`.
+    pub(super) fn main_stack_size(&self) -> Bytes {
+        match self.stack_size == default_stack_size() {
+            true => part_of_address_space(address_space_limit(), 256, DEFAULT_STACK_SIZES),
+            false => self.stack_size,
+        }
+    }
 
     /// The number of processors that the guest is told, and that the runtime sizes its own thread pools by.
     pub(crate) fn processors(&self) -> NonZeroUsize {
@@ -123,7 +149,7 @@ impl Default for Options {
         Options {
             heap: gc::Config::default(),
             active_processors: None,
-            stack_size: Bytes::megabytes(4),
+            stack_size: default_stack_size(),
             max_buffer_memory: None,
             max_process_memory: None,
             dump_heap_on_out_of_memory: false,

@@ -139,6 +139,10 @@ impl Threads {
         self.table.lock().live.values().cloned().collect()
     }
 
+    pub(super) fn has_started(&self) -> bool {
+        self.table.lock().started != 0
+    }
+
     pub(super) fn mark_failed(&self) {
         self.table.lock().has_failed = true;
     }

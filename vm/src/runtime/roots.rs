@@ -112,6 +112,16 @@ impl Roots {
         self.saved.room()
     }
 
+    /// Where the frames of a paused thread belong.
+    pub(super) fn saved_origin(&self) -> std::ops::Range<usize> {
+        self.saved.origin()
+    }
+
+    /// The references that belong to no frame or monitor, but for the thread's own object.
+    pub(crate) fn loose(&self) -> impl Iterator<Item = Ref> {
+        self.kept.iter().copied().chain([self.exception, self.subject, self.task])
+    }
+
     /// Whether this is a virtual thread that is between two turns.
     pub(crate) fn is_paused(&self) -> bool {
         self.saved.holds_frames()

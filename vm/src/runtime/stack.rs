@@ -80,6 +80,10 @@ impl SavedFrames {
         !self.origin.is_empty()
     }
 
+    pub(super) fn origin(&self) -> Range<usize> {
+        self.origin.clone()
+    }
+
     pub(super) fn room(&self) -> usize {
         self.words.capacity() * size_of::<u64>()
     }

@@ -15,12 +15,9 @@ pub(crate) fn ask_for_thread(thread: &mut Thread) -> Result<Leave, Throw> {
 /// before the thread joins any queue, since a wait that has begun cannot fail.
 #[inline(never)]
 pub(crate) fn ask_for_pause(thread: &mut Thread) -> Result<(), Throw> {
-    if thread.handover.is_none() || thread.stack_ration.is_none() {
-        return Ok(());
-    }
-    let size = thread.free_stack().as_ptr().addr() - (&raw const thread).addr();
-    if size > thread.roots().saved_room() {
-        drop(ask(thread, Purpose::Stack, size)?);
+    if let Some(size) = thread.unasked_pause() {
+        let leave = ask(thread, Purpose::Stack, size)?;
+        thread.keep_for_pause(leave);
     }
     Ok(())
 }
@@ -62,7 +59,7 @@ pub(crate) fn grow_native_stack(thread: &mut Thread, frame: usize) -> Result<(),
     let limit = thread.native_limit;
     let stack = thread.stack_ration.as_ref().map(|ration| ration.native.clone());
     let stack = stack.filter(|stack| frame >= stack.start).ok_or_else(Throw::stack_overflow)?;
-    let next = stack.start.max(frame - step(stack.end - frame));
+    let next = stack.start.max(frame - step(stack.end.saturating_sub(frame)));
     let mut leave = ask(thread, Purpose::Stack, limit - next)?;
     // SAFETY: the addresses lie in this thread's stack, all of which is writable.
     unsafe { leave.touch(std::ptr::with_exposed_provenance_mut(next), limit - next) };

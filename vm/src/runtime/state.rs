@@ -10,6 +10,7 @@ use bytecode::{ClassId, FieldId, MethodId};
 use gc::Shape;
 use gc::raw::{Embedder, Ref};
 use nmt::Tag;
+use nmt::budget::AddressSpace;
 use parking_lot::Mutex;
 
 use super::code::{CodeCache, Entry, Epoch};
@@ -34,6 +35,8 @@ pub(crate) struct State {
     pub program: Program,
     pub options: Options,
     pub budget: Option<Arc<Budget>>,
+    /// Only under `ulimit -v`.
+    pub address_space: Option<AddressSpace>,
     pub started: Instant,
     pub code: CodeCache,
     pub initialization: Initialization,
@@ -57,6 +60,7 @@ impl State {
     pub(crate) fn new(program: Program, options: Options, budget: Option<Arc<Budget>>) -> io::Result<State> {
         let static_count = program.layout.static_is_reference.len();
         Ok(State {
+            address_space: AddressSpace::limited(),
             started: Instant::now(),
             code: CodeCache::new(&program)?,
             initialization: Tag::CLASS.scope(|| Initialization::new(&program)),
@@ -75,6 +79,12 @@ impl State {
             options,
             budget,
         })
+    }
+
+    /// Whether memory has to be asked for.
+    #[inline]
+    pub(crate) fn is_limited(&self) -> bool {
+        self.budget.is_some() || self.address_space.is_some()
     }
 
     /// The entry of a unit that takes this many arguments.
@@ -99,13 +109,19 @@ impl State {
     /// The strong roots that belong to no thread.
     fn visit_tables(&self, visit: Visit) {
         self.visit_statics(visit);
+        self.visit_own_roots(visit);
+    }
+
+    /// Those that the VM holds for itself. The world must be stopped.
+    pub(crate) fn visit_own_roots(&self, visit: Visit) {
+        self.budget.iter().for_each(|budget| visit(&mut budget.last_message.lock()));
         self.strings.visit_literals(visit);
         self.monitors.visit(visit);
         self.spare_errors.lock().iter_mut().for_each(visit);
     }
 
     /// The world must be stopped, or a store could be lost.
-    pub(crate) fn visit_statics(&self, visit: Visit) {
+    fn visit_statics(&self, visit: Visit) {
         let kinds = self.statics.iter().zip(&self.program.layout.static_is_reference);
         for (slot, _) in kinds.filter(|(_, is_reference)| **is_reference) {
             let mut object = Ref::from_slot(slot.load(Relaxed));

@@ -9,11 +9,23 @@ use nmt::Tag;
 use rustc_hash::FxHasher;
 
 use super::allocation::{allocate, bump, new_data};
+use super::budget;
 use super::object::{Data, Object, Text};
 use super::shared::Shared;
 use super::tables::strings::{Interned, Literal, spread};
 use super::thread::Thread;
 use super::throw::Throw;
+
+/// Comes before the program interns a string. This is a safepoint.
+pub(crate) fn ask_to_intern(thread: &mut Thread) -> Result<(), Throw> {
+    let table = &thread.state().strings.interned;
+    let fill = || {
+        let table = table.lock();
+        (table.len(), table.capacity())
+    };
+    let reserve = |more| Tag::SYMBOL.scope(|| table.lock().reserve(more, |entry| spread(entry.hash)));
+    budget::ask_for_entry(thread, size_of::<Interned>(), fill, reserve)
+}
 
 pub(crate) fn intern<'t>(thread: &'t Thread, string: Object<'t>) -> Object<'t> {
     let text = string.text().unwrap_or_default();

@@ -21,6 +21,7 @@ use super::signal::Status;
 use super::stack::StackPointer;
 use super::state::State;
 use super::stored::Stored;
+use super::tables::budget::Leave;
 use super::tables::stack_ration::StackRation;
 use super::throw::Throw;
 use crate::program::Offset;
@@ -103,13 +104,22 @@ pub(super) struct Handover {
     pub low: StackPointer,
     pub high: Frame,
     pub ending: TurnEnding,
+    /// For the copy of the frames.
+    pub leave: Leave,
 }
 
 impl Handover {
     pub(super) fn new(mutator: Mutator) -> Handover {
         let (carrier, low, high) =
             (StackPointer::default(), StackPointer::default(), Frame::new(std::ptr::null_mut()));
-        Handover { mutator: Some(mutator), carrier, low, high, ending: TurnEnding::Finished }
+        Handover {
+            mutator: Some(mutator),
+            carrier,
+            low,
+            high,
+            ending: TurnEnding::Finished,
+            leave: Leave::default(),
+        }
     }
 }
 
@@ -246,7 +256,7 @@ impl<'s> Thread<'s> {
 
     pub(crate) fn safepoint(&mut self) -> Result<(), Throw> {
         self.mutator.safepoint();
-        if self.record.must_yield.load(Relaxed) {
+        if self.record.must_yield.load(Relaxed) && self.has_room_to_yield() {
             self.pause(TurnEnding::Ready);
         }
         self.check_halt()

@@ -11,6 +11,9 @@ pub(crate) enum Throw {
     New(Box<(CoreClass, Option<String>)>),
     /// An `OutOfMemoryError` for which the heap may have no room.
     HeapFull,
+    /// The same when the budget has run out, with its message.
+    #[allow(clippy::box_collection, reason = "it keeps results small")]
+    Shortage(Box<String>),
     /// The exception is in the thread's roots.
     Pending,
     /// The program has ended. No handler runs.

@@ -10,6 +10,7 @@ use super::record::{Record, Waiters};
 use super::schedule::TurnEnding;
 use super::signal::{Deadline, Flags, Status};
 use super::stack::switch;
+use super::stack_growth::ask_for_pause;
 use super::thread::{Handover, Thread};
 use super::throw::Throw;
 
@@ -68,6 +69,7 @@ impl<'s> Thread<'s> {
         mut is_done: impl FnMut() -> bool,
     ) -> Result<(), Throw> {
         while !is_done() {
+            ask_for_pause(self)?;
             Tag::SYNCHRONIZATION.scope(|| waiters.0.lock().push(self.record.clone()));
             if !is_done() {
                 self.await_signal(status, Deadline::NEVER, |flags| std::mem::take(&mut flags.nudged))?;

@@ -10,6 +10,7 @@ mod perf_data;
 mod recording;
 mod resources;
 mod retention;
+mod scratch;
 mod services;
 mod sites;
 mod thread_dump;

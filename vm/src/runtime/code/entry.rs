@@ -82,6 +82,12 @@ impl Entry {
         !self.is_requested.swap(true, Relaxed)
     }
 
+    /// Takes a request back. It is made again after many more runs.
+    pub(crate) fn postpone(&self) {
+        self.countdown.store(if self.compiled().is_some() { 0 } else { 1000 * Entry::PATIENCE }, Relaxed);
+        self.is_requested.store(false, Relaxed);
+    }
+
     pub(crate) fn install(&self, code: u32, size: u32) {
         self.machine_size.store(size, Relaxed);
         self.machine_code.store(code, Release);

@@ -56,7 +56,8 @@ impl CodeCache {
     pub(crate) fn new(program: &Program) -> io::Result<CodeCache> {
         /// Enough for every method to be inlined into heavily, and translated again for tracing.
         const BYTES_PER_INSTRUCTION: usize = 1024;
-        let size = Bytes(Bytes::megabytes(16).0 + program.weight() * BYTES_PER_INSTRUCTION);
+        let size = Bytes::megabytes(16).0 + program.weight() * BYTES_PER_INSTRUCTION;
+        let size = Bytes(nmt::budget::address_space_limit().map_or(size, |limit| size.min(limit / 16)));
         Ok(CodeCache {
             entries: Mutex::new(Entries { arena: Arena::new(Tag::CODE), by_unit: FxHashMap::default() }),
             memory: Mutex::new(CodeMemory::reserve(size)?),

@@ -58,6 +58,8 @@ pub(crate) struct Addresses {
     next_number: AtomicU64,
     /// Entries that are not vacant.
     taken: AtomicUsize,
+    /// The table is not folded until fewer than this are.
+    fold_below: AtomicUsize,
 }
 
 impl Default for Addresses {
@@ -69,6 +71,7 @@ impl Default for Addresses {
             mask: AtomicUsize::new(FIRST_COUNT - 1),
             next_number: AtomicU64::new(1),
             taken: AtomicUsize::new(0),
+            fold_below: AtomicUsize::new(0),
         }
     }
 }
@@ -163,6 +166,33 @@ impl Addresses {
         }
         self.entries.store(Box::into_raw(grown.into_boxed_slice()).cast(), Relaxed);
         self.mask.store(count - 1, Relaxed);
+        self.fold_below.store(count / 16, Relaxed);
+    }
+
+    /// Halves a table that is nearly empty, for as long as no two blocks would share an entry. The world must be
+    /// stopped.
+    pub(super) fn shrink(&self) {
+        let taken = self.taken.load(Relaxed);
+        if taken >= self.fold_below.load(Relaxed) || self.all().len() <= Addresses::AMPLE_COUNT {
+            return;
+        }
+        // SAFETY: they were boxed, and with the world stopped nobody is reading them. They are replaced below.
+        let mut entries = unsafe { Box::from_raw(self.all().as_ptr()) }.into_vec();
+        let is_taken = |entry: &AddressEntry| entry.shift.load(Relaxed) != 0;
+        while entries.len() > Addresses::AMPLE_COUNT.max(8 * taken) {
+            let half = entries.len() / 2;
+            let (lower, upper) = entries.split_at_mut(half);
+            if lower.iter().zip(&*upper).any(|(lower, upper)| is_taken(lower) && is_taken(upper)) {
+                break;
+            }
+            let moves = lower.iter_mut().zip(upper).filter(|(_, upper)| is_taken(upper));
+            moves.for_each(|(lower, upper)| std::mem::swap(lower, upper));
+            entries.truncate(half);
+        }
+        self.mask.store(entries.len() - 1, Relaxed);
+        self.fold_below.store(taken.div_ceil(2), Relaxed);
+        let entries = Tag::INTERNAL.scope(|| entries.into_boxed_slice());
+        self.entries.store(Box::into_raw(entries).cast(), Relaxed);
     }
 
     /// Where each open block begins.

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use gc::Bytes;
+use gc::raw::Ref;
 use nmt::budget::{self, Promise};
 use parking_lot::Mutex;
 
@@ -19,6 +20,9 @@ pub(crate) enum Purpose {
     Buffer,
     Stack,
     Thread,
+    VirtualThread,
+    /// Mapped files whose pages the system can neither drop nor write back.
+    Mapping,
     Zlib,
     /// The VM's own tables and scratch memory.
     Internal,
@@ -29,7 +33,10 @@ pub(crate) enum Purpose {
 pub(in crate::runtime) struct Futile {
     pub(in crate::runtime) ended: Instant,
     pub(in crate::runtime) took: Duration,
-    pub(in crate::runtime) by: std::thread::ThreadId,
+    /// The number of the thread that ran it.
+    pub(in crate::runtime) by: u64,
+    /// How many came just before it, each for another thread than the next.
+    pub(in crate::runtime) streak: u32,
 }
 
 pub(crate) struct Budget {
@@ -40,6 +47,10 @@ pub(crate) struct Budget {
     pub(in crate::runtime) futile: Mutex<Option<Futile>>,
     /// How many weak fields had been cleared when a thread last waited for cleaners in vain.
     pub(in crate::runtime) cleared_before: AtomicUsize,
+    /// Room for the frames of the virtual threads that have been started and have not yet paused.
+    pub(in crate::runtime) first_pauses: Mutex<Promise>,
+    /// The message of the latest refusal, for an error that finds no room for its own.
+    pub(in crate::runtime) last_message: Mutex<Ref>,
 }
 
 impl Budget {
@@ -51,9 +62,12 @@ impl Budget {
         if !is_from_cgroup || options.heap.max_size.is_none() {
             options.max_buffer_memory.get_or_insert(Bytes(usize::MAX));
         }
-        let (held, futile, cleared_before) = Default::default();
+        let (held, futile, cleared_before, last_message) = Default::default();
         let process = budget::Budget::new(limit)?;
-        Ok(Some(Arc::new(Budget { process, is_from_cgroup, held, futile, cleared_before })))
+        let first_pauses = Mutex::new(process.promise(0).expect("nothing always fits"));
+        let budget =
+            Budget { process, is_from_cgroup, held, futile, cleared_before, first_pauses, last_message };
+        Ok(Some(Arc::new(budget)))
     }
 
     pub(in crate::runtime) fn held(&self, purpose: Purpose) -> usize {

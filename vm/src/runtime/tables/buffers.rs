@@ -12,7 +12,7 @@ use nmt::{RawBlock, Tag};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::addresses::{Address, Addresses};
+use super::addresses::{Address, AddressEntry, Addresses};
 use crate::runtime::file_mapping::FileMapping;
 use crate::runtime::roots::Visit;
 
@@ -53,6 +53,19 @@ impl Pile {
     /// After a full collection: the next can wait until what is left has doubled.
     pub(in crate::runtime) fn note_collection(&mut self) {
         self.collect_above = self.amount.saturating_mul(2);
+    }
+}
+
+impl Books {
+    pub(in crate::runtime) const OWNED_SIZE: usize = size_of::<(Address, Owned)>();
+
+    /// The length and capacity of the table of owners.
+    pub(in crate::runtime) fn owned_fill(&self) -> (usize, usize) {
+        (self.owned.len(), self.owned.capacity())
+    }
+
+    pub(in crate::runtime) fn reserve_owned(&mut self, more: usize) {
+        Tag::INTERNAL.scope(|| self.owned.reserve(more));
     }
 }
 
@@ -157,10 +170,23 @@ impl Buffers {
         std::mem::take(&mut books.retired)
     }
 
-    /// Follows [`Buffers::take_retired`]. Gives whether there is now an entry for another block.
-    pub(in crate::runtime) fn make_room(&self, world: &mut World<'_>) -> bool {
-        let _turn = self.books.lock();
-        self.addresses.wanted_count().inspect(|&count| self.addresses.grow(world, count));
+    pub(in crate::runtime) fn has_retired(&self) -> bool {
+        self.books.lock().retired_weight != 0
+    }
+
+    /// Follows [`Buffers::take_retired`]. Gives whether there is now an entry for another block. `ask` is for the
+    /// bytes of a larger table, and may collect.
+    pub(in crate::runtime) fn make_room<L>(
+        &self,
+        world: &mut World<'_>,
+        ask: impl FnOnce(&mut World<'_>, usize) -> Option<L>,
+    ) -> bool {
+        if let Some(count) = self.addresses.wanted_count()
+            && let Some(_leave) = ask(world, count * size_of::<AddressEntry>())
+        {
+            let _turn = self.books.lock();
+            self.addresses.grow(world, count);
+        }
         !self.addresses.is_full()
     }
 
@@ -181,6 +207,7 @@ impl Buffers {
         }
         books.owned = owned;
         self.vacate_retired(books);
+        self.addresses.shrink();
     }
 
     /// Of all allocated blocks that have not been freed.

@@ -9,6 +9,8 @@ pub(in crate::runtime) const FIRST_STEP: usize = 8 << 10;
 pub(in crate::runtime) const LARGEST_STEP: usize = 64 << 10;
 /// What stays set aside for each thread: its first steps, and the kernel's stack and tables for it.
 pub(in crate::runtime) const THREAD_SHARE: usize = 2 * FIRST_STEP + (32 << 10);
+/// What the start of a virtual thread sets aside for its first pause, so that it is the start that is refused.
+pub(in crate::runtime) const FIRST_PAUSE: usize = 1 << 10;
 
 /// Under a budget, a thread's limits start near the bases of its stacks and move outwards as calls reach them.
 /// The pages between are resident once a limit has moved.

@@ -22,7 +22,6 @@ use classes::Classes;
 use hprof::Writer;
 use ids::ObjectIds;
 use nmt::output::write_private_file;
-use roots::Stacks;
 
 pub(super) const HELP: &str = "Write the heap to an HPROF file, after a full collection.\n\n\
     Impact: High: the program stands still until the file is written\n\n\
@@ -100,9 +99,9 @@ fn write_heap(vm: &Vm, world: &mut World<'_>, file: &mut dyn Write) -> io::Resul
     let ids = ObjectIds::new(&vm.heap, classes.first_free_id())?;
     let mut writer = Writer::new(file)?;
     classes.write_names(&mut writer)?;
-    let stacks = Stacks::write(state, world, &classes, &mut writer)?;
+    roots::write_traces(state, world, &classes, &mut writer)?;
     classes.write_dumps(state, &ids, &mut writer)?;
-    stacks.write_roots(state, world, &ids, &mut writer)?;
+    roots::write_roots(state, world, &ids, &mut writer)?;
     objects::write_all(&state.program, world, &classes, &ids, &mut writer)?;
     writer.finish()
 }

@@ -20,6 +20,7 @@ use bytecode::FieldId;
 use gc::raw::World;
 
 use super::arguments::{Arguments, Reply};
+use super::scratch::{self, Scratch};
 use super::sites::{Format, Share, Site, tally};
 use crate::program::{Author, TypeId};
 use crate::runtime::{Origin, Sample, State, Vm};
@@ -54,6 +55,7 @@ pub(super) fn run(vm: &Vm, words: &str) -> Reply {
 
 fn report(vm: &Vm, world: &mut World<'_>, top: Option<u32>) -> io::Result<Report> {
     let (started, origins) = (Instant::now(), &vm.state.origins);
+    let _scratch = borrow_scratch(vm, world)?;
     let roots = Roots::gather(&vm.state, world);
     let graph = Graph::new(&vm.state.program, world);
     let (objects, buffers, taken) =
@@ -115,6 +117,13 @@ fn standing(state: &State, _: &World<'_>) -> Vec<Site> {
     tally(program, own, DEFAULT_TOP as usize, |()| "threads are".into())
 }
 
+/// A walk takes four bits for each word of the heap, and some entries for each root.
+fn borrow_scratch(vm: &Vm, world: &mut World<'_>) -> io::Result<Scratch> {
+    scratch::borrow(vm, world, |world| {
+        vm.heap.usage().used().0 / 16 + 32 * scratch::count_thread_roots(vm, world)
+    })
+}
+
 /// A sampled object that has lived through a collection.
 pub(super) struct OldObject {
     pub sample: Sample,
@@ -140,6 +149,7 @@ pub(super) struct Referrer {
 /// With paths it walks the heap, and leaves out those that have become garbage since.
 pub(super) fn old_objects(vm: &Vm, world: &mut World<'_>, with_paths: bool) -> io::Result<Vec<OldObject>> {
     let (program, samples) = (&vm.state.program, vm.state.origins.objects.survivors());
+    let _scratch = with_paths.then(|| borrow_scratch(vm, world)).transpose()?;
     let roots = with_paths.then(|| Roots::gather(&vm.state, world));
     let graph = Graph::new(program, world);
     let wanted = samples.iter().map(|sample| sample.object);

@@ -31,7 +31,7 @@ pub(crate) fn run(vm: &Vm, words: &str) -> Reply {
     if path.is_file() && !overwrites {
         return Err(format!("{} exists, use -overwrite to overwrite", path.display()));
     }
-    let threads = vm.stop_the_world(|world| observe(vm, world, false));
+    let threads = vm.stop_the_world(|world| observe(vm, world, false))?;
     let time = jiff::Timestamp::now().to_string();
     write_file(&path, |out| write(out, &time, &threads)).map_err(|error| error.to_string())?;
     Ok(format!("Created {}\n", path.display()))

@@ -27,7 +27,7 @@ pub(crate) fn run(vm: &Vm, words: &str) -> Reply {
     arguments.flag("-e")?;
     arguments.finish()?;
 
-    let threads = vm.stop_the_world(|world| observe(vm, world, lists_synchronizers));
+    let threads = vm.stop_the_world(|world| observe(vm, world, lists_synchronizers))?;
     let now = jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S").to_string();
     let mode = if vm.back_ends.compiler.is_some() { "mixed" } else { "interpreted" };
     let mut text = format!("{now}\nFull thread dump vm ({} {mode} mode):\n\n", env!("CARGO_PKG_VERSION"));

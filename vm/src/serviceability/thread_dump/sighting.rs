@@ -9,6 +9,7 @@ use gc::raw::{Ref, World};
 
 use crate::program::{Offset, Program, Storage};
 use crate::runtime::{Object, Record, Roots, Status, Vm};
+use crate::serviceability::scratch;
 
 const FRAME_LIMIT: usize = 1024;
 const NORMAL_PRIORITY: u64 = 5;
@@ -67,7 +68,13 @@ impl Sighting {
     }
 }
 
-pub(super) fn observe(vm: &Vm, world: &mut World<'_>, lists_synchronizers: bool) -> Vec<Sighting> {
+pub(super) fn observe(
+    vm: &Vm,
+    world: &mut World<'_>,
+    lists_synchronizers: bool,
+) -> Result<Vec<Sighting>, String> {
+    scratch::take(vm, world, vm.state.threads.all().len() * 2 * size_of::<Sighting>())
+        .map_err(|error| format!("There is no memory to list the threads in: {error}. Try VM.resources."))?;
     let (program, base, records) = (&vm.state.program, world.base(), vm.state.threads.all());
     let translations = vm.state.code.translations();
     // SAFETY: the world is stopped, nothing here collects, and only roots and walked objects are given.
@@ -124,7 +131,7 @@ pub(super) fn observe(vm: &Vm, world: &mut World<'_>, lists_synchronizers: bool)
             }
         });
     }
-    threads
+    Ok(threads)
 }
 
 /// Reads what Java's `Thread` and locks know. A program without those classes has none of these fields.

@@ -200,7 +200,7 @@ impl Origins {
     }
 
     fn forget_unmapped(&self, buffers: &Buffers) {
-        self.mappings.lock().retain(|&address, _| buffers.is_mapped(Address(address)));
+        self.mappings.lock().retain(|&address, _| buffers.mapping_at(Address(address)).is_some());
     }
 
     /// Comes after the sweep of `buffers`.

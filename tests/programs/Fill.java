@@ -22,9 +22,9 @@ import sun.misc.Unsafe;
 /**
  * Each argument is a mix such as `arrays+direct`. The program takes equal parts of those kinds of memory until it
  * gets an OutOfMemoryError, frees them, and prints a line: the mix, the megabytes that it counted as live, those that
- * were resident then, the process's peak, the pieces of each kind, the milliseconds, and the error's message. `hold` waits for a line of input
- * with the next mix still in memory, `limit=N` stops the following mixes at N megabytes, and `holes` tells how many
- * small blocks fit, and how many more once every other one has been freed.
+ * were resident then, the process's peak less its files, the pieces of each kind, the milliseconds, and the error's
+ * message. `hold` waits for a line of input with the next mix still in memory, `limit=N` stops the following mixes at
+ * N megabytes, and `holes` tells how many small blocks fit, and how many more once every other one has been freed.
  */
 public class Fill {
     static final int MB = 1 << 20;
@@ -47,7 +47,7 @@ public class Fill {
     static final Semaphore arrived = new Semaphore(0), ended = new Semaphore(0);
     static int waiting, names;
     static volatile OutOfMemoryError failure;
-    static Object garbage, referent = new Object();
+    static Object garbage, referent;
 
     public static void main(String[] mixes) throws Exception {
         long limit = Long.MAX_VALUE;
@@ -70,6 +70,7 @@ public class Fill {
         byte[] status = new byte[4096];
         FileInputStream file = new FileInputStream("/proc/self/status");
         release = new CountDownLatch(1);
+        referent = new Object();
         long live = 0, start = System.nanoTime();
         String message = "no error";
         int pieces = 0;
@@ -80,6 +81,8 @@ public class Fill {
             }
         } catch (OutOfMemoryError error) {
             message = error.getMessage();
+        } catch (IOException mapFailed) {
+            message = mapFailed.getCause().getMessage();
         }
         long millis = (System.nanoTime() - start) / 1_000_000;
         file.read(status);
@@ -91,7 +94,6 @@ public class Fill {
         if (mix.contains("cleared")) {
             referent = null;
             System.gc();
-            referent = new Object();
         }
         free();
         System.out.println(mix + " live=" + live / MB + " resident=" + megabytes(status, "RssAnon") + " peak=" + peak()
@@ -290,7 +292,8 @@ public class Fill {
 
     static long peak() throws IOException {
         try (FileInputStream file = new FileInputStream("/proc/self/status")) {
-            return megabytes(file.readAllBytes(), "VmHWM");
+            byte[] status = file.readAllBytes();
+            return megabytes(status, "VmHWM") - megabytes(status, "RssFile");
         }
     }
 

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 pub use jdk::Jdk;
 pub use process::{Finished, Running, finish};
 pub use report::check_report;
-pub use service::Service;
+pub use service::{Service, netty};
 
 /// The root of the repository.
 pub fn root() -> &'static Path {
@@ -50,13 +50,20 @@ pub fn vm<'w>(words: impl IntoIterator<Item = &'w str>) -> Command {
 
 /// Links `tests/programs/NAME.java` with the newest JDK. `None` means that there is none, and a test is skipped.
 pub fn link(name: &str) -> Option<PathBuf> {
-    let Some(jdk) = Jdk::all().pop() else {
-        eprintln!("skipped: there is no JDK");
+    link_source(&format!("tests/programs/{name}.java"), 17, &[])
+}
+
+/// The same for any source in the repository, which needs these jars and at least this version of the JDK.
+pub fn link_source(source: &str, oldest: u32, jars: &[PathBuf]) -> Option<PathBuf> {
+    let Some(jdk) = Jdk::all().pop().filter(|jdk| jdk.version >= oldest) else {
+        eprintln!("skipped: there is no JDK {oldest} or later");
         return None;
     };
+    let name = source.replace('/', "-");
     let output = env::current_exe().expect("the test has a path").with_extension(format!("{name}.bc"));
-    let source = format!("tests/programs/{name}.java");
-    finish(vm(["compile", &source, "-o"]).arg(&output).env("JAVA_HOME", jdk.home)).success();
+    let mut link = vm(["compile", "--quiet", source, "-o"]);
+    link.arg(&output).args(jars.iter().flat_map(|jar| [Path::new("-cp"), jar]));
+    finish(link.env("JAVA_HOME", jdk.home)).success();
     Some(output)
 }
 

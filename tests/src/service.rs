@@ -6,7 +6,12 @@ use std::process::Command;
 
 use crate::{Jdk, finish, root, vm};
 
-const NETTY: [&str; 7] = ["common", "buffer", "resolver", "transport", "codec", "codec-http", "handler"];
+/// Debian's jars. `None` if they are not installed, which in CI is a failure.
+pub fn netty() -> Option<Vec<PathBuf>> {
+    let parts = ["common", "buffer", "resolver", "transport", "codec", "codec-http", "handler"];
+    let jars = Vec::from(parts.map(|part| PathBuf::from(format!("/usr/share/java/netty-{part}.jar"))));
+    (jars.iter().all(|jar| jar.exists()) || std::env::var_os("CI").is_some()).then_some(jars)
+}
 
 /// A service, built for both VMs.
 pub struct Service {
@@ -20,14 +25,9 @@ impl Service {
     /// On Netty's event loops, and the other two on virtual threads.
     pub const NAMES: [&str; 3] = ["NettyService", "SocketService", "JdkService"];
 
-    /// `None` if it needs a library that is not installed, which in CI is a failure.
+    /// `None` if it needs a library that is not installed.
     pub fn build(name: &'static str, jdk: &Jdk) -> Option<Service> {
-        let parts = NETTY.iter().filter(|_| name.starts_with("Netty"));
-        let jars: Vec<PathBuf> =
-            parts.map(|part| format!("/usr/share/java/netty-{part}.jar").into()).collect();
-        if !jars.iter().all(|jar| jar.exists()) && std::env::var_os("CI").is_none() {
-            return None;
-        }
+        let jars = if name.starts_with("Netty") { netty()? } else { Vec::new() };
         let folder = tempfile::tempdir().expect("a temporary folder");
         let classes = folder.path().join("classes");
         let class_path =

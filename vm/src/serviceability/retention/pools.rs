@@ -121,11 +121,13 @@ pub(super) fn find(
             .map(|it| it.sample.weight as f64 / block_size(it.object) as f64)
             .sum::<f64>()
             .round() as u64;
-        // A buffer of one's own may have a view or two, and one array that many objects share is only a table.
-        let slice_step =
-            referrers.get(&key).copied().filter(|&step| count(step) > 3 * number && (native || number > 1));
         let taken =
             Vec::from_iter(taken.iter().filter(|(_, sample)| allocators.get(&sample.object) == Some(&key)));
+        // A buffer of one's own may have a view or two, and one array that many objects share is only a table.
+        let is_sliced = |&step: &StepId| count(step) > 3 * number && (native || number > 1);
+        // Where slices are seen to be taken, other objects that refer to a block are the pool's own books.
+        let is_slice = |&step: &StepId| taken.is_empty() || is_reused(survey, step);
+        let slice_step = referrers.get(&key).copied().filter(is_sliced).filter(is_slice);
         let kept_back = blocks.iter().filter(|live| is_kept_back(survey, retained, live, number)).count();
         // An array that a library keeps is more often a container's, which grows by ever larger ones.
         let is_uniform =
@@ -192,6 +194,13 @@ fn is_kept_back(survey: &Survey, retained: &mut Retained, live: &Live, blocks: u
         || (live.is_native && blame.may_grow_pool(program) && !retained.has_one_holder(live.object))
 }
 
+/// Whether these objects stand for one slice after another, so that their taking is what is sampled.
+fn is_reused(survey: &Survey, step: StepId) -> bool {
+    let program = survey.graph.program;
+    let class = program.types.get(survey.paths.get(step).type_id()).as_class();
+    class.is_some_and(|class| program.module.ancestors(class).any(|it| program.slice_field(it).is_some()))
+}
+
 /// By the samples of slices if there are any, and otherwise by where the slices' objects were allocated.
 fn takers(survey: &Survey, pool: &Pool, samples: &[Live], taken: &[&(Ref, Sample)]) -> Vec<Site> {
     let program = survey.graph.program;
@@ -199,13 +208,7 @@ fn takers(survey: &Survey, pool: &Pool, samples: &[Live], taken: &[&(Ref, Sample
     let name = |(is_handed, is_kept)| {
         [if is_handed { "received and " } else { "" }, if is_kept { "kept" } else { "dropped" }].concat()
     };
-    let is_reused = |step| {
-        let class = program.types.get(survey.paths.get(step).type_id()).as_class();
-        class.is_some_and(|class| {
-            program.module.ancestors(class).any(|class| program.slice_field(class).is_some())
-        })
-    };
-    let Some(step) = pool.slice_step.filter(|&step| !is_reused(step)) else {
+    let Some(step) = pool.slice_step.filter(|&step| !is_reused(survey, step)) else {
         let old = taken.iter().filter(|(_, sample)| sample.time.elapsed() >= MIN_SLICE_AGE);
         let shares = old.map(|(slice, sample)| Share {
             blame: blame(sample),

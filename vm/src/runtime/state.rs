@@ -184,8 +184,8 @@ unsafe impl Embedder for StateRoots {
         self.0.origins.sweep(&self.0.buffers, visit);
     }
 
-    fn weak_field_cleared(&self, holder: Ref) {
-        self.0.cleared.add(holder);
+    fn weak_fields_cleared(&self, holders: Vec<Ref>) {
+        self.0.cleared.add(holders);
         self.0.threads.nudge(&self.0.cleared.waiters);
     }
 }

@@ -18,9 +18,12 @@ pub(crate) struct Cleared {
 }
 
 impl Cleared {
-    pub(crate) fn add(&self, holder: Ref) {
-        nmt::Tag::GC.scope(|| self.holders.lock().push_back(holder));
-        self.count.fetch_add(1, Relaxed);
+    pub(crate) fn add(&self, new: Vec<Ref>) {
+        self.count.fetch_add(new.len(), Relaxed);
+        match &mut *self.holders.lock() {
+            holders if holders.is_empty() => *holders = new.into(),
+            holders => nmt::Tag::GC.scope(|| holders.extend(new)),
+        }
     }
 
     /// How many there have ever been.

@@ -39,7 +39,8 @@ struct Args {
 }
 
 fn link(folder: &Path, jdk: &Jdk, name: &str) -> PathBuf {
-    let (source, program) = (format!("benches/programs/{name}.java"), folder.join(name.replace('/', "-") + ".bc"));
+    let (source, program) =
+        (format!("benches/programs/{name}.java"), folder.join(name.replace('/', "-") + ".bc"));
     if !program.exists() {
         finish(vm(["compile", &source, "-o"]).arg(&program).env("JAVA_HOME", &jdk.home)).success();
     }
@@ -72,7 +73,8 @@ fn walk(program: &Path, shape: &str) -> Result<Vec<String>> {
     let before = resident_megabytes(&pid).context("the program has ended")?;
     let mut peak = before;
     let reply = thread::scope(|scope| {
-        let asker = scope.spawn(|| finish(&mut vm(["jcmd", "--timeout", "5m", &pid, "GC.retention", "format=json"])));
+        let asker =
+            scope.spawn(|| finish(&mut vm(["jcmd", "--timeout", "5m", &pid, "GC.retention", "format=json"])));
         while !asker.is_finished() {
             peak = peak.max(resident_megabytes(&pid).unwrap_or(0));
             thread::sleep(std::time::Duration::from_millis(5));
@@ -95,7 +97,8 @@ fn main() -> Result<()> {
     if !args.bench {
         return Ok(());
     }
-    let jdk = Jdk::all().pop().filter(|jdk| jdk.version >= 21).context("this benchmark needs JDK 21 or later")?;
+    let jdk =
+        Jdk::all().pop().filter(|jdk| jdk.version >= 21).context("this benchmark needs JDK 21 or later")?;
     let folder = tempfile::tempdir()?;
     let mut rows = Vec::new();
     for (name, argument) in TIMED.into_iter().filter(|_| args.rounds > 0) {
@@ -105,5 +108,8 @@ fn main() -> Result<()> {
     table::print(&["Program", "Time, ms: default / -XX:-TrackOrigins", "Ratio"], rows.into_iter())?;
     let holder = link(folder.path(), &jdk, "origins/Holding");
     let rows = args.shapes.iter().map(|shape| walk(&holder, shape)).collect::<Result<Vec<_>>>()?;
-    Ok(table::print(&["Held", "Heap, MB", "Objects, millions", "Pause, s", "More RSS, MB"], rows.into_iter())?)
+    Ok(table::print(
+        &["Held", "Heap, MB", "Objects, millions", "Pause, s", "More RSS, MB"],
+        rows.into_iter(),
+    )?)
 }

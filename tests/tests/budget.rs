@@ -105,6 +105,9 @@ fn hundreds_of_threads_start_in_a_gigabyte_of_address_space() {
     shell.args(["-c", "ulimit -v 1048576; exec \"$@\"", "sh"]).arg(vm_binary()).arg("run").arg(program);
     let output = finish(shell.args(["--", "threads", "unsafe"])).success();
     let lines = Vec::from_iter(output.lines().map(|line| Filled(line.to_owned())));
-    assert!(lines[0].figure("pieces") >= 200 && lines[0].0.contains("unable to create native thread"), "{output}");
+    assert!(
+        lines[0].figure("pieces") >= 200 && lines[0].0.contains("unable to create native thread"),
+        "{output}"
+    );
     assert!(lines[1].0.contains("ulimit -v"), "{output}");
 }

@@ -61,7 +61,11 @@ fn leaks_of_the_heap_and_of_native_memory() {
     let Some(program) = &*LEAKY_PROGRAM else { return };
     let of_heap = ["map", "listener", "local", "queue", "soft"].map(|leak| (leak, "heap"));
     let of_buffers = ["direct", "unsafe", "slice"].map(|leak| (leak, "direct-buffers"));
-    check(LEAKY, program, &[&of_heap[..], &of_buffers, &[("zlib", "malloc-untracked"), ("none", "")]].concat());
+    check(
+        LEAKY,
+        program,
+        &[&of_heap[..], &of_buffers, &[("zlib", "malloc-untracked"), ("none", "")]].concat(),
+    );
 }
 
 #[test]
@@ -119,11 +123,12 @@ fn a_detail_site_has_several_frames_and_the_users_own_comes_first() {
     let options = ["-XX:NativeMemoryTracking=detail", "--", "direct"];
     let running = Running::start(vm(["run"]).arg(program).args(options));
     let line = marked(LEAKY, "direct");
-    let report = std::iter::repeat_with(|| finish(&mut vm(["jcmd", &running.pid(), "VM.native_memory", "detail"])))
-        .map(|finished| finished.success())
-        .take(1000)
-        .find(|report| report.contains(&line))
-        .expect("the line is a site");
+    let report =
+        std::iter::repeat_with(|| finish(&mut vm(["jcmd", &running.pid(), "VM.native_memory", "detail"])))
+            .map(|finished| finished.success())
+            .take(1000)
+            .find(|report| report.contains(&line))
+            .expect("the line is a site");
     let site = report.split("\n\n").find(|site| site.contains(&line)).unwrap();
     let frames = Vec::from_iter(site.lines().filter(|frame| frame.starts_with("[guest]")));
     assert!(frames[0].ends_with(&line) && frames.iter().any(|it| it.contains("Leaky.main")), "{site}");
@@ -141,7 +146,8 @@ fn jfr_shows_old_objects_with_their_line_and_their_root() {
     jcmd(&["GC.run"]);
     jcmd(&["JFR.dump", "path-to-gc-roots=true", &format!("filename={}", file.display())]);
 
-    let printed = finish(jdk.tool("jfr").args(["print", "--events", "jdk.OldObjectSample"]).arg(file)).success();
+    let printed =
+        finish(jdk.tool("jfr").args(["print", "--events", "jdk.OldObjectSample"]).arg(file)).success();
     let line = format!("line: {}", marked(LEAKY, "map").split([':', ')']).nth(1).unwrap());
     let mut events = printed.split("jdk.OldObjectSample {");
     assert!(events.any(|event| event.contains(&line) && event.contains("Leaky.sessions")), "{printed}");

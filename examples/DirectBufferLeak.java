@@ -1,4 +1,4 @@
-// A service whose resident size keeps growing while its heap stays flat. docs/finding-a-leak.md tracks it down.
+// A service whose resident size keeps growing while its heap stays flat. `vm nmt explain -d 10s` names the line.
 // Argument: how many requests to serve, at about fifty a second.
 import java.nio.ByteBuffer;
 import java.util.HashMap;

@@ -1,4 +1,5 @@
-// 64 threads that allocate, contend, wait, intern strings and hold native buffers, until a signal ends them.
+// 64 threads, half of them virtual, that allocate, contend, wait, intern strings and hold native buffers, until a signal
+// ends them. Large buffers are dropped so fast that a budget has to collect them.
 import java.nio.ByteBuffer;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
@@ -42,10 +43,12 @@ public class Soak {
             LOCK.unlock();
         }
         if (ROUNDS.incrementAndGet() % 5000 == 0) {
-            Thread brief = new Thread(() -> CACHE.remove(1));
-            brief.start();
-            brief.join();
+            builder(random.nextBoolean()).start(() -> CACHE.put(1, ByteBuffer.allocateDirect(16 << 20))).join();
         }
+    }
+
+    static Thread.Builder builder(boolean isVirtual) {
+        return isVirtual ? Thread.ofVirtual() : Thread.ofPlatform();
     }
 
     /** Holds every account's monitor, in order, to add them up. */
@@ -62,7 +65,7 @@ public class Soak {
         java.util.Arrays.setAll(ACCOUNTS, i -> new Account());
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.err.println("total " + total(0))));
         for (int i = 0; i < 64; i++) {
-            new Thread(() -> {
+            builder(i % 2 == 0).start(() -> {
                 try {
                     while (true) {
                         round(ThreadLocalRandom.current());
@@ -71,7 +74,7 @@ public class Soak {
                     failure.printStackTrace();
                     Runtime.getRuntime().halt(1);
                 }
-            }).start();
+            });
         }
         System.out.println(ProcessHandle.current().pid());
         for (long goal = 10_000; true; goal = ROUNDS.get() + 10_000) {

@@ -100,6 +100,14 @@ impl Running {
         line
     }
 
+    /// Its highest RSS in bytes, less the pages of files that it has now. It needs Linux.
+    pub fn anonymous_peak(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid())).expect("it is running");
+        let bytes =
+            |name| Some(status.split_once(name)?.1.split_whitespace().next()?.parse::<u64>().ok()? << 10);
+        bytes("VmHWM:").zip(bytes("RssFile:")).map(|(peak, files)| peak - files).expect("the status has both")
+    }
+
     /// Sends a signal, such as `TERM`.
     pub fn signal(&self, name: &str) {
         finish(Command::new("sh").args(["-c", "kill -s $0 $1", name, &self.pid()])).success();

@@ -44,7 +44,7 @@ fn live_data_reaches_four_fifths_of_the_budget_in_any_mix() {
 }
 
 #[test]
-fn the_error_names_the_largest_user_at_any_tracking_level() {
+fn the_error_names_the_largest_user_and_its_line_at_any_tracking_level() {
     let users = [
         ("arrays", "heap"),
         ("direct", "direct buffers and Unsafe"),
@@ -57,6 +57,8 @@ fn the_error_names_the_largest_user_at_any_tracking_level() {
         let options = [&format!("-XX:NativeMemoryTracking={level}"), "-XX:-PrintNMTStatistics"];
         for (line, (_, user)) in fill(96, &options, &users.map(|it| it.0).join(" ")).iter().zip(users) {
             assert!(line.0.contains(&format!("MaxProcessMemory=96M. Largest users: {user} ")), "{}", line.0);
+            let is_of_frames = line.0.contains("bytes of stack");
+            assert!(is_of_frames || line.0.contains("M (by samples, mostly from Fill."), "{}", line.0);
         }
     }
 }
@@ -91,11 +93,7 @@ fn commands_answer_when_the_budget_is_used_up() {
     let jcmd = |command: &str| finish(&mut vm(["jcmd", &running.pid(), command])).success();
     assert!(jcmd("GC.retention").contains("1. static field Fill.kept"));
     assert!(jcmd("Thread.print").contains("Fill.fill"));
-
-    let status = std::fs::read_to_string(format!("/proc/{}/status", running.pid())).unwrap();
-    let kilobytes =
-        |name| status.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse::<u64>().unwrap();
-    assert!(kilobytes("VmHWM:") - kilobytes("RssFile:") <= 96 << 10, "{status}");
+    assert!(running.anonymous_peak() <= 96 << 20);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! 64 busy threads and a parallel collector, under a stream of diagnostic commands.
+//! 64 busy platform and virtual threads, a parallel collector and a budget, under a stream of diagnostic commands.
 //! `SOAK_SECONDS=600` makes it a long run.
 #![cfg(target_os = "linux")]
 
@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use tests::{Running, check_report, finish, link, vm};
+use tests::{Running, check_report, finish, link_source, vm};
 
 const COMMANDS: &[&str] = &[
     "VM.native_memory baseline",
@@ -16,7 +16,10 @@ const COMMANDS: &[&str] = &[
     "VM.native_memory detail.diff",
     "VM.native_memory resident",
     "GC.heap_info",
+    "GC.retention",
+    "VM.resources",
 ];
+const BUDGET: u64 = 192 << 20;
 const LEAST_ROUNDS: usize = 8;
 /// A thread that comes and goes, or a table that doubles, moves the total by less than this.
 const SLACK: u64 = 512 << 10;
@@ -34,11 +37,12 @@ fn own_memory(reply: &str) -> u64 {
 
 #[test]
 fn the_vm_keeps_working_and_its_own_memory_stays_flat() {
-    let Some(program) = link("Soak") else { return };
+    let Some(program) = link_source("tests/programs/Soak.java", 21, &[]) else { return };
     let seconds = std::env::var("SOAK_SECONDS").map_or(3, |seconds| seconds.parse().unwrap());
     let options = ["-XX:NativeMemoryTracking=detail", "-XX:-PrintNMTStatistics", "-Xms64m", "-Xmx64m"];
     let workers = ["-XX:ParallelGCThreads=3", "-XX:+StressGCThreads"];
-    let mut running = Running::start(vm(["run"]).arg(program).args(options).args(workers));
+    let budget = [&format!("-XX:MaxProcessMemory={BUDGET}"), "-XX:MaxDirectMemorySize=1g"];
+    let mut running = Running::start(vm(["run"]).arg(program).args(options).args(workers).args(budget));
     let pid = running.pid();
     assert_eq!(running.first_line().trim(), pid);
     let jcmd = |words: &str| finish(vm(["jcmd", &pid]).args(words.split(' '))).success();
@@ -65,6 +69,7 @@ fn the_vm_keeps_working_and_its_own_memory_stays_flat() {
     let [early, late] = [1, 3].map(least_of_quarter);
     println!("{} rounds of commands; the VM's own memory went from {early} to {late} bytes", sizes.len());
     assert!(late < early + SLACK, "{sizes:?}");
+    assert!(running.anonymous_peak() <= BUDGET);
 
     running.signal("TERM");
     while !running.next_line().is_empty() {}

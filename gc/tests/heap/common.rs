@@ -119,3 +119,16 @@ impl Listener for Recorder {
         self.lines.lock().unwrap().push((topic, level, line.to_string()));
     }
 }
+
+/// Runs the calling test again in a new process, where `test` is its body.
+pub fn alone(test: impl FnOnce()) {
+    const CHILD: &str = "GC_TEST_RUNS_ALONE";
+    if std::env::var_os(CHILD).is_some() {
+        return test();
+    }
+    let name = std::thread::current().name().unwrap().to_owned();
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = command.args(["--exact", &name]).env(CHILD, "1").output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && printed.contains(" 1 passed"), "{}\n{printed}", output.status);
+}

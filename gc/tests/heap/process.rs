@@ -2,20 +2,6 @@
 
 use crate::common::*;
 use gc::{Bytes, Config, Heap, HeapError};
-use std::process::Command;
-
-/// Runs the calling test again in a new process, where `test` is its body.
-fn alone(test: impl FnOnce()) {
-    const CHILD: &str = "GC_TEST_RUNS_ALONE";
-    if std::env::var_os(CHILD).is_some() {
-        return test();
-    }
-    let name = std::thread::current().name().unwrap().to_owned();
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    let output = command.args(["--exact", &name]).env(CHILD, "1").output().unwrap();
-    let printed = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && printed.contains(" 1 passed"), "{}\n{printed}", output.status);
-}
 
 /// A size from `/proc/self/status`, in bytes.
 fn status(field: &str) -> usize {

@@ -3,9 +3,10 @@
 use crate::common::*;
 use fastrand::Rng;
 use gc::{Config, Context, Global, Heap, Object, ShapeId, TlabConfig};
+use nmt::budget::Budget;
 use std::collections::{HashMap, HashSet};
 use std::num::NonZeroU32;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 const ROOTS: usize = 48;
 /// Seeds take these in turn. Several workers all share every collection, however small.
@@ -179,11 +180,31 @@ fn mutate(context: &mut Context, table: &Global, shadow: &Mutex<Shadow>, seed: u
     }
 }
 
-fn run(config: Config, seed: u64, threads: u64, steps: usize) -> (Heap, std::sync::Arc<Recorder>) {
+/// Takes native memory from the heap until the budget refuses, and gives it all back.
+fn squeeze(heap: &Heap) {
+    let (mut mutator, mut blocks) = (heap.attach(u64::MAX), Vec::new());
+    while let Some(_promise) = mutator.stop_the_world(|world| world.make_room(MB)) {
+        blocks.push(std::hint::black_box(vec![1u8; MB]));
+        assert!(blocks.len() < 100, "the budget refuses nothing");
+    }
+    assert!(blocks.len() > 8, "the heap has given up only {} MB", blocks.len());
+}
+
+fn run(config: Config, seed: u64, threads: u64, steps: usize) -> (Heap, Arc<Recorder>) {
+    run_within(None, config, seed, threads, steps)
+}
+
+fn run_within(
+    budget: Option<Arc<Budget>>,
+    config: Config,
+    seed: u64,
+    threads: u64,
+    steps: usize,
+) -> (Heap, Arc<Recorder>) {
     let workers = WORKERS[seed as usize % WORKERS.len()];
     println!("seed {seed}, {workers} workers");
-    let (heap, recorder) =
-        Recorder::heap_from(with_workers(config, workers).eager_workers(workers > 1).verify(true));
+    let builder = with_workers(config, workers).eager_workers(workers > 1).verify(true);
+    let (heap, recorder) = Recorder::heap_from(builder.budget(budget.clone()));
     let mut shadow = Shadow { twins: Vec::new() };
     let table = {
         let mut context = heap.enter();
@@ -196,6 +217,9 @@ fn run(config: Config, seed: u64, threads: u64, steps: usize) -> (Heap, std::syn
         for thread in 0..threads {
             let (heap, table, shadow) = (&heap, &table, &shadow);
             scope.spawn(move || mutate(&mut heap.enter(), table, shadow, seed * 100 + thread, steps));
+        }
+        if budget.is_some() {
+            (0..3).for_each(|_| squeeze(&heap));
         }
     });
     let mut context = heap.enter();
@@ -228,6 +252,16 @@ fn threads_that_share_a_graph_match_its_shadow() {
     for seed in seeds() {
         run(sized(4, Some(256)), seed, 4, 3_000);
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_heap_that_native_memory_squeezes_matches_its_shadow() {
+    alone(|| {
+        for seed in seeds() {
+            run_within(Some(Budget::new(64 * MB).unwrap()), Config::default(), seed, 2, 6_000);
+        }
+    });
 }
 
 #[test]

@@ -75,14 +75,20 @@ struct Queue {
 }
 
 impl Queue {
-    /// A unit has become hot, so whatever was compiled without it is due again. Gives whether any is.
-    fn requeue_misled(&mut self, unit: Unit) -> bool {
+    /// A unit has become hot, so whatever was compiled without it is due again. Gives whether any is. Its graph says
+    /// what it leaves out in turn.
+    fn note_compiling(&mut self, unit: Unit, graph: &ir::Graph) -> bool {
         let misled = self.misled_by.remove(&unit).unwrap_or_default();
         for &caller in &misled {
             let count = self.recompilations.entry(caller).or_default();
             if *count < RECOMPILATION_LIMIT && !self.units.contains(&caller) {
                 *count += 1;
                 self.units.push_back(caller);
+            }
+        }
+        for operation in graph.blocks.iter().flat_map(|block| &block.operations) {
+            if let Op::Call(Callee::Exact(rest @ Unit { span: Span::Rest(_), .. })) = operation.op {
+                self.misled_by.entry(rest).or_default().push(unit);
             }
         }
         !misled.is_empty()
@@ -155,16 +161,9 @@ impl Broker {
             entry.postpone();
             return Err(Refusal::Other("there is no memory to compile it in for now".into()));
         }
-        let mut queue = self.queue.lock();
-        if queue.requeue_misled(unit) {
+        if self.queue.lock().note_compiling(unit, &graph) {
             state.profiles.note_misleading(unit.method);
         }
-        for operation in graph.blocks.iter().flat_map(|block| &block.operations) {
-            if let Op::Call(Callee::Exact(rest @ Unit { span: Span::Rest(_), .. })) = operation.op {
-                queue.misled_by.entry(rest).or_default().push(unit);
-            }
-        }
-        drop(queue);
         let surroundings = Surroundings { state, heap: &self.heap, stubs: &cache.stubs };
         let (function, description) = generate(surroundings, &graph).map_err(|_| Refusal::NoRoom)?;
         let code = cache.assembler.assemble(function).map_err(Refusal::Other)?;

@@ -3,15 +3,18 @@
 use std::cmp::Reverse;
 
 use gc::Bytes;
-use nmt::Level;
 use nmt::budget::AddressSpace;
+use rustc_hash::FxHashMap;
 
+use super::origins::LARGE_BLOCK;
+use super::state::State;
 use super::tables::budget::Purpose;
+use super::tables::origins::Resource;
 use super::thread::Vm;
 
 const MB: usize = 1 << 20;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Wanted {
     Heap,
     Native(Purpose),
@@ -53,36 +56,98 @@ pub(super) fn describe(vm: &Vm, wanted: Wanted, bytes: usize) -> String {
     let origin = if budget.is_from_cgroup { ", the cgroup's limit" } else { "" };
     let limit = Bytes(budget.process.limit());
 
-    let sites = match nmt::level() {
-        Level::Detail => "`vm jcmd VM.native_memory detail` shows which lines allocate it",
-        _ => {
-            "with -XX:NativeMemoryTracking=detail, `vm jcmd VM.native_memory detail` shows which lines allocate it"
-        }
-    };
-    let mut users = vec![
-        ("heap", vm.heap.usage().used().0, "`vm jcmd GC.retention` shows what keeps objects alive"),
-        ("direct buffers and Unsafe", state.buffers.bytes(), sites),
-        ("thread stacks", budget.held(Purpose::Stack), "`vm jcmd Thread.print` shows the threads"),
-        (
-            "virtual threads",
-            budget.held(Purpose::VirtualThread),
-            "`vm jcmd VM.resources` shows which lines start them",
-        ),
-        ("copies of mapped files", budget.held(Purpose::Mapping), sites),
-        ("zlib", budget.held(Purpose::Zlib), sites),
+    let counted = [
+        (User::Heap, vm.heap.usage().used().0),
+        (User::Buffers, state.buffers.bytes()),
+        (User::Stacks, budget.held(Purpose::Stack)),
+        (User::VirtualThreads, budget.held(Purpose::VirtualThread)),
+        (User::Copies, budget.held(Purpose::Mapping)),
+        (User::Zlib, budget.held(Purpose::Zlib)),
     ];
-    let rest = budget.process.resident().saturating_sub(users.iter().map(|user| user.1).sum());
-    users.push((
-        "the VM and free space",
-        rest,
-        "with -XX:NativeMemoryTracking=summary, `vm jcmd VM.native_memory resident` divides it up",
-    ));
+    let rest = budget.process.resident().saturating_sub(counted.iter().map(|user| user.1).sum());
+    let mut users = [&counted[..], &[(User::Vm, rest)]].concat();
     users.sort_by_key(|user| Reverse(user.1));
-    let next = users[0].2;
-    let named = users.iter().enumerate().filter(|(rank, user)| *rank == 0 || user.1 >= MB);
-    let named: Vec<_> = named.map(|(_, (name, bytes, _))| format!("{name} {}M", bytes / MB)).collect();
-    format!(
-        "{request} within MaxProcessMemory={limit}{origin}. Largest users: {}. Next: {next}.",
-        named.join(", ")
-    )
+    // The program can do little about the VM's part, so one of its own that is not small comes first.
+    let is_suspect = |user: &&(User, usize)| user.0 != User::Vm && user.1 >= rest / 4;
+    let suspect = users.iter().find(is_suspect).map_or(User::Vm, |user| user.0);
+    // Stacks are refused to thousands of threads at once, which must not each pay for the search.
+    let line = (wanted != Wanted::Native(Purpose::Stack)).then(|| suspect.main_line(state)).flatten();
+
+    let named = users.iter().filter(|user| user.0 == suspect || user.1 >= MB).map(|&(user, bytes)| {
+        let from = line
+            .as_ref()
+            .filter(|_| user == suspect)
+            .map(|line| format!(" (by samples, mostly from {line})"));
+        format!("{} {}M{}", user.name(), bytes / MB, from.unwrap_or_default())
+    });
+    let (named, next) = (Vec::from_iter(named).join(", "), suspect.next_step(state));
+    format!("{request} within MaxProcessMemory={limit}{origin}. Largest users: {named}. Next: {next}.")
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum User {
+    Heap,
+    Buffers,
+    Stacks,
+    VirtualThreads,
+    Copies,
+    Zlib,
+    Vm,
+}
+
+impl User {
+    fn name(self) -> &'static str {
+        match self {
+            User::Heap => "heap",
+            User::Buffers => "direct buffers and Unsafe",
+            User::Stacks => "thread stacks",
+            User::VirtualThreads => "virtual threads",
+            User::Copies => "copies of mapped files",
+            User::Zlib => "zlib",
+            User::Vm => "the VM and free space",
+        }
+    }
+
+    fn next_step(self, state: &State) -> &'static str {
+        match self {
+            User::Heap => "`vm jcmd GC.retention` shows what keeps objects alive",
+            User::Buffers if 2 * state.buffers.loose_bytes() < state.buffers.bytes() => {
+                "`vm jcmd GC.retention` shows what keeps the buffers alive, and who took a pool's slices"
+            }
+            User::Stacks | User::VirtualThreads => {
+                "`vm jcmd VM.resources` shows which lines started the threads, and `Thread.print` where they are"
+            }
+            User::Buffers | User::Copies | User::Zlib => {
+                "`vm jcmd VM.resources` shows which lines it is from"
+            }
+            User::Vm => {
+                "with -XX:NativeMemoryTracking=summary, `vm jcmd VM.native_memory resident` divides it up"
+            }
+        }
+    }
+
+    /// The line that more than half of its memory has come from. One that may only have grown a pool is not named.
+    fn main_line(self, state: &State) -> Option<String> {
+        let State { program, origins, buffers, .. } = state;
+        let (sampled, resource) = match self {
+            User::Heap => (Some(&origins.objects), None),
+            User::Buffers => (Some(&origins.buffers), Some(Resource::Block)),
+            User::Stacks => (None, Some(Resource::Thread)),
+            User::VirtualThreads => (None, Some(Resource::VirtualThread)),
+            User::Copies => (None, Some(Resource::Mapping)),
+            User::Zlib => (None, Some(Resource::Zlib)),
+            User::Vm => return None,
+        };
+        let live = sampled.into_iter().flat_map(|it| it.survivors()).map(|it| (it.origin, it.weight));
+        let open = origins.all_open(buffers).into_iter().filter(|it| Some(it.resource) == resource);
+        let (mut by_line, mut total) = (FxHashMap::<_, u64>::default(), 0);
+        for (origin, weight) in live.chain(open.map(|it| (it.origin, it.weight))) {
+            let blame = origin.blame(program);
+            let is_pools = weight >= LARGE_BLOCK as u64 && blame.may_grow_pool(program);
+            *by_line.entry(blame.frames.first().copied().filter(|_| !is_pools)).or_default() += weight;
+            total += weight;
+        }
+        let (method, line) = by_line.into_iter().find(|&(_, weight)| weight > total / 2)?.0?;
+        Some(program.describe_location(method, line))
+    }
 }

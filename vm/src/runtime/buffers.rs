@@ -55,8 +55,8 @@ impl<'t> Object<'t> {
 #[inline(always)]
 pub(crate) fn bytes_at<'t>(thread: &'t Thread, address: Address, size: i64) -> Result<Data<'t>, Throw> {
     match thread.state().buffers.addresses.rest(address) {
-        // SAFETY: the block stays until the world is stopped, which it cannot be while the thread is borrowed.
         Some(rest) if size as u64 <= rest.len() as u64 => {
+            // SAFETY: the block stays until the world is stopped, which it cannot be while the thread is borrowed.
             Ok(unsafe { Data::new(rest.as_ptr().cast(), size as usize) })
         }
         _ if size == 0 => Ok(Data::default()),

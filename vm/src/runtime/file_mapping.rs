@@ -63,8 +63,8 @@ impl FileMapping {
     pub(super) fn charge(&mut self, mode: MapMode, leave: Leave, held: Held) {
         // Private copies are measured, so unless they are made now they would count twice.
         #[cfg(target_os = "linux")]
-        // SAFETY: the advice changes no contents, and fails where a touch would fault.
         let copy = || {
+            // SAFETY: the advice changes no contents, and fails where a touch would fault.
             unsafe { mm::madvise(self.0.as_ptr().cast(), self.0.len(), Advice::LinuxPopulateWrite) }.is_ok()
         };
         #[cfg(not(target_os = "linux"))]

@@ -68,10 +68,10 @@ pub(super) fn write_roots(
             } else {
                 (Item::FrameRoot, &place[..])
             };
-            // SAFETY: the map says that these slots of the stopped frame hold references.
-            frame
-                .references()
-                .try_for_each(|(slots, slot)| write(item, unsafe { slots.get(slot) }, details))?;
+            for (slots, slot) in frame.references() {
+                // SAFETY: the map says that these slots of the stopped frame hold references.
+                write(item, unsafe { slots.get(slot) }, details)?;
+            }
         }
         roots.loose().try_for_each(|object| write(Item::OtherRoot, object, &[]))?;
     }

@@ -34,6 +34,16 @@ fn programs_of_version_1_run() {
     assert_eq!(output("run @trees.vasm -- 8"), stored("trees.out"));
 }
 
+/// Only a module of 256 KB has this version, so the source is padded with a long text, and is not kept.
+#[test]
+fn programs_of_version_2_run() {
+    let program = "tests/fixtures/2/survey.bc";
+    assert_eq!(fs::read(tests::root().join(program)).unwrap()[4..6], 2u16.to_le_bytes());
+    for mode in tests::MODES {
+        assert_eq!(finish(vm(["run", program]).args(mode)).success(), "42\n3\n");
+    }
+}
+
 #[test]
 fn snapshots_recordings_and_traces_of_version_1_open_whole() {
     for (command, expected) in [

@@ -46,7 +46,7 @@ fn main() -> Result<()> {
     if !args.bench {
         return Ok(());
     }
-    let jdk = Jdk::all().pop().context("the scoreboard needs a JDK, 17 or later")?;
+    let jdk = Jdk::all().pop().context("the scoreboard needs a JDK, 21 or later for all of it")?;
     let rules = Rules { jdk: &jdk, rounds: args.rounds, options: &args.option };
     let programs = |folder| Program::build_all(folder, &args.names, &jdk);
 
@@ -56,7 +56,8 @@ fn main() -> Result<()> {
         whole::print_tracking(&rows)?;
         json!({ "instructions_off_summary_detail": rows })
     } else {
-        let groups = [programs("")?, programs("steady")?, programs("allocation")?];
+        let groups = ["", "steady", "allocation", "libraries", "native", "threads"].map(programs);
+        let groups = groups.into_iter().collect::<Result<Vec<_>>>()?;
         ensure!(groups.iter().any(|group| !group.is_empty()), "no program has such a name");
         println!("Against JDK {} with the Serial collector.", jdk.version);
         json!({
@@ -65,6 +66,9 @@ fn main() -> Result<()> {
             "whole_process": whole::report(&groups[0], &rules, args.interpreters)?,
             "steady_state": steady::report(&groups[1], &rules)?,
             "allocation": groups[2].first().map(|program| allocation::report(program, &rules)).transpose()?,
+            "libraries": whole::report(&groups[3], &rules, false)?,
+            "native_memory": whole::report(&groups[4], &rules, false)?,
+            "virtual_threads": whole::report(&groups[5], &rules, false)?,
         })
     };
     let path = tests::root().join(&args.json);

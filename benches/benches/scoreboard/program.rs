@@ -25,6 +25,8 @@ pub enum Contender<'c> {
 
 pub struct Program {
     pub name: String,
+    /// For `java`. The jars are those of a line `// classpath: ` in the source.
+    class_path: String,
     expected: String,
     /// Holds the class files and `program.bc`.
     pub folder: tempfile::TempDir,
@@ -47,19 +49,25 @@ impl Program {
 
     fn build(source: &Path, jdk: &Jdk) -> Result<Program> {
         let folder = tempfile::tempdir()?;
-        finish(jdk.tool("javac").args(["-J-XX:TieredStopAtLevel=1", "-d"]).arg(folder.path()).arg(source))
-            .success();
-        let output = folder.path().join("program.bc");
-        finish(vm(["compile"]).arg(folder.path()).arg("-o").arg(output).env("JAVA_HOME", &jdk.home))
-            .success();
+        let text = fs::read_to_string(source)?;
+        let jars = text.lines().find_map(|line| line.strip_prefix("// classpath: "));
+        let class_path = jars.map_or(".".to_owned(), |jars| format!(".:{jars}"));
+        let mut javac = jdk.tool("javac");
+        javac.args(["-J-XX:TieredStopAtLevel=1", "-cp", &class_path, "-d", "."]).arg(source);
+        finish(javac.current_dir(&folder)).success();
+        let mut link = vm(["compile", "--quiet", ".", "-o", "program.bc"]);
+        link.args(jars.iter().flat_map(|jars| ["-cp", jars]));
+        finish(link.current_dir(&folder).env("JAVA_HOME", &jdk.home)).success();
         let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Program { name, expected: fs::read_to_string(source.with_extension("out"))?, folder })
+        Ok(Program { name, class_path, expected: fs::read_to_string(source.with_extension("out"))?, folder })
     }
 
     pub fn run(&self, contender: Contender, rules: &Rules) -> Result<Figures> {
         let (mut command, options, program): (Command, _, &[&str]) = match contender {
             Contender::Vm(options) => (vm(["run"]), options, &["program.bc"]),
-            Contender::HotSpot(options) => (rules.jdk.tool("java"), options, &["-cp", ".", &self.name]),
+            Contender::HotSpot(options) => {
+                (rules.jdk.tool("java"), options, &["-cp", &self.class_path, &self.name])
+            }
         };
         command.current_dir(&self.folder).args(["-XX:+UseSerialGC", "-Xmx1g"]);
         command.args(options).args(rules.options);

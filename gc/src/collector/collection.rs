@@ -56,8 +56,8 @@ pub(crate) struct Outcome {
 
 #[derive(Default)]
 pub(crate) struct Findings {
-    /// The objects whose weak field was cleared.
-    pub(crate) cleared: Vec<Ref>,
+    /// The objects whose weak field was cleared, in batches.
+    pub(crate) cleared: Vec<Vec<Ref>>,
     /// Whether a full collection that clears soft fields could free more.
     pub(crate) kept_soft: bool,
     /// From a young collection that succeeded: the next tenuring age, and the survivors.
@@ -233,7 +233,8 @@ impl Collector {
             }
         }
         let ages = Some((survival.tenuring_age, survival.bytes_by_age));
-        Findings { cleared: survival.cleared, kept_soft: false, ages }
+        let cleared = Vec::from_iter(Some(survival.cleared).filter(|batch| !batch.is_empty()));
+        Findings { cleared, kept_soft: false, ages }
     }
 
     /// # Safety

@@ -32,7 +32,7 @@ pub unsafe trait Embedder: Send + Sync + 'static {
     /// `holder` is current. A second collection may follow at once, so keep it only in a root.
     fn weak_field_cleared(&self, _holder: Ref) {}
 
-    /// The same for all of a collection's at once. Keeping this list saves a copy, of which there may be no room.
+    /// The same for many at once. Keeping this list saves a copy, of which there may be no room.
     #[doc(hidden)]
     fn weak_fields_cleared(&self, holders: Vec<Ref>) {
         holders.into_iter().for_each(|holder| self.weak_field_cleared(holder));

@@ -141,8 +141,8 @@ impl<'a> World<'a> {
             outcome = unsafe { self.pause(Request { kind: CollectionKind::Full, ..request }, busy_threads) };
         }
 
-        if !outcome.findings.cleared.is_empty() {
-            shared.embedder.weak_fields_cleared(std::mem::take(&mut outcome.findings.cleared));
+        for batch in outcome.findings.cleared.drain(..) {
+            shared.embedder.weak_fields_cleared(batch);
         }
         let last_id = outcome.collection.id;
         self.verify_if_asked("after", last_id);

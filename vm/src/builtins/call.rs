@@ -148,7 +148,7 @@ impl<'c, 's> Call<'c, 's> {
 }
 
 /// `count` items from `start`, or an exception of `class` unless they are all within `length`.
-#[inline]
+#[inline(always)]
 pub(super) fn checked_range(
     start: i64,
     count: i64,
@@ -157,9 +157,11 @@ pub(super) fn checked_range(
 ) -> Result<Range<usize>, Throw> {
     match (usize::try_from(start), usize::try_from(count)) {
         (Ok(start), Ok(count)) if start <= length && count <= length - start => Ok(start..start + count),
-        _ => Err(Throw::new(
-            class,
-            format!("Range [{start}, {start} + {count}) out of bounds for length {length}"),
-        )),
+        _ => Err(out_of_range(start, count, length, class)),
     }
+}
+
+#[cold]
+fn out_of_range(start: i64, count: i64, length: usize, class: CoreClass) -> Throw {
+    Throw::new(class, format!("Range [{start}, {start} + {count}) out of bounds for length {length}"))
 }

@@ -38,7 +38,7 @@ fn position<T: Copy>(elements: &[T], test: impl Fn(T) -> bool) -> Option<usize> 
 }
 
 /// The bytes of `count` elements of the array at `position`, from the index that the next argument gives.
-#[inline]
+#[inline(always)]
 fn elements<'c>(call: &'c Call, position: usize, count: i32, size: usize) -> Result<Data<'c>, Throw> {
     let (array, start) = (call.data(position)?, call.int(position + 1));
     let class = CoreClass::ArrayIndexOutOfBoundsException;

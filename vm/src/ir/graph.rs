@@ -195,6 +195,8 @@ pub(crate) struct Graph {
     pub receivers: Vec<SmallVec<[Likely; 3]>>,
     /// The types of all [`Place::Local`](super::Place::Local)s.
     pub locals: Vec<Type>,
+    /// It hands over to better cells, and not to machine code.
+    pub is_draft: bool,
 }
 
 impl Graph {
@@ -209,6 +211,7 @@ impl Graph {
             texts: Vec::new(),
             receivers: Vec::new(),
             locals: Vec::new(),
+            is_draft: false,
         }
     }
 

@@ -62,7 +62,11 @@ pub(crate) fn for_interpreter(
     may_inline: bool,
 ) -> Option<Graph> {
     let mut pipeline = Pipeline::start(knowledge, unit, purpose, false)?;
-    let mut inliner = Inliner::new(if purpose == Purpose::Profile { PROFILER } else { INTERPRETER });
+    if pipeline.graph.is_draft {
+        pipeline.tidy();
+        return Some(pipeline.graph);
+    }
+    let mut inliner = Inliner::new(if purpose == Purpose::Interpret { INTERPRETER } else { PROFILER });
     while may_inline && pipeline.run("inline", |context, graph| inliner.inline(context, graph)) {}
     pipeline.run("simplify", simplify);
     pipeline.tidy();

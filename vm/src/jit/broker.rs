@@ -1,6 +1,5 @@
 //! Takes requests for compilations, and serves them on a thread that lives only while there are some.
 
-use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::panic::{self, AssertUnwindSafe};
@@ -18,6 +17,7 @@ use super::abi::{CodeOffset, Outcome, Status};
 use super::cache::MachineCodeCache;
 use super::codegen::{Surroundings, generate};
 use super::memory::ExecutableMemory;
+use super::waiting::Waiting;
 use crate::ir::{self, Callee, Op, Span, Unit};
 use crate::runtime::code::Entry;
 use crate::runtime::{self, AsOf, Compiler, CompilerStatistics, Ending, State, Thread, Throw, budget};
@@ -64,8 +64,7 @@ struct Broker {
 
 #[derive(Default)]
 struct Queue {
-    /// The first stays until it is done.
-    units: VecDeque<Unit>,
+    units: Waiting,
     worker: Option<JoinHandle<()>>,
     is_shut: bool,
     statistics: CompilerStatistics,
@@ -81,9 +80,9 @@ impl Queue {
         let misled = self.misled_by.remove(&unit).unwrap_or_default();
         for &caller in &misled {
             let count = self.recompilations.entry(caller).or_default();
-            if *count < RECOMPILATION_LIMIT && !self.units.contains(&caller) {
+            if *count < RECOMPILATION_LIMIT && !self.units.contains(caller) {
                 *count += 1;
-                self.units.push_back(caller);
+                self.units.add(caller, true);
             }
         }
         for operation in graph.blocks.iter().flat_map(|block| &block.operations) {
@@ -109,7 +108,7 @@ impl Broker {
         ThreadStack::register_current();
         let mut queue = self.queue.lock();
         while !queue.is_shut {
-            let Some(&unit) = queue.units.front() else {
+            let Some(unit) = queue.units.choose(&self.state.code) else {
                 if self.changed.wait_for(&mut queue, IDLE_TIME).timed_out() && queue.units.is_empty() {
                     break;
                 }
@@ -125,7 +124,7 @@ impl Broker {
             if self.state.options.compiler.print {
                 MutexGuard::unlocked(&mut queue, || self.print(number, unit, started, &outcome));
             }
-            queue.units.pop_front();
+            queue.units.finish();
             self.changed.notify_all();
         }
         queue.worker = None;
@@ -210,7 +209,7 @@ impl Compiler for Broker {
                 queue.worker = builder.stack_size(STACK_SIZE).spawn(move || broker.work()).ok();
             }
             if queue.worker.is_some() {
-                queue.units.push_back(entry.unit);
+                queue.units.add(entry.unit, !self.state.options.compiler.in_background);
             }
         });
         drop(queue);
@@ -218,7 +217,7 @@ impl Compiler for Broker {
         if self.state.options.compiler.in_background {
             return Ok(());
         }
-        let is_pending = |queue: &mut Queue| queue.units.contains(&entry.unit) && !queue.is_shut;
+        let is_pending = |queue: &mut Queue| queue.units.contains(entry.unit) && !queue.is_shut;
         thread.block(runtime::Status::Running, || self.changed.wait_while(&mut self.queue.lock(), is_pending))
     }
 

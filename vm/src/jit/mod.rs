@@ -14,5 +14,6 @@ mod links;
 mod memory;
 mod slow_paths;
 mod stubs;
+mod waiting;
 
 pub(crate) use broker::start;

@@ -2,19 +2,17 @@
 
 use super::object::Object;
 use super::signal::Status;
-use super::tables::cleared::Cleared;
 use super::thread::Thread;
 use super::throw::Throw;
 
 pub(crate) fn next_cleared<'t>(thread: &'t mut Thread, block: bool) -> Result<Option<Object<'t>>, Throw> {
-    let state = thread.state();
-    let Cleared { holders, waiters, .. } = &state.cleared;
+    let cleared = &thread.state().cleared;
     loop {
-        let next = holders.lock().pop_front();
+        let next = cleared.take();
         if next.is_some() || !block {
             // SAFETY: the collector keeps the queue current.
             return Ok(unsafe { thread.object(next.unwrap_or_default()) });
         }
-        thread.await_change(Status::Waiting, waiters, || !holders.lock().is_empty())?;
+        thread.await_change(Status::Waiting, &cleared.waiters, || !cleared.is_empty())?;
     }
 }

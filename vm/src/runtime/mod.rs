@@ -13,7 +13,6 @@ pub(crate) mod cleared;
 pub(crate) mod code;
 pub(crate) mod exception;
 pub(crate) mod faults;
-mod file_mapping;
 mod frame;
 pub(crate) mod initialization;
 pub(crate) mod life;
@@ -43,7 +42,6 @@ mod throw;
 mod uncaught;
 mod waiting;
 
-pub(crate) use file_mapping::{MapMode, Pages};
 pub(crate) use frame::{Frame, Ip, Link, Position, Word};
 pub(crate) use object::{Data, Object, Text};
 pub use options::{CollectorOptions, CompilerOptions, Options};
@@ -58,6 +56,7 @@ pub(crate) use tables::addresses::Address;
 #[cfg(jit)]
 pub(crate) use tables::addresses::{AddressEntry, Addresses};
 pub(crate) use tables::budget::Budget;
+pub(crate) use tables::file_mapping::{MapMode, Pages};
 pub(crate) use tables::origins::{Blame, Location, Origin, Resource, Sample};
 pub(crate) use tables::strings::Literal;
 pub(crate) use thread::{BackEnds, Compiler, CompilerStatistics, Ending, Observer, Thread, Vm};

@@ -21,8 +21,8 @@ pub(crate) struct Compacted {
     pub(crate) live: usize,
     /// Live bytes that were young.
     pub(crate) young_live: usize,
-    /// The objects whose weak field was cleared.
-    pub(crate) cleared: Vec<Ref>,
+    /// The objects whose weak field was cleared, by region: one list would need room twice over as it grows.
+    pub(crate) cleared: Vec<Vec<Ref>>,
 }
 
 /// Moves the marked objects, updates every reference to them, clears the weak ones to anything else, sets the
@@ -50,11 +50,12 @@ pub(crate) unsafe fn slide(
 
         let (regions, turns, all_cleared) = (&marked.regions, Turns::default(), Mutex::new(Vec::new()));
         workers.divide(compacted.live, || {
-            let mut cleared = Vec::new();
             turns.take_part(regions.count(), |number| {
+                let mut cleared = Vec::new();
                 slider.update_region(regions, regions.get(number), &mut cleared);
                 if !cleared.is_empty() {
-                    all_cleared.lock().unwrap_or_else(PoisonError::into_inner).append(&mut cleared);
+                    cleared.shrink_to_fit();
+                    all_cleared.lock().unwrap_or_else(PoisonError::into_inner).push(cleared);
                 }
                 slider.move_region(regions.get(number), |end| {
                     turns.wait_for_all_below(number.min(regions.count_below(end)));

@@ -30,7 +30,11 @@ fn make_cells(state: &State, entry: &Entry) -> Result<Ip, CodeError> {
         epoch: state.initialization.epoch(),
         traced: state.code.is_traced(),
         may_inline: state.code.is_mostly_free(),
-        profiled: state.options.compiler.enabled,
+        purpose: match state.options.compiler.enabled {
+            true if entry.wants_draft() => Purpose::Draft,
+            true => Purpose::Profile,
+            false => Purpose::Interpret,
+        },
     };
     add_translation(state, entry.unit, assumptions).inspect(|&cells| entry.set_cells(cells))
 }
@@ -39,8 +43,7 @@ fn make_cells(state: &State, entry: &Entry) -> Result<Ip, CodeError> {
 pub(super) fn add_translation(state: &State, unit: Unit, assumptions: Assumptions) -> Result<Ip, CodeError> {
     Tag::CODE.scope(|| {
         let knowledge = AsOf(state, assumptions.epoch);
-        let purpose = if assumptions.profiled { Purpose::Profile } else { Purpose::Interpret };
-        let optimised = ir::for_interpreter(&knowledge, unit, purpose, assumptions.may_inline);
+        let optimised = ir::for_interpreter(&knowledge, unit, assumptions.purpose, assumptions.may_inline);
         let translation = optimised.and_then(|graph| emit(state, &graph, assumptions));
         let translation =
             translation.or_else(|| emit(state, &ir::unoptimised(&knowledge, unit)?, assumptions));

@@ -12,7 +12,7 @@ use crate::builtins::Linked;
 use crate::interpreter::steps::arithmetic::SquareRoot;
 use crate::interpreter::steps::calls::{self, Call, Native};
 use crate::interpreter::steps::control::{Caught, Raise};
-use crate::interpreter::steps::counts::{Argument, Count, CountReceiver, HandOver};
+use crate::interpreter::steps::counts::{Argument, Count, CountReceiver, HandOver, LeaveDraft};
 use crate::interpreter::steps::tracing::Announce;
 use crate::ir::{BlockId, Callee, Live, Op, Operation, Place, Slot, Value};
 use crate::runtime::code::{Caller, CodeError};
@@ -129,6 +129,9 @@ fn step(emitter: &mut Emitter, operation: &Operation, checks_store: bool) -> Res
                 true => emitter.cells.push(Native::<true> { builtin, dst, arguments }),
                 false => emitter.cells.push(Native::<false> { builtin, dst, arguments }),
             }
+        }
+        Op::HandOver(unit) if graph.is_draft => {
+            emitter.cells.push(LeaveDraft { entry: Shared::new(state.entry(unit, operands.len())) });
         }
         Op::HandOver(unit) => {
             let argument = |&value: &Value| {

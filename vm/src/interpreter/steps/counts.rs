@@ -79,3 +79,29 @@ impl Step for HandOver {
         Ok(Resume::HandOver(self.entry, code))
     }
 }
+
+/// The first cell of a draft. In time it sends each call on to better cells, which take the same frame.
+#[derive(Clone, Copy)]
+pub(crate) struct LeaveDraft {
+    pub entry: Shared<Entry>,
+}
+
+impl Step for LeaveDraft {
+    #[inline(always)]
+    unsafe fn run(&self, machine: &mut Machine) -> Flow {
+        // SAFETY: the entry is in the code cache that holds this cell.
+        let entry = unsafe { self.entry.get() };
+        if entry.count_draft_run() {
+            return Flow::Next;
+        }
+        let Some(better) = entry.cells().filter(|&cells| cells != machine.ip) else { return Flow::Slow };
+        machine.ip = better;
+        Flow::Jumped
+    }
+
+    unsafe fn slow(&self, thread: &mut Thread) -> Result<Resume, Throw> {
+        // SAFETY: the entry is in the code cache that holds this cell.
+        unsafe { self.entry.get() }.drop_draft(thread.position().ip);
+        Ok(Resume::Translate(self.entry))
+    }
+}

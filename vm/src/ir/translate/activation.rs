@@ -35,7 +35,12 @@ pub(in crate::ir) fn translate_unit(context: &mut Context, unit: Unit, with_loca
     if flow.is_too_tangled() || (flow.is_huge() && !with_locals) {
         return None;
     }
+    if context.purpose == Purpose::Draft && flow.has_loop() {
+        // One run may be all that it takes to become hot.
+        context.purpose = Purpose::Profile;
+    }
     let mut graph = Graph::new(unit);
+    graph.is_draft = context.purpose == Purpose::Draft;
     let entry = graph.add_block(1.0, None);
     let (start, registers): (_, Vec<Reg>) = match unit.span {
         Span::Whole => {
@@ -57,7 +62,7 @@ pub(in crate::ir) fn translate_unit(context: &mut Context, unit: Unit, with_loca
             builder.write(register, zero);
         }
     }
-    if builder.context.purpose == Purpose::Profile {
+    if matches!(builder.context.purpose, Purpose::Draft | Purpose::Profile) {
         builder.perform(Op::HandOver(unit), &arguments);
     }
     registers.into_iter().zip(arguments).for_each(|(register, value)| builder.write(register, value));

@@ -21,10 +21,12 @@ pub(crate) trait Knowledge {
     fn compiled_size(&self, unit: Unit) -> usize;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Purpose {
     /// To be interpreted for good.
     Interpret,
+    /// To be interpreted for its first few runs, which are all that most methods have. It is made as quickly as can be.
+    Draft,
     /// To be interpreted, counting for the compiler and handing over to it.
     Profile,
     Compile,

@@ -259,7 +259,7 @@ impl Builder<'_, '_> {
         let limit = match self.context.purpose {
             Purpose::Compile => self.compute(Op::Length, &[array], Type::INT),
             // The interpreter checks an index in the step that uses it.
-            Purpose::Interpret | Purpose::Profile => array,
+            Purpose::Interpret | Purpose::Draft | Purpose::Profile => array,
         };
         self.perform(Op::CheckIndex, &[index, limit]);
         if !element.is_reference() {

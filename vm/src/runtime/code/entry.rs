@@ -3,9 +3,9 @@
 use std::num::NonZeroU32;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicU16, AtomicU32};
 
-use crate::ir::Unit;
+use crate::ir::{Span, Unit};
 use crate::runtime::frame::Ip;
 
 pub(crate) struct Entry {
@@ -22,6 +22,10 @@ pub(crate) struct Entry {
     /// Threads change it without locking, so it is only a hint.
     countdown: AtomicU32,
     is_requested: AtomicBool,
+    /// How often the interpreter has looked in vain since the compiler last asked.
+    looks: AtomicU16,
+    /// The runs that are left for its draft.
+    draft_runs: AtomicU8,
     /// How often its machine code has been left by a way that was thought to be cold.
     surprises: AtomicU32,
 }
@@ -29,9 +33,12 @@ pub(crate) struct Entry {
 impl Entry {
     /// Runs between two looks at a unit that is being compiled.
     const PATIENCE: u32 = 1000;
+    /// A draft serves for this part of the runs that come before a compilation.
+    const DRAFT_SHARE: u32 = 30;
     const SURPRISE_LIMIT: u32 = 50;
 
     pub(super) fn new(unit: Unit, arity: usize, threshold: u32) -> Entry {
+        let draft_runs = u8::try_from(threshold / Entry::DRAFT_SHARE).unwrap_or(u8::MAX);
         Entry {
             unit,
             arity: arity as u16,
@@ -41,6 +48,8 @@ impl Entry {
             machine_size: AtomicU32::new(0),
             countdown: AtomicU32::new(threshold),
             is_requested: AtomicBool::new(false),
+            looks: AtomicU16::new(0),
+            draft_runs: AtomicU8::new(if unit.span == Span::Whole { draft_runs } else { 0 }),
             surprises: AtomicU32::new(0),
         }
     }
@@ -52,6 +61,25 @@ impl Entry {
 
     pub(crate) fn set_cells(&self, start: Ip) {
         self.cells.store(start.as_ptr(), Release);
+    }
+
+    pub(crate) fn wants_draft(&self) -> bool {
+        self.draft_runs.load(Relaxed) > 0
+    }
+
+    /// False once the draft has served its time.
+    #[inline(always)]
+    pub(crate) fn count_draft_run(&self) -> bool {
+        let left = self.draft_runs.load(Relaxed);
+        if left > 0 {
+            self.draft_runs.store(left - 1, Relaxed);
+        }
+        left > 0
+    }
+
+    /// Forgets these cells, unless others have replaced them already.
+    pub(crate) fn drop_draft(&self, start: Ip) {
+        _ = self.cells.compare_exchange(start.as_ptr(), std::ptr::null_mut(), Relaxed, Relaxed);
     }
 
     pub(super) fn swap_cells(&self) {
@@ -79,7 +107,17 @@ impl Entry {
     /// Puts the next look off, and gives whether it falls to the caller to ask for a compilation.
     pub(crate) fn claim_request(&self) -> bool {
         self.countdown.store(Entry::PATIENCE, Relaxed);
+        self.looks.fetch_add(1, Relaxed);
         !self.is_requested.swap(true, Relaxed)
+    }
+
+    pub(crate) fn take_looks(&self) -> u16 {
+        self.looks.swap(0, Relaxed)
+    }
+
+    /// Takes a request back. The next look makes it again.
+    pub(crate) fn withdraw_request(&self) {
+        self.is_requested.store(false, Relaxed);
     }
 
     /// Takes a request back. It is made again after many more runs.

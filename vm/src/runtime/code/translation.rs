@@ -1,6 +1,6 @@
 //! What the VM remembers about a unit's cells or machine code, in order to walk, scan and unwind its frames.
 
-use crate::ir::{Scope, Slot, Source, Span, Unit};
+use crate::ir::{Purpose, Scope, Slot, Source, Span, Unit};
 use crate::runtime::frame::{Frame, Ip};
 
 /// A moment, counted in classes that have finished initialising.
@@ -16,8 +16,7 @@ pub(crate) struct Assumptions {
     pub traced: bool,
     /// False once the code cache is filling up, so that inlining cannot crowd out later methods.
     pub may_inline: bool,
-    /// Whether they count for the compiler.
-    pub profiled: bool,
+    pub purpose: Purpose,
 }
 
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::addresses::{Address, AddressEntry, Addresses};
-use crate::runtime::file_mapping::FileMapping;
+use super::file_mapping::FileMapping;
 use crate::runtime::roots::Visit;
 
 /// Retired memory is worth a stop once there is this much.

@@ -12,7 +12,8 @@ use crate::runtime::roots::Visit;
 /// Holds them weakly, so that a program that never asks leaks nothing.
 #[derive(Default)]
 pub(crate) struct Cleared {
-    pub(in crate::runtime) holders: Mutex<VecDeque<Ref>>,
+    /// None is empty.
+    batches: Mutex<VecDeque<VecDeque<Ref>>>,
     count: AtomicUsize,
     pub(in crate::runtime) waiters: Waiters,
 }
@@ -20,10 +21,18 @@ pub(crate) struct Cleared {
 impl Cleared {
     pub(crate) fn add(&self, new: Vec<Ref>) {
         self.count.fetch_add(new.len(), Relaxed);
-        match &mut *self.holders.lock() {
-            holders if holders.is_empty() => *holders = new.into(),
-            holders => nmt::Tag::GC.scope(|| holders.extend(new)),
-        }
+        nmt::Tag::GC.scope(|| self.batches.lock().push_back(new.into()));
+    }
+
+    pub(in crate::runtime) fn is_empty(&self) -> bool {
+        self.batches.lock().is_empty()
+    }
+
+    pub(in crate::runtime) fn take(&self) -> Option<Ref> {
+        let mut batches = self.batches.lock();
+        let next = batches.front_mut()?.pop_front();
+        batches.pop_front_if(|batch| batch.is_empty());
+        next
     }
 
     /// How many there have ever been.
@@ -32,12 +41,13 @@ impl Cleared {
     }
 
     pub(crate) fn sweep(&self, visit: Visit) {
-        let mut holders = self.holders.lock();
-        holders.retain_mut(|holder| {
-            visit(holder);
-            !holder.is_null()
+        self.batches.lock().retain_mut(|batch| {
+            batch.retain_mut(|holder| {
+                visit(holder);
+                !holder.is_null()
+            });
+            batch.shrink_to(2 * batch.len());
+            !batch.is_empty()
         });
-        let room = 2 * holders.len();
-        holders.shrink_to(room);
     }
 }

@@ -5,6 +5,7 @@ pub(super) mod budget;
 pub(super) mod buffers;
 pub(super) mod cleared;
 pub(super) mod extensions;
+pub(super) mod file_mapping;
 pub(super) mod initialization;
 pub(super) mod monitors;
 pub(super) mod origins;

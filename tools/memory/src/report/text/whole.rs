@@ -10,6 +10,10 @@ use crate::terminal::size;
 /// HotSpot's number of tags. Each may be hidden while it is under half a unit.
 const HOTSPOT_TAGS: u64 = 28;
 
+/// HotSpot reads its total and its tags at different moments, so a running JVM's differ by a few blocks.
+/// This much is put down to that, but at most a thousandth of the total.
+const IN_FLIGHT: u64 = 128 << 10;
+
 type Figure = fn(&Figures) -> u64;
 const FIGURES: [(&str, Figure); 2] = [("reserved", |it| it.reserved), ("committed", |it| it.committed)];
 
@@ -42,10 +46,11 @@ pub fn check_summary(report: &Report, ending: Ending) -> Result<()> {
     for (what, figure) in FIGURES {
         let stated = figure(&report.total);
         let found = sum(report.headings.iter().map(|heading| figure(&heading.figures)));
+        let in_flight = IN_FLIGHT.min(stated / 1000);
         // A whole report ends in a blank line. Without one, a shortfall that matters is taken for a cut.
         let allowed = match ending {
             Ending::Abrupt => (rounding + hidden).min(negligible(stated, report.scale)),
-            _ => rounding + hidden,
+            _ => (rounding + hidden).max(in_flight),
         };
         ensure!(
             report.is_abridged || stated.saturating_sub(found) <= allowed,
@@ -54,7 +59,7 @@ pub fn check_summary(report: &Report, ending: Ending) -> Result<()> {
             size(stated)
         );
         ensure!(
-            found.saturating_sub(stated) <= rounding,
+            found.saturating_sub(stated) <= rounding.max(in_flight),
             "is damaged: its tags have {} more than the {} {what} in its total",
             size(found - stated),
             size(stated)

@@ -9,14 +9,9 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::pace::Pace;
-use super::samples::{CAPACITY, survives_thinning, threshold};
+use super::samples::{CAPACITY, Weighted, survives_thinning, threshold};
 
 const HINTS: usize = 8 * CAPACITY;
-
-pub(crate) trait Weighted {
-    /// The amount that it stands for.
-    fn weight(&mut self) -> &mut u64;
-}
 
 pub(crate) struct Ledger<Entry> {
     pub(super) pace: Pace,

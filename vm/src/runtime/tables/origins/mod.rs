@@ -19,11 +19,11 @@ use rustc_hash::FxHashMap;
 use super::addresses::Address;
 use super::buffers::Buffers;
 use crate::runtime::roots::Visit;
-use ledger::{Ledger, Weighted};
+use ledger::Ledger;
 pub(crate) use origin::{Blame, Frames, Location, Origin};
 use pace::Pace;
 pub(crate) use samples::Sample;
-use samples::Samples;
+use samples::{Samples, Weighted};
 use slices::Slices;
 
 const KB: u64 = 1 << 10;

@@ -4,13 +4,17 @@ use std::time::Instant;
 
 use gc::raw::Ref;
 
-use super::ledger::Weighted;
 use super::origin::Origin;
 use crate::runtime::record::ThreadId;
 use crate::runtime::roots::Visit;
 
 /// Every collection visits each sample, so there are at most this many of each age.
 pub(super) const CAPACITY: usize = 2048;
+
+pub(crate) trait Weighted {
+    /// The amount that it stands for.
+    fn weight(&mut self) -> &mut u64;
+}
 
 #[derive(Clone)]
 pub(crate) struct Sample {

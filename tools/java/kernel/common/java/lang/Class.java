@@ -59,6 +59,8 @@ public final class Class<T> implements Serializable, Type {
     private static volatile int[] nameHashes;
 
     private final int id;
+    private final int attributes;
+    private final boolean isPrimitive;
     private volatile Description description;
     private String name;
     private volatile T[] enumConstants;
@@ -68,6 +70,8 @@ public final class Class<T> implements Serializable, Type {
     @Named("<init>")
     private Class(int id) {
         this.id = id;
+        attributes = isVoid() ? 0 : Builtins.typeAttributes(id);
+        isPrimitive = isVoid() || !Builtins.typeIsSubtype(id, Intrinsics.typeId(Object.class));
     }
 
     public static Class<?> of(int id) {
@@ -193,16 +197,16 @@ public final class Class<T> implements Serializable, Type {
     }
 
     private boolean has(int attribute) {
-        return !isVoid() && (Builtins.typeAttributes(id) & attribute) != 0;
+        return (attributes & attribute) != 0;
     }
 
     private int nesting() {
-        return isVoid() ? 0 : Builtins.typeAttributes(id) & ANONYMOUS;
+        return attributes & ANONYMOUS;
     }
 
     /** The number by which the linker's tables know a class. */
     public int key() {
-        return Builtins.typeAttributes(id) >>> 16;
+        return attributes >>> 16;
     }
 
     public boolean isPlatform() {
@@ -312,7 +316,7 @@ public final class Class<T> implements Serializable, Type {
             int access = isArray() ? getComponentType().getModifiers() & 7 : Modifier.PUBLIC;
             return access | Modifier.ABSTRACT | Modifier.FINAL;
         }
-        return Builtins.typeAttributes(id) & MODIFIERS;
+        return attributes & MODIFIERS;
     }
 
     public boolean isInterface() {
@@ -324,7 +328,7 @@ public final class Class<T> implements Serializable, Type {
     }
 
     public boolean isPrimitive() {
-        return isVoid() || !Builtins.typeIsSubtype(id, Intrinsics.typeId(Object.class));
+        return isPrimitive;
     }
 
     public boolean isEnum() {
@@ -394,7 +398,7 @@ public final class Class<T> implements Serializable, Type {
     }
 
     public boolean isInstance(Object object) {
-        return object != null && !isVoid() && Builtins.typeIsSubtype(Intrinsics.typeOf(object), id);
+        return object != null && (Intrinsics.typeOf(object) == id || !isPrimitive && Builtins.typeIsSubtype(Intrinsics.typeOf(object), id));
     }
 
     public boolean isAssignableFrom(Class<?> other) {

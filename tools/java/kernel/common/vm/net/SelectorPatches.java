@@ -108,6 +108,8 @@ final class SelectorPatches {
         void close(FileDescriptor descriptor) throws IOException { close0(descriptor); }
         static void close0(FileDescriptor descriptor) throws IOException { descriptor.file.close(); }
         static void preClose0(FileDescriptor descriptor) { Builtins.fileEndWaits(Sockets.number(descriptor)); }
+        /** JDK 21 has none, and would wake a thread at a pipe by a signal alone. */
+        void preClose(FileDescriptor descriptor) { preClose0(descriptor); }
         static void closeIntFD(int number) throws IOException { new OpenFile(number).close(); }
     }
 }

@@ -32,9 +32,12 @@ public final class Boxes {
 
     /** Whether one primitive type is another or widens to it. */
     public static boolean widens(Class<?> from, Class<?> to) {
+        if (from == to) {
+            return from.isPrimitive();
+        }
         int source = indexOf(PRIMITIVES, from);
         int target = indexOf(PRIMITIVES, to);
-        return source >= 0 && (source == target || target <= DOUBLE && (source == CHAR ? SHORT : source) < target);
+        return source >= 0 && target <= DOUBLE && (source == CHAR ? SHORT : source) < target;
     }
 
     public static boolean fits(Object value, Class<?> type) {

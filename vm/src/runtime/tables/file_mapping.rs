@@ -9,10 +9,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use nmt::{Tag, page_size, virtual_memory};
 use rustix::mm::{self, Advice, MapFlags, MsyncFlags, ProtFlags};
 
-use super::faults::guarded;
-use super::os::{Errno, File, Result};
-use super::tables::budget::{Held, Leave};
-use super::throw::Throw;
+use super::budget::{Held, Leave};
+use crate::runtime::faults::guarded;
+use crate::runtime::os::{Errno, File, Result};
+use crate::runtime::throw::Throw;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MapMode {
@@ -25,7 +25,7 @@ pub(crate) enum MapMode {
 
 impl MapMode {
     /// Whether a page that is written stays in memory, with no device to go to.
-    pub(super) fn takes_memory(self, _file: &File) -> bool {
+    pub(in crate::runtime) fn takes_memory(self, _file: &File) -> bool {
         #[cfg(target_os = "linux")]
         if self == MapMode::Shared {
             return rustix::fs::fstatfs(_file).is_ok_and(|system| system.f_type == libc::TMPFS_MAGIC);
@@ -44,7 +44,12 @@ unsafe impl Sync for FileMapping {}
 
 impl FileMapping {
     /// `position` is a multiple of the page size.
-    pub(super) fn new(file: &File, position: u64, size: usize, mode: MapMode) -> Result<FileMapping> {
+    pub(in crate::runtime) fn new(
+        file: &File,
+        position: u64,
+        size: usize,
+        mode: MapMode,
+    ) -> Result<FileMapping> {
         let access =
             if mode == MapMode::ReadOnly { ProtFlags::READ } else { ProtFlags::READ | ProtFlags::WRITE };
         let sharing = if mode == MapMode::Private { MapFlags::PRIVATE } else { MapFlags::SHARED };
@@ -60,7 +65,7 @@ impl FileMapping {
     }
 
     /// Has a budget count all of it from now on, since a write cannot ask.
-    pub(super) fn charge(&mut self, mode: MapMode, leave: Leave, held: Held) {
+    pub(in crate::runtime) fn charge(&mut self, mode: MapMode, leave: Leave, held: Held) {
         // Private copies are measured, so unless they are made now they would count twice.
         #[cfg(target_os = "linux")]
         let copy = || {
@@ -72,7 +77,7 @@ impl FileMapping {
         self.1 = Some((if mode == MapMode::Private && copy() { Leave::default() } else { leave }, held));
     }
 
-    pub(super) fn bytes(&self) -> NonNull<[u8]> {
+    pub(in crate::runtime) fn bytes(&self) -> NonNull<[u8]> {
         self.0
     }
 
@@ -98,7 +103,7 @@ pub(crate) struct Pages {
 
 impl Pages {
     /// `None` if the mapping is shorter.
-    pub(super) fn around(mapping: Arc<FileMapping>, bytes: Range<usize>) -> Option<Pages> {
+    pub(in crate::runtime) fn around(mapping: Arc<FileMapping>, bytes: Range<usize>) -> Option<Pages> {
         let first = bytes.start - bytes.start % page_size();
         let start = mapping.0.as_ptr().cast::<u8>().wrapping_add(first);
         (bytes.end <= mapping.0.len()).then(|| Pages { start, size: bytes.end - first, _mapping: mapping })

@@ -15,8 +15,9 @@ const LEAST_ROUNDS: usize = 4 * STRIDE;
 /// A long run is about holding, and need not keep the machine busy.
 const PAUSE: Duration = Duration::from_millis(400);
 const COMMANDS: [&str; 4] = ["Thread.print", "GC.class_histogram", "GC.heap_info", "VM.native_memory detail"];
-/// Code is still being compiled in a short run.
 const SLACK_KB: i64 = 2048;
+/// A short run would end while code is still being compiled and eden is still finding its size.
+const WITHOUT_WARM_UP: [&str; 2] = ["-Xint", "-Xmn2m"];
 
 const REQUEST: &[u8] = b"GET /quote HTTP/1.1\r\nHost: localhost\r\n\r\n";
 
@@ -61,6 +62,7 @@ fn soak(name: &str, service: &Service, length: Duration) {
         "-XX:-PrintNMTStatistics",
         "-Dsun.net.httpserver.maxIdleConnections=2000",
     ];
+    let options = [&options, if length.is_zero() { &WITHOUT_WARM_UP[..] } else { &[] }].concat();
     let running = Running::start(&mut service.on_vm(&options));
     let (port, pid) = (running.first_line().trim().parse().unwrap(), running.pid());
     let jcmd = |words: &str| finish(vm(["jcmd", &pid]).args(words.split(' '))).success();

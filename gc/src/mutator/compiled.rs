@@ -67,9 +67,3 @@ pub unsafe extern "C" fn remember(mutator: &Mutator, field: *mut u32) {
     // SAFETY: the field belongs to a current object, and one that is not young is in the old space.
     unsafe { mutator.remember_if_young(field) }
 }
-
-/// Stores into such an object need no barrier until the thread's next safepoint.
-#[inline(always)]
-pub fn is_young(mutator: &Mutator, object: crate::raw::Ref) -> bool {
-    mutator.is_young(object)
-}

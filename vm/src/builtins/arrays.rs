@@ -52,12 +52,10 @@ pub(super) fn clone(call: &mut Call) -> Outcome {
             {
                 copy.store::<u64>(offset, original.load::<u64>(offset));
             }
-            if !gc::compiled::is_young(&call.thread.mutator, copy.reference()) {
-                for Offset(offset) in program.reference_offsets(class) {
-                    call.thread
-                        .mutator
-                        .write_barrier(copy.reference(), copy.address().add(offset as usize).cast());
-                }
+            for Offset(offset) in program.reference_offsets(class) {
+                call.thread
+                    .mutator
+                    .write_barrier(copy.reference(), copy.address().add(offset as usize).cast());
             }
         }
     } else {

@@ -172,16 +172,20 @@ pub(super) fn adler32(sum: u32, bytes: &[u8]) -> u32 {
 
 /// Copies Latin-1 bytes to twice as many of UTF-16.
 pub(super) fn copy_widened(source: Data, target: Data) {
-    fn by<const N: usize>(source: Data, target: Data) {
-        let mut units = [[0; CHAR_SIZE]; N];
-        scan::<N, ()>(source, |start, chunk| {
-            let units = &mut units[..chunk.len()];
-            units.iter_mut().zip(chunk).for_each(|(unit, &byte)| *unit = u16::from(byte).to_le_bytes());
-            target.part(start * CHAR_SIZE..(start + chunk.len()) * CHAR_SIZE).write(units.as_flattened());
-            None
-        });
+    if source.len() <= SHORT {
+        for (byte, [low, high]) in source.atomics().iter().zip(target.atomics().as_chunks().0) {
+            low.store(byte.load(Relaxed), Relaxed);
+            high.store(0, Relaxed);
+        }
+        return;
     }
-    if source.len() <= SHORT { by::<SHORT>(source, target) } else { by::<CHUNK>(source, target) }
+    let mut units = [[0; CHAR_SIZE]; CHUNK];
+    scan::<CHUNK, ()>(source, |start, chunk| {
+        let units = &mut units[..chunk.len()];
+        units.iter_mut().zip(chunk).for_each(|(unit, &byte)| *unit = u16::from(byte).to_le_bytes());
+        target.part(start * CHAR_SIZE..(start + chunk.len()) * CHAR_SIZE).write(units.as_flattened());
+        None
+    });
 }
 
 pub(super) fn widen(call: &Call) -> Outcome {
@@ -190,10 +194,19 @@ pub(super) fn widen(call: &Call) -> Outcome {
 }
 
 pub(super) fn narrow(call: &Call) -> Outcome {
-    /// Gives where it stopped, if it did.
-    fn by<const N: usize>(source: Data, target: Data, limit: u16) -> Option<usize> {
-        let mut bytes = [0; N];
-        scan::<N, _>(source, |start, chunk| {
+    /// Both give where they stopped, if they did.
+    fn short(source: Data, target: Data, limit: u16) -> Option<usize> {
+        source.atomics().as_chunks::<CHAR_SIZE>().0.iter().zip(target.atomics()).position(|(unit, byte)| {
+            let unit = u16::from_le_bytes(unit.each_ref().map(|half| half.load(Relaxed)));
+            if unit <= limit {
+                byte.store(unit as u8, Relaxed);
+            }
+            unit > limit
+        })
+    }
+    fn long(source: Data, target: Data, limit: u16) -> Option<usize> {
+        let mut bytes = [0; CHUNK];
+        scan::<CHUNK, _>(source, |start, chunk| {
             let (start, units) = (start / CHAR_SIZE, chunk.as_chunks::<CHAR_SIZE>().0);
             let misfit = position(units, |unit| u16::from_le_bytes(unit) > limit);
             let bytes = &mut bytes[..misfit.unwrap_or(units.len())];
@@ -204,8 +217,8 @@ pub(super) fn narrow(call: &Call) -> Outcome {
     }
     let (source, target) = (elements(call, 0, call.int(4), CHAR_SIZE)?, elements(call, 2, call.int(4), 1)?);
     let stop = match u16::try_from(call.int(5).min(u16::MAX.into())) {
-        Ok(limit) if target.len() <= SHORT => by::<{ SHORT * CHAR_SIZE }>(source, target, limit),
-        Ok(limit) => by::<CHUNK>(source, target, limit),
+        Ok(limit) if target.len() <= SHORT => short(source, target, limit),
+        Ok(limit) => long(source, target, limit),
         Err(_) => Some(0),
     };
     give(stop.unwrap_or(target.len()) as i32)

@@ -1,6 +1,7 @@
 //! Where fields live: at offsets in an object, or in numbered static slots.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use gc::raw::FIELDS_OFFSET;
 use gc::{Bytes, Element, Shape, WeakField};
@@ -44,6 +45,8 @@ pub(crate) struct Layout {
     storage: Vec<Box<[Storage]>>,
     /// By class, the first byte after its last field. A subclass goes on from there.
     ends: Vec<u32>,
+    /// By class, the offsets of its instances' references, once they have been asked for.
+    pub(super) references: Box<[OnceLock<Box<[Offset]>>]>,
     /// By static slot, whether it holds a reference.
     pub static_is_reference: Vec<bool>,
     pub core: CoreFields,
@@ -127,7 +130,8 @@ impl Layout {
         };
         let elements = types.ids().map(|id| types.get(id).element().map(width_of)).collect();
         let strings = hierarchy.subtree(hierarchy.core(CoreClass::String));
-        Ok(Layout { storage, ends, static_is_reference, core, elements, strings })
+        let references = module.classes.iter().map(|_| OnceLock::new()).collect();
+        Ok(Layout { storage, ends, references, static_is_reference, core, elements, strings })
     }
 
     pub(crate) fn storage(&self, field: FieldId) -> Storage {

@@ -140,12 +140,9 @@ impl Program {
     /// Where an instance holds references, weak ones included.
     pub(crate) fn reference_offsets(&self, class: ClassId) -> impl Iterator<Item = Offset> {
         let fields = self.module.ancestors(class).flat_map(|class| self.module.fields_of(class));
-        fields.filter(|(_, field)| field.ty.is_reference()).filter_map(|(id, _)| {
-            match self.layout.storage(id) {
-                Storage::Instance(offset) => Some(offset),
-                Storage::Static(_) => None,
-            }
-        })
+        let fields = fields.filter(|(_, field)| field.ty.is_reference() && !field.is_static);
+        let find = || nmt::Tag::CLASS.scope(|| fields.map(|(id, _)| self.layout.offset(id)).collect());
+        self.layout.references[class.index()].get_or_init(find).iter().copied()
     }
 
     pub(crate) fn initializer_of(&self, class: ClassId) -> Option<MethodId> {

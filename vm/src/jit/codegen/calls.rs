@@ -13,7 +13,7 @@ use super::safepoints::{
     announce, call_at_site, call_leaf, fail_unless_returned, take_slow_path, with_slow_path,
 };
 use super::shortcuts::shortcut;
-use super::words::WordAccess;
+use super::words::Holder;
 use crate::builtins::Linked;
 use crate::ir::{Callee, Operation, Slot};
 use crate::jit::abi::{self, CodeOffset, REGISTER_ARGUMENTS};
@@ -119,8 +119,8 @@ pub(super) fn native(
             put_arguments(generator);
             slow(generator)
         })
-    } else if let Some(access) = WordAccess::of(graph, operation, builtin) {
-        let fast = |generator: &mut Generator, detour| access.generate(generator, operands, detour);
+    } else if let Some(holder) = Holder::of(builtin) {
+        let fast = |generator: &mut Generator, detour| holder.access(generator, operation, operands, detour);
         with_slow_path(generator, fast, |generator| {
             put_arguments(generator);
             slow(generator)

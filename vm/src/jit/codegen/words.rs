@@ -4,46 +4,74 @@ use std::mem::offset_of;
 
 use bytecode::Builtin;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I32, I64};
+use cranelift_codegen::ir::types::{I8, I16, I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 use gc::Element;
 
 use super::generator::{Generator, TRUSTED};
 use super::objects::{address, entry_of, length};
-use crate::ir::{Graph, Operation};
+use crate::ir::Operation;
 use crate::jit::abi::HAS_FAULTED;
 use crate::program::{BUFFER_SIZE, BUFFER_START};
 use crate::runtime::{Address, AddressEntry, Addresses};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Holder {
+pub(super) enum Holder {
     Array,
     Buffer,
     Address,
 }
 
-/// A call of a built-in whose width is known, and one that the processor can move.
+/// A call of a built-in, for one width that the processor can move.
 #[derive(Clone, Copy)]
-pub(super) struct WordAccess {
+struct WordAccess {
     holder: Holder,
     ty: clif::Type,
 }
 
-impl WordAccess {
-    pub(super) fn of(graph: &Graph, operation: &Operation, builtin: Builtin) -> Option<WordAccess> {
-        let (holder, position) = match builtin {
-            Builtin::BufferLoad | Builtin::BufferStore => (Holder::Buffer, 2),
-            Builtin::BytesLoad | Builtin::BytesStore => (Holder::Array, 2),
-            Builtin::AddressLoad | Builtin::AddressStore => (Holder::Address, 1),
-            _ => return None,
-        };
-        let width =
-            graph.integer(operation.operands[position]).filter(|width| matches!(width, 1 | 2 | 4 | 8))?;
-        Some(WordAccess { holder, ty: clif::Type::int_with_byte_size(width as u16)? })
+impl Holder {
+    pub(super) fn of(builtin: Builtin) -> Option<Holder> {
+        match builtin {
+            Builtin::BufferLoad | Builtin::BufferStore => Some(Holder::Buffer),
+            Builtin::BytesLoad | Builtin::BytesStore => Some(Holder::Array),
+            Builtin::AddressLoad | Builtin::AddressStore => Some(Holder::Address),
+            _ => None,
+        }
     }
 
+    /// Each width that the call may have gets its own code. Any other leaves for `detour`.
+    pub(super) fn access(
+        self,
+        generator: &mut Generator,
+        operation: &Operation,
+        operands: &[clif::Value],
+        detour: clif::Block,
+    ) -> Option<clif::Value> {
+        let position = if self == Holder::Address { 1 } else { 2 };
+        let accesses = [I8, I64, I32, I16].map(|ty| WordAccess { holder: self, ty });
+        let known = generator.graph.integer(operation.operands[position]);
+        if let Some(access) = accesses.iter().find(|access| known == Some(access.ty.bytes().into())) {
+            return access.generate(generator, operands, detour);
+        }
+        let (done, mut loads) = (generator.new_block(false), false);
+        for access in accesses {
+            let (other, width) = (generator.new_block(false), i64::from(access.ty.bytes()));
+            let is_this = generator.ins().icmp_imm_u(IntCC::Equal, operands[position], width);
+            generator.continue_if(is_this, true, other);
+            let loaded = access.generate(generator, operands, detour);
+            generator.jump(done, loaded.as_slice());
+            generator.go_to(other);
+            loads = loaded.is_some();
+        }
+        generator.jump(detour, &[]);
+        generator.go_to(done);
+        loads.then(|| generator.add_parameter(done, I64))
+    }
+}
+
+impl WordAccess {
     /// Leaves for `detour` where the built-in would throw.
-    pub(super) fn generate(
+    fn generate(
         self,
         generator: &mut Generator,
         operands: &[clif::Value],

@@ -111,7 +111,8 @@ impl Default for Origins {
         Origins {
             objects: sampled(Pace::new(64 * KB, 8 * KB..=1024 * KB)),
             buffers: sampled(Pace::new(1, 1..=4096 * KB)),
-            slices: Slices::new(Pace::new(1, 1..=4096)),
+            // A sampled slice is looked for in each of the next few callbacks.
+            slices: Slices::new(Pace::new(1, 1..=4096).costing(5.0)),
             virtual_threads: Ledger::new(Pace::new(1, 1..=1024)),
             blocks: Ledger::new(Pace::new(1, 1..=4096 * KB)),
             mappings: Mutex::default(),

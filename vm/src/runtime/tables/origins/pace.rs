@@ -18,6 +18,8 @@ const WINDOW: (u32, Duration) = (256, Duration::from_millis(250));
 pub(crate) struct Pace {
     interval: AtomicU64,
     bounds: RangeInclusive<u64>,
+    /// What one sample costs, in usual ones.
+    cost: f64,
     window: Mutex<Window>,
 }
 
@@ -31,7 +33,11 @@ struct Window {
 impl Pace {
     pub(super) fn new(first: u64, bounds: RangeInclusive<u64>) -> Pace {
         let window = Window { start: Instant::now(), samples: 0, weight: 0, watched: None };
-        Pace { interval: AtomicU64::new(first), bounds, window: Mutex::new(window) }
+        Pace { interval: AtomicU64::new(first), bounds, cost: 1.0, window: Mutex::new(window) }
+    }
+
+    pub(super) fn costing(self, cost: f64) -> Pace {
+        Pace { cost, ..self }
     }
 
     pub(crate) fn interval(&self) -> u64 {
@@ -59,7 +65,7 @@ impl Pace {
         let elapsed = now.saturating_duration_since(window.start);
         if window.samples >= WINDOW.0 || elapsed >= WINDOW.1 {
             let is_watched = window.watched.is_some_and(|since| now < since + WATCHED.0);
-            let rate = SAMPLES_PER_SECOND * if is_watched { WATCHED.1 } else { 1.0 };
+            let rate = SAMPLES_PER_SECOND / self.cost * if is_watched { WATCHED.1 } else { 1.0 };
             let wanted = (window.weight as f64 / (elapsed.as_secs_f64() * rate)) as u64;
             let interval = wanted.clamp(*self.bounds.start(), *self.bounds.end()).next_power_of_two();
             self.interval.store(interval, Relaxed);

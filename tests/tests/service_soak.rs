@@ -62,7 +62,7 @@ fn soak(name: &str, service: &Service, length: Duration) {
         "-XX:-PrintNMTStatistics",
         "-Dsun.net.httpserver.maxIdleConnections=2000",
     ];
-    let options = [&options, if length.is_zero() { &WITHOUT_WARM_UP[..] } else { &[] }].concat();
+    let options = [&options[..], if length.is_zero() { &WITHOUT_WARM_UP[..] } else { &[] }].concat();
     let running = Running::start(&mut service.on_vm(&options));
     let (port, pid) = (running.first_line().trim().parse().unwrap(), running.pid());
     let jcmd = |words: &str| finish(vm(["jcmd", &pid]).args(words.split(' '))).success();

@@ -28,6 +28,9 @@ const REFERENCE_COST: usize = 8;
 const THREAD_COST: usize = 256 * KB;
 /// Eden grows when a collection costs more than its size divided by this.
 const COSTLY_PART: usize = 25;
+/// It also doubles after `DEAR_RUN` collections in a row that each copy more than its size divided by this.
+const DEAR_PART: usize = 100;
+const DEAR_RUN: u32 = 16;
 /// Eden halves after `CHEAP_RUN` collections in a row that each cost less than its size divided by this.
 const CHEAP_PART: usize = 400;
 const CHEAP_RUN: u32 = 64;
@@ -40,6 +43,7 @@ pub(crate) struct Sizing {
     /// The eden that the program's behaviour asks for, when no young size is fixed.
     wanted_eden: usize,
     cheap_collections: u32,
+    dear_collections: u32,
     /// What the last full collection found.
     live: usize,
     /// The allocation that it was run for.
@@ -56,6 +60,7 @@ impl Sizing {
             limits,
             wanted_eden: INITIAL_EDEN,
             cheap_collections: 0,
+            dear_collections: 0,
             live: 0,
             pending: 0,
             expected_promotion: 0,
@@ -110,7 +115,10 @@ impl Sizing {
             survival.copied + survival.references * REFERENCE_COST + threads.saturating_sub(1) * THREAD_COST;
         let before = self.wanted_eden;
         self.cheap_collections = if cost < eden_used / CHEAP_PART { self.cheap_collections + 1 } else { 0 };
-        if cost > eden_used / COSTLY_PART {
+        self.dear_collections =
+            if survival.copied > eden_used / DEAR_PART { self.dear_collections + 1 } else { 0 };
+        if cost > eden_used / COSTLY_PART || self.dear_collections == DEAR_RUN {
+            self.dear_collections = 0;
             let factor = if cost > eden_used / 4 { 4 } else { 2 };
             self.wanted_eden = (before * factor).min(self.eden_limit());
         } else if self.cheap_collections == CHEAP_RUN {

@@ -16,7 +16,7 @@ const CHUNK: usize = 2048;
 
 /// `size` bytes of the object at `position`, from the offset that the next argument gives. Without an object that is
 /// an address, so the bytes may be a file's.
-#[inline]
+#[inline(always)]
 pub(super) fn range<'c>(call: &'c Call, position: usize, size: i64) -> Result<Data<'c>, Throw> {
     let offset = call.long(position + 1);
     let Some(object) = call.optional(position) else {
@@ -89,6 +89,7 @@ pub(super) fn store(call: &Call) -> Outcome {
     give(())
 }
 
+#[inline(always)]
 fn group_width(width: i32, size: usize) -> Result<i32, Throw> {
     let is_valid = matches!(width, 1 | 2 | 4 | 8) && size.trailing_zeros() >= width.trailing_zeros();
     is_valid.then_some(width).ok_or_else(|| {

@@ -17,6 +17,7 @@ mod frame;
 pub(crate) mod initialization;
 pub(crate) mod life;
 mod map_count;
+mod mapped_pages;
 pub(crate) mod monitor;
 mod object;
 mod options;
@@ -43,6 +44,7 @@ mod uncaught;
 mod waiting;
 
 pub(crate) use frame::{Frame, Ip, Link, Position, Word};
+pub(crate) use mapped_pages::Pages;
 pub(crate) use object::{Data, Object, Text};
 pub use options::{CollectorOptions, CompilerOptions, Options};
 pub(crate) use origins::LARGE_BLOCK;
@@ -56,7 +58,7 @@ pub(crate) use tables::addresses::Address;
 #[cfg(jit)]
 pub(crate) use tables::addresses::{AddressEntry, Addresses};
 pub(crate) use tables::budget::Budget;
-pub(crate) use tables::file_mapping::{MapMode, Pages};
+pub(crate) use tables::file_mapping::MapMode;
 pub(crate) use tables::origins::{Blame, Location, Origin, Resource, Sample};
 pub(crate) use tables::strings::Literal;
 pub(crate) use thread::{BackEnds, Compiler, CompilerStatistics, Ending, Observer, Thread, Vm};

@@ -260,7 +260,9 @@ public class Fill {
         } catch (OutOfMemoryError error) {
             failure = error;
             arrived.release();
-        } catch (InterruptedException never) {
+        } catch (StackOverflowError | InterruptedException unexpected) {
+            System.err.println(unexpected);
+            Runtime.getRuntime().halt(1);
         }
         ended.release();
     }

@@ -22,7 +22,8 @@ impl Filled {
 /// Runs the mixes in one process, so each must also have given its memory back to the next.
 fn fill(megabytes: u64, options: &[&str], mixes: &str) -> Vec<Filled> {
     let Some(program) = &*FILL else { return Vec::new() };
-    let mut command = vm(["run", &format!("-XX:MaxProcessMemory={megabytes}m")]);
+    // With the usual stack, the deepest recursion overflows if the compiler is kept waiting.
+    let mut command = vm(["run", "-Xss32m", &format!("-XX:MaxProcessMemory={megabytes}m")]);
     let output = finish(command.arg(program).args(options).arg("--").args(mixes.split(' '))).success();
     let lines = Vec::from_iter(output.lines().map(|line| Filled(line.to_owned())));
     assert_eq!(lines.len(), mixes.split(' ').filter(|word| !word.contains('=')).count(), "{output}");

@@ -30,6 +30,8 @@ fn own_memory(reply: &str) -> u64 {
     let rows = snapshot["tags"].as_array().unwrap().iter();
     let committed = |row: &Value| match row["name"].as_str().unwrap() {
         "Java Heap" | "Other" => 0,
+        // Their mapped pages follow the heap's size, and the deepest that each stack has been.
+        "GC" | "Thread Stack" => row["malloc"]["bytes"].as_u64().unwrap(),
         _ => [&row["malloc"]["bytes"], &row["mmap"]["committed"]].map(|it| it.as_u64().unwrap()).iter().sum(),
     };
     rows.map(committed).sum()

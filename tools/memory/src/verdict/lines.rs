@@ -80,6 +80,11 @@ fn words(kind: Resource) -> (&'static str, &'static str, &'static str) {
     }
 }
 
+/// Ends a sentence that gives a figure.
+fn basis(is_estimated: bool) -> &'static str {
+    if is_estimated { ", by an estimate from samples" } else { "" }
+}
+
 impl Draft<'_> {
     pub fn lead(&mut self, lead: &Lead, rising: &Rising) {
         match lead {
@@ -134,7 +139,7 @@ impl Draft<'_> {
             (format!("{:.1} a second", rising.rate / each as f64), counts)
         };
         self.verdict.text = format!("{name} are {fault}, {rate}, at {line}.");
-        let basis = if now.iter().any(|site| site.estimated) { ", by an estimate from samples" } else { "" };
+        let basis = basis(now.iter().any(|site| site.estimated));
         self.cite(format!("Those from that line went from {from} to {to}{basis}."));
         self.advise(&format!("{advice} This lists them all by line:"), "vm jcmd PID VM.resources");
 
@@ -211,7 +216,7 @@ impl Draft<'_> {
             }
         }
         for Gain { site, amount } in gains.iter().take(3) {
-            let basis = if site.estimated { ", by an estimate from samples" } else { "" };
+            let basis = basis(site.estimated);
             let what = if side == Side::Heap { format!(", mostly {},", site.what) } else { String::new() };
             self.cite(format!("{} more{what} come from {}{basis}.", size(*amount), site.line()));
         }
@@ -250,7 +255,7 @@ impl Draft<'_> {
             self.cite(format!("{} slices are reachable, each a {}.", slices.count, slices.class));
         }
         for Gain { site, amount } in gains.iter().take(3) {
-            let basis = if site.estimated { ", by an estimate from samples" } else { "" };
+            let basis = basis(site.estimated);
             self.cite(format!("{amount} more slices were {} at {}{basis}.", site.what, site.line()));
         }
         if let Some(Gain { site, .. }) = gains.first() {

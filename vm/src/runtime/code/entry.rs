@@ -123,7 +123,7 @@ impl Entry {
     /// Takes a request back. It is made again after many more runs.
     pub(crate) fn postpone(&self) {
         self.countdown.store(if self.compiled().is_some() { 0 } else { 1000 * Entry::PATIENCE }, Relaxed);
-        self.is_requested.store(false, Relaxed);
+        self.withdraw_request();
     }
 
     pub(crate) fn install(&self, code: u32, size: u32) {
@@ -137,7 +137,7 @@ impl Entry {
         if self.surprises.fetch_add(1, Relaxed) % Entry::SURPRISE_LIMIT == Entry::SURPRISE_LIMIT - 1 {
             self.machine_code.store(0, Relaxed);
             self.countdown.store(Entry::PATIENCE, Relaxed);
-            self.is_requested.store(false, Relaxed);
+            self.withdraw_request();
         }
     }
 }

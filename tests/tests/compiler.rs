@@ -194,9 +194,10 @@ fn a_loop_that_calls_nothing_lets_collections_and_thread_dumps_through() {
 
 #[test]
 fn a_method_is_compiled_again_when_a_part_that_was_cold_becomes_hot() {
+    // The change comes just before the end, so that only a thread that waits sees the second compilation.
     let source = PROGRAM.replace(
         "        add a, a, 1\n",
-        "var box: Main\n add a, a, 1\n if.lt a, 100000, early\n new box, Main\n native identity_hash(box)\n early:\n",
+        "var box: Main\n add a, a, 1\n if.lt a, 197000, early\n new box, Main\n native identity_hash(box)\n early:\n",
     );
     let folder = tempfile::tempdir().expect("a temporary folder");
     let log = run(folder.path(), &source, &["-XX:+PrintCompilation"], ["VM.uptime"; 3]).success();

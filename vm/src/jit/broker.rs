@@ -217,7 +217,8 @@ impl Compiler for Broker {
         if self.state.options.compiler.in_background {
             return Ok(());
         }
-        let is_pending = |queue: &mut Queue| queue.units.contains(entry.unit) && !queue.is_shut;
+        // The wait covers the units that this one makes due again, so that a run does not depend on timing.
+        let is_pending = |queue: &mut Queue| !queue.units.is_empty() && !queue.is_shut;
         thread.block(runtime::Status::Running, || self.changed.wait_while(&mut self.queue.lock(), is_pending))
     }
 

@@ -1,7 +1,7 @@
 //! `vm run`, `asm`, `disasm` and `jcmd` as a user types them, with good input and bad.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tests::{Running, check_report, finish, vm};
 
@@ -128,11 +128,9 @@ fn a_spoiled_file_is_refused_before_it_runs() {
     assert!(refusal(&module.encode()).contains("there is no class"));
 }
 
-#[test]
-fn a_large_file_is_verified_a_method_at_a_time() {
-    use ::vm::bytecode::{Module, Type};
-    let folder = tempfile::tempdir().unwrap();
-    let (source, program) = (folder.path().join("large.vasm"), folder.path().join("large.bc"));
+/// Prints a line, waits for input or its end, and then calls a method that makes the file large.
+fn large_program(folder: &Path) -> PathBuf {
+    let source = folder.join("large.vasm");
     let text = format!(
         "class Large
             static field count: int
@@ -140,6 +138,9 @@ fn a_large_file_is_verified_a_method_at_a_time() {
                 var text: String
                 string text, \"started\"
                 native println(text)
+                var data: byte[]
+                newarray data, byte, 1
+                native file_read(0, data, 0, 1)
                 call later()
                 ret
             end
@@ -154,6 +155,52 @@ fn a_large_file_is_verified_a_method_at_a_time() {
     );
     fs::write(&source, text).unwrap();
     finish(vm(["asm"]).arg(&source)).success();
+    source.with_extension("bc")
+}
+
+#[test]
+fn a_large_file_may_be_replaced_while_it_runs_and_says_so_if_it_is_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    let change_while_running = |change: fn(&Path)| {
+        let (program, (input, feeder)) = (large_program(folder.path()), std::io::pipe().unwrap());
+        let running = Running::start(vm(["run"]).arg(&program).stdin(input));
+        change(&program);
+        drop(feeder);
+        running.finish()
+    };
+    change_while_running(|program| {
+        fs::remove_file(program).and_then(|()| fs::write(program, "new")).unwrap()
+    })
+    .success();
+    let overwrites: [fn(&Path); 2] =
+        [|program| fs::write(program, "").unwrap(), |program| fs::write(program, vec![1; 400_000]).unwrap()];
+    for overwrite in overwrites {
+        let message = change_while_running(overwrite).failure();
+        assert!(message.contains("Large.later: the program's file has been overwritten"), "{message}");
+    }
+}
+
+#[test]
+fn damage_anywhere_in_a_large_file_is_refused_at_the_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = large_program(folder.path());
+    let good = fs::read(&program).unwrap();
+    let flipped = |place: usize| [&good[..place], &[good[place] ^ 1], &good[place + 1..]].concat();
+    for bytes in
+        [flipped(7), flipped(11), flipped(200_000), good[..200_000].to_vec(), [&good[..], &[0]].concat()]
+    {
+        fs::write(&program, bytes).unwrap();
+        let finished = finish(vm(["run"]).arg(&program));
+        assert_eq!(finished.stdout, "");
+        assert!(finished.failure().contains("large.bc: the file is "));
+    }
+}
+
+#[test]
+fn a_large_file_is_verified_a_method_at_a_time() {
+    use ::vm::bytecode::{Module, Type};
+    let folder = tempfile::tempdir().unwrap();
+    let program = large_program(folder.path());
     assert_eq!(finish(vm(["run"]).arg(&program)).success(), "started\n");
     let good = fs::read(&program).unwrap();
     let failure = |bytes: &[u8]| {

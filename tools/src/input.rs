@@ -24,3 +24,9 @@ pub fn read_program(path: &Path) -> Result<Vec<u8>> {
     );
     Ok(bytes)
 }
+
+/// `None` for whatever [`read_program`] would refuse, and for a pipe or a device, which can be read only once.
+pub fn open_regular(path: &Path) -> Option<File> {
+    path.metadata().ok().filter(|it| it.is_file() && it.len() <= SIZE_LIMIT)?;
+    File::open(path).ok()
+}

@@ -17,7 +17,7 @@ use bytecode::Module;
 use nmt::{Level, Tag};
 use vm::{Program, Runtime};
 
-use crate::input::read_program;
+use crate::input::{open_regular, read_program};
 use bytecode::assembly::assemble;
 pub use flags::reference;
 use nmt::output::is_same_file;
@@ -46,9 +46,7 @@ pub fn main(Args { words }: Args) -> Result<ExitCode> {
     let mut settings = Settings::parse(words)?;
     refuse_to_replace_program(&settings)?;
     start_tracking(&settings)?;
-    let Some(bytes) = bytecode_of(&settings)? else { return Ok(ExitCode::FAILURE) };
-    let program = Program::load(&bytes).with_context(|| settings.program.display().to_string())?;
-    drop(bytes);
+    let Some(program) = load(&settings)? else { return Ok(ExitCode::FAILURE) };
 
     settings.options.heap.listener = std::mem::take(&mut settings.log).open()?;
     let signals = signals::hold();
@@ -104,6 +102,15 @@ fn start_tracking(settings: &Settings) -> Result<()> {
 }
 
 /// `None` if the linker has failed, and said why.
+fn load(settings: &Settings) -> Result<Option<Program>> {
+    let path = &settings.program;
+    if let Some(program) = open_regular(path).and_then(Program::stream) {
+        return Ok(Some(program));
+    }
+    let load = |bytes: Vec<u8>| Program::load(&bytes).with_context(|| path.display().to_string());
+    bytecode_of(settings)?.map(load).transpose()
+}
+
 fn bytecode_of(settings: &Settings) -> Result<Option<Vec<u8>>> {
     let path = &settings.program;
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();

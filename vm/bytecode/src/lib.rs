@@ -21,13 +21,12 @@ mod verify;
 
 pub use builtin::Builtin;
 pub use core_class::CoreClass;
-pub use format::PackedCode;
-pub use format::{FORMAT_VERSION, FormatError};
+pub use format::{FORMAT_VERSION, FormatError, PackedCode, UnpackError};
 pub use hierarchy::Hierarchy;
 pub use ids::{ClassId, FieldId, MethodId};
 pub use instruction::{BinaryOp, Condition, Dispatch, FenceKind, Instruction, NanOrder, Opcode};
 pub use module::{
-    Class, ClassKind, Code, Field, Handler, INITIALIZER, Method, MethodKind, Module, Name, Strength,
+    Body, Class, ClassKind, Code, Field, Handler, INITIALIZER, Method, MethodKind, Module, Name, Strength,
 };
 pub use null_notes::{NullNote, NullOrigin};
 pub use operand::{Label, Literal, Operand, OperandMut, Reg, Value};

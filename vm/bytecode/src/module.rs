@@ -1,5 +1,6 @@
 //! A whole program: classes with their fields and methods.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use super::core_class::Portable;
@@ -85,7 +86,33 @@ pub struct Method {
     /// Left out of stack traces, as the glue that a front end generates should be.
     pub hidden: bool,
     /// `None` for an abstract method, which must be virtual.
-    pub code: Option<Code>,
+    pub code: Option<Body>,
+}
+
+/// A method's [`Code`], out of line. An empty one takes no memory, which matters for the stand-ins of a loaded program.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Body(Option<Box<Code>>);
+
+impl From<Code> for Body {
+    fn from(code: Code) -> Body {
+        Body(Some(Box::new(code)))
+    }
+}
+
+impl Deref for Body {
+    type Target = Code;
+
+    fn deref(&self) -> &Code {
+        static EMPTY: Code =
+            Code { locals: Vec::new(), instructions: Vec::new(), lines: Vec::new(), handlers: Vec::new() };
+        self.0.as_deref().unwrap_or(&EMPTY)
+    }
+}
+
+impl DerefMut for Body {
+    fn deref_mut(&mut self) -> &mut Code {
+        self.0.get_or_insert_default()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -153,7 +180,7 @@ impl Module {
 
     /// The methods that have code, with that.
     pub fn bodies(&self) -> impl Iterator<Item = (MethodId, &Code)> {
-        self.methods().filter_map(|(id, method)| Some((id, method.code.as_ref()?)))
+        self.methods().filter_map(|(id, method)| Some((id, method.code.as_deref()?)))
     }
 
     pub fn find_class(&self, name: &str) -> Option<ClassId> {

@@ -149,16 +149,12 @@ impl Module {
                 Instruction::String { dst: Reg(0), text },
                 Instruction::ReturnValue { value: Reg(0).into() },
             ];
+            let code = Code { locals: vec![string], instructions, lines: vec![0; 2], handlers: Vec::new() };
             self.classes[class.index()].methods.push(Method {
                 name: holder_name(run[0].0).into(),
                 signature: Signature { parameters: Vec::new(), result: Some(string) },
                 hidden: true,
-                code: Some(Code {
-                    locals: vec![string],
-                    instructions,
-                    lines: vec![0; 2],
-                    handlers: Vec::new(),
-                }),
+                code: Some(code.into()),
                 ..Method::default()
             });
         }

@@ -1,4 +1,4 @@
-//! Methods' code stays packed, so code that never runs takes only its size in the file.
+//! Methods' code stays packed, and that of a large file stays in the file, so code that never runs costs little.
 //!
 //! A file without a survey has all its code verified as it is loaded, which also makes the survey. With one, each
 //! method is verified, and checked against the survey, when it is first unpacked.
@@ -32,7 +32,8 @@ impl Bodies {
         file: &[u8],
     ) -> Result<Bodies, Refusal> {
         if let Some(mut survey) = claimed {
-            survey.weight = survey.weight.min(file.len());
+            let size = (0..module.methods().count()).map(|method| packed.size_of(method)).sum();
+            survey.weight = survey.weight.min(size);
             let is_unverified = module.methods().map(|_| AtomicBool::new(true)).collect();
             return Ok(Bodies { packed, survey, declared, is_unverified });
         }
@@ -40,7 +41,7 @@ impl Bodies {
         let mut scratch = Scratch::new(&arena);
         for (number, (id, _)) in module.methods().enumerate().filter(|(_, (_, it))| it.code.is_some()) {
             let damage = || Refusal::Format(Module::decode(file).expect_err("the code is in the file"));
-            let code = packed.decode(number).ok_or_else(damage)?;
+            let code = packed.decode(number).map_err(|_| damage())?;
             module.verify_code(declared, hierarchy, id, &code, &mut scratch).map_err(Refusal::Verify)?;
             survey.add(module, id, &code);
         }
@@ -58,8 +59,8 @@ impl Program {
 
     fn verified_code(&self, method: MethodId) -> Result<Code, String> {
         let (Program { module, hierarchy, bodies, .. }, number) = (self, self.number_of(method).index());
-        let blame = |problem| format!("{}: {problem}", module.method_name(method));
-        let code = bodies.packed.decode(number).ok_or_else(|| blame("its code is damaged"))?;
+        let blame = |problem: &str| format!("{}: {problem}", module.method_name(method));
+        let code = bodies.packed.decode(number).map_err(|error| blame(&error.to_string()))?;
         if let Some(is_unverified) = bodies.is_unverified.get(number).filter(|it| it.load(Relaxed)) {
             let (mut own, arena) = (Survey::default(), Arena::new(Tag::CLASS));
             module
@@ -96,7 +97,7 @@ impl Program {
 
     /// The bytes that the code of a method that has some takes in the file.
     pub(crate) fn packed_size(&self, method: MethodId) -> usize {
-        self.bodies.packed.bytes_of(self.number_of(method).index()).len()
+        self.bodies.packed.size_of(self.number_of(method).index())
     }
 
     /// About how many instructions it has. This is far quicker than unpacking them.

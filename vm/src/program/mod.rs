@@ -7,6 +7,7 @@ mod selection;
 mod slices;
 mod types;
 
+use std::fs::File;
 use std::sync::OnceLock;
 
 use nmt::Tag;
@@ -16,7 +17,8 @@ use rustc_hash::FxHashMap;
 pub(crate) use authors::Author;
 use bodies::Bodies;
 use bytecode::{
-    Base, ClassId, CoreClass, FieldId, FormatError, Hierarchy, INITIALIZER, MethodId, Module, VerifyError,
+    Base, ClassId, CoreClass, FieldId, FormatError, Hierarchy, INITIALIZER, MethodId, Module, PackedCode,
+    Survey, VerifyError,
 };
 pub(crate) use layout::{BUFFER_ADDRESS, BUFFER_SIZE, BUFFER_START, Layout, Offset, Storage, width_of};
 pub(crate) use selection::{Selection, SelectionError};
@@ -67,14 +69,30 @@ pub struct Program {
 impl Program {
     /// Reads and verifies the contents of a `.bc` file. In a large one, each method is verified at its first use.
     pub fn load(bytes: &[u8]) -> Result<Program, LoadError> {
-        Tag::CLASS.scope(|| Program::link(bytes)).map_err(LoadError)
+        let decoded = Tag::CLASS.scope(|| Module::decode_declarations(bytes).map_err(Refusal::Format));
+        let link =
+            |(module, packed, survey)| Tag::CLASS.scope(|| Program::link(module, (packed, survey), bytes));
+        decoded.and_then(link).map_err(LoadError)
     }
 
-    fn link(bytes: &[u8]) -> Result<Program, Refusal> {
-        let (mut module, packed, survey) = Module::decode_declarations(bytes).map_err(Refusal::Format)?;
+    /// Loads a large `.bc` file and keeps it open, to read each method at its first use. `None` for a small file or
+    /// one that is refused, which are for [`Program::load`].
+    #[doc(hidden)]
+    pub fn stream(file: File) -> Option<Program> {
+        Tag::CLASS.scope(|| {
+            let (module, packed, survey) = Module::stream_declarations(file)?;
+            Program::link(module, (packed, Some(survey)), &[]).ok()
+        })
+    }
+
+    fn link(
+        mut module: Module,
+        code: (PackedCode, Option<Survey>),
+        bytes: &[u8],
+    ) -> Result<Program, Refusal> {
         let declared = module.classes.len();
         let hierarchy = module.verify_declarations().map_err(Refusal::Verify)?;
-        let bodies = Bodies::new(&module, declared, &hierarchy, (packed, survey), bytes)?;
+        let bodies = Bodies::new(&module, declared, &hierarchy, code, bytes)?;
         let bases = 0..Base::PRIMITIVES.len() + module.classes.len();
         let deepest_arrays =
             bases.map(|base| bodies.survey.deepest_arrays.get(&base).map_or(1, |&it| it.max(1))).collect();

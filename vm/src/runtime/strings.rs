@@ -94,7 +94,8 @@ pub(crate) fn build_string(
 
 pub(crate) fn resolve_literal(thread: &mut Thread, literal: &Literal) -> Result<(), Throw> {
     // SAFETY: the text is in the same arena as this literal.
-    let fresh = new_string_of(thread, unsafe { literal.text.get() }.iter().copied())?;
+    let bytes = unsafe { literal.bytes.get() };
+    let fresh = build_string(thread, bytes.len(), literal.is_wide, |_, data| data.write(bytes))?;
     // SAFETY: it has just been allocated.
     let string = unsafe { thread.object(fresh) }.map_or(fresh, |fresh| intern(thread, fresh).reference());
     if literal.string.compare_exchange(0, string.to_bits(), Release, Relaxed).is_ok() {

@@ -200,7 +200,7 @@ fn method(reach: &mut Reach, ids: &Ids, id: MethodId) -> Result<Method> {
             result: result.map(|ty| ids.ty(ty)),
         },
         hidden: declared.marks.hidden || declared.marks.table || reach.table.method_member(id) == names::MAIN,
-        code,
+        code: code.map(Into::into),
     })
 }
 
@@ -238,5 +238,5 @@ fn bridge(selector: &Method, target: MethodId) -> Method {
     ];
     let code =
         Code { locals: Vec::from_iter(*result), instructions, lines: vec![0; 2], handlers: Vec::new() };
-    Method { hidden: true, code: Some(code), ..selector.clone() }
+    Method { hidden: true, code: Some(code.into()), ..selector.clone() }
 }

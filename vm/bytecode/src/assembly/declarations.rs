@@ -49,7 +49,7 @@ pub(super) fn build<'s>(outline: &Outline<'s>, file_name: &str) -> Parse<'s, Mod
     let mut places = FxHashMap::default();
     for (id, parameters, lines) in bodies {
         let (code, found) = body::assemble(&mut names, id, parameters, lines)?;
-        names.module.classes[id.class.index()].methods[usize::from(id.index)].code = Some(code);
+        names.module.classes[id.class.index()].methods[usize::from(id.index)].code = Some(code.into());
         places.insert(id, found);
     }
     names.module.entry = entry(&mut names, outline)?;

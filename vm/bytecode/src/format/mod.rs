@@ -2,10 +2,12 @@
 //!
 //! A module has exactly one encoding, which is why disassembling and assembling gives the same bytes.
 
+mod packed;
 mod read;
+mod stream;
 mod write;
 
-pub use read::PackedCode;
+pub use packed::{PackedCode, UnpackError};
 
 use super::{ClassKind, MethodKind, Strength};
 
@@ -19,6 +21,30 @@ const SURVEYED_SIZE: usize = 256 << 10;
 
 /// Magic, version (u16), body length (u32) and the body's CRC-32, little-endian.
 const HEADER_SIZE: usize = 14;
+
+struct Header {
+    version: u16,
+    file_size: usize,
+    checksum: u32,
+}
+
+impl Header {
+    fn parse(bytes: &[u8]) -> Result<Header, FormatError> {
+        if !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
+            return Err(FormatError::NotBytecode);
+        }
+        let Some(header) = bytes.first_chunk::<HEADER_SIZE>() else {
+            return Err(FormatError::Truncated { actual: bytes.len(), expected: HEADER_SIZE, place: None });
+        };
+        let word =
+            |at: usize| u32::from_le_bytes([header[at], header[at + 1], header[at + 2], header[at + 3]]);
+        let version = u16::from_le_bytes([header[4], header[5]]);
+        if !(PLAIN_VERSION..=FORMAT_VERSION).contains(&version) {
+            return Err(FormatError::Version(version));
+        }
+        Ok(Header { version, file_size: HEADER_SIZE + word(6) as usize, checksum: word(10) })
+    }
+}
 
 // A position in one of these lists is the value's number in a file.
 const CLASS_KINDS: [ClassKind; 3] = [ClassKind::Concrete, ClassKind::Abstract, ClassKind::Interface];

@@ -1,14 +1,14 @@
 //! Bytes to module. This checks syntax only; whether the module makes sense is the verifier's job.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 
 use nmt::Tag;
+use rustc_hash::FxBuildHasher;
 
-use super::{
-    CLASS_KINDS, FORMAT_VERSION, FormatError, HEADER_SIZE, MAGIC, METHOD_KINDS, PLAIN_VERSION, STRENGTHS,
-};
+use super::{CLASS_KINDS, FormatError, HEADER_SIZE, Header, MAGIC, METHOD_KINDS, PLAIN_VERSION, STRENGTHS};
 use crate::{
-    Base, Builtin, Class, ClassId, Code, Field, FieldId, Handler, Instruction, Label, Literal, Method,
+    Base, Body, Builtin, Class, ClassId, Code, Field, FieldId, Handler, Instruction, Label, Literal, Method,
     MethodId, Module, Name, OperandMut, Reg, Signature, Survey, Type, Value,
 };
 
@@ -22,44 +22,13 @@ impl Module {
         Module::read(bytes, &mut Reader::default())
     }
 
-    /// Reads all but the methods' code, for which the module has empty stand-ins. A survey is only the
-    /// file's claim.
-    pub fn decode_declarations(bytes: &[u8]) -> Result<(Module, PackedCode, Option<Survey>), FormatError> {
-        let mut reader = Reader { skipped: Some(Vec::new()), ..Reader::default() };
-        // Only a full reading can say where the damage is.
-        let module =
-            Module::read(bytes, &mut reader).map_err(|error| Module::decode(bytes).err().unwrap_or(error))?;
-        let pieces = reader.skipped.unwrap_or_default();
-        let ends = pieces.iter().scan(0, |end, piece| {
-            *end += piece.len() as u32;
-            Some(*end)
-        });
-        let pack = || PackedCode {
-            bytes: pieces.concat(),
-            ends: ends.collect(),
-            builtins: reader.builtins.to_vec(),
-        };
-        Ok((module, Tag::CODE.scope(pack), reader.survey))
-    }
-
-    fn read<'b>(bytes: &'b [u8], reader: &mut Reader<'b>) -> Result<Module, FormatError> {
-        if !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
-            return Err(FormatError::NotBytecode);
-        }
-        let Some((header, body)) = bytes.split_first_chunk::<HEADER_SIZE>() else {
-            return Err(FormatError::Truncated { actual: bytes.len(), expected: HEADER_SIZE, place: None });
-        };
-        let word =
-            |at: usize| u32::from_le_bytes([header[at], header[at + 1], header[at + 2], header[at + 3]]);
-        let version = u16::from_le_bytes([header[4], header[5]]);
-        if !(PLAIN_VERSION..=FORMAT_VERSION).contains(&version) {
-            return Err(FormatError::Version(version));
-        }
+    pub(super) fn read<'b>(bytes: &'b [u8], reader: &mut Reader<'b>) -> Result<Module, FormatError> {
+        let Header { version, file_size: expected, checksum } = Header::parse(bytes)?;
+        let body = &bytes[HEADER_SIZE..];
 
         // Reading comes before the length and checksum tests because it can say where the damage is.
         reader.rest = body;
         let module = Tag::CLASS.scope(|| reader.module(version));
-        let expected = HEADER_SIZE + word(6) as usize;
         match module {
             _ if bytes.len() < expected => {
                 Err(FormatError::Truncated { actual: bytes.len(), expected, place: Some(reader.place()) })
@@ -69,7 +38,7 @@ impl Module {
                 place: reader.place(),
                 problem,
             }),
-            Ok(_) if bytes.len() > expected || crc32fast::hash(body) != word(10) => {
+            Ok(_) if bytes.len() > expected || crc32fast::hash(body) != checksum => {
                 Err(FormatError::Checksum)
             }
             Ok(module) => Ok(module),
@@ -77,48 +46,32 @@ impl Module {
     }
 }
 
-/// The code of all methods as the file has it, which is a tenth of its size when decoded.
-pub struct PackedCode {
-    bytes: Vec<u8>,
-    /// By method, in the module's order.
-    ends: Vec<u32>,
-    builtins: Vec<Builtin>,
+pub(super) type Read<T> = Result<T, String>;
+
+/// Where a method's code lies in the file.
+#[derive(Clone, Copy)]
+pub(super) struct Piece {
+    pub start: u32,
+    pub size: u32,
+    pub hash: u32,
 }
 
-impl PackedCode {
-    /// Empty for an abstract method.
-    pub fn bytes_of(&self, method: usize) -> &[u8] {
-        let start = method.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        &self.bytes[start as usize..self.ends[method] as usize]
-    }
-
-    /// How many instructions it claims to have, without unpacking them.
-    pub fn length_of(&self, method: usize) -> Option<usize> {
-        let mut reader = Reader { rest: self.bytes_of(method), ..Reader::default() };
-        reader.list(|reader| reader.ty().map(drop)).and_then(|_| reader.number()).ok()
-    }
-
-    /// `None` if the code is damaged.
-    pub fn decode(&self, method: usize) -> Option<Code> {
-        let mut reader = Reader {
-            rest: self.bytes_of(method),
-            builtins: Cow::Borrowed(&self.builtins),
-            ..Reader::default()
-        };
-        reader.code().ok().filter(|_| reader.rest.is_empty())
+impl Piece {
+    pub fn hash(bytes: &[u8]) -> u32 {
+        FxBuildHasher.hash_one(bytes) as u32
     }
 }
-
-type Read<T> = Result<T, String>;
 
 #[derive(Default)]
-struct Reader<'b> {
-    rest: &'b [u8],
-    names: Vec<Name>,
-    builtins: Cow<'b, [Builtin]>,
-    /// If present, each method's code goes here unread.
-    skipped: Option<Vec<&'b [u8]>>,
-    survey: Option<Survey>,
+pub(super) struct Reader<'b> {
+    pub rest: &'b [u8],
+    /// The position in the file at which `rest` ends.
+    end: usize,
+    pub names: Vec<Name>,
+    pub builtins: Cow<'b, [Builtin]>,
+    /// If present, each method's code is noted here and not read.
+    pub skipped: Option<Vec<Piece>>,
+    pub survey: Option<Survey>,
     class: Option<Name>,
     method: Option<Name>,
     instruction: Option<usize>,
@@ -133,6 +86,10 @@ fn unzigzag(value: u64) -> i64 {
 }
 
 impl<'b> Reader<'b> {
+    pub fn skipping(end: usize) -> Reader<'b> {
+        Reader { end, skipped: Some(Vec::new()), ..Reader::default() }
+    }
+
     fn place(&self) -> String {
         match (&self.class, &self.method, self.instruction) {
             (Some(class), Some(method), Some(index)) => format!("{class}.{method}, instruction {index}"),
@@ -142,7 +99,7 @@ impl<'b> Reader<'b> {
         }
     }
 
-    fn number<T: TryFrom<u64>>(&mut self) -> Read<T> {
+    pub fn number<T: TryFrom<u64>>(&mut self) -> Read<T> {
         match *self.rest {
             [byte @ ..0x80, ref rest @ ..] => {
                 self.rest = rest;
@@ -169,7 +126,7 @@ impl<'b> Reader<'b> {
         self.choice(&[false, true])
     }
 
-    fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Read<T>) -> Read<Vec<T>> {
+    pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Read<T>) -> Read<Vec<T>> {
         /// Longer lists grow as their items arrive, so a false count reserves little.
         const TRUSTED_COUNT: usize = 4096;
         let count: usize = self.number()?;
@@ -200,12 +157,12 @@ impl<'b> Reader<'b> {
         Ok(str::from_utf8(bytes).map_err(|_| "a name is not UTF-8")?)
     }
 
-    fn builtin(&mut self) -> Read<Builtin> {
+    pub fn builtin(&mut self) -> Read<Builtin> {
         let name = self.text()?;
         Builtin::from_name(name).ok_or_else(|| format!("this VM has no built-in `{name}`; a newer one may"))
     }
 
-    fn ty(&mut self) -> Read<Type> {
+    pub fn ty(&mut self) -> Read<Type> {
         let packed: usize = self.number()?;
         let base = Base::from_index(packed >> 1).ok_or("a type's class is out of range")?;
         Ok(Type { base, dimensions: if packed & 1 == 1 { self.number()? } else { 0 } })
@@ -222,7 +179,7 @@ impl<'b> Reader<'b> {
     fn module(&mut self, version: u16) -> Read<Module> {
         self.builtins = self.list(Reader::builtin)?.into();
         let classes = self.list(Reader::class)?;
-        let entry = MethodId { class: self.class_id()?, index: self.number()? };
+        let entry = self.method_id()?;
         self.survey = (version != PLAIN_VERSION).then(|| self.survey()).transpose()?;
         if !self.rest.is_empty() {
             return Err(format!("{} bytes follow the end", self.rest.len()));
@@ -230,7 +187,7 @@ impl<'b> Reader<'b> {
         Ok(Module { classes, entry })
     }
 
-    fn survey(&mut self) -> Read<Survey> {
+    pub fn survey(&mut self) -> Read<Survey> {
         Ok(Survey {
             weight: self.number::<u32>()? as usize,
             deepest_arrays: self
@@ -245,10 +202,21 @@ impl<'b> Reader<'b> {
         Ok(FieldId { class: self.class_id()?, index: self.number()? })
     }
 
+    pub fn method_id(&mut self) -> Read<MethodId> {
+        Ok(MethodId { class: self.class_id()?, index: self.number()? })
+    }
+
     fn class(&mut self) -> Read<Class> {
+        let mut class = self.class_without_methods()?;
+        class.methods = self.list(Reader::method)?;
+        self.class = None;
+        Ok(class)
+    }
+
+    pub fn class_without_methods(&mut self) -> Read<Class> {
         let name = self.name()?;
         self.class = Some(name.clone());
-        let class = Class {
+        Ok(Class {
             name,
             kind: self.choice(&CLASS_KINDS)?,
             superclass: self.optional()?.map(ClassId),
@@ -257,10 +225,8 @@ impl<'b> Reader<'b> {
             library: self.flag()?,
             attributes: self.number()?,
             fields: self.list(Reader::field)?,
-            methods: self.list(Reader::method)?,
-        };
-        self.class = None;
-        Ok(class)
+            methods: Vec::new(),
+        })
     }
 
     fn field(&mut self) -> Read<Field> {
@@ -273,7 +239,7 @@ impl<'b> Reader<'b> {
         })
     }
 
-    fn method(&mut self) -> Read<Method> {
+    pub fn method(&mut self) -> Read<Method> {
         let name = self.name()?;
         self.method = Some(name.clone());
         let method = Method {
@@ -287,22 +253,24 @@ impl<'b> Reader<'b> {
         Ok(method)
     }
 
-    fn sized_code(&mut self) -> Read<Option<Code>> {
+    fn sized_code(&mut self) -> Read<Option<Body>> {
         let size: Option<usize> = self.maybe(Reader::number)?;
         if let Some(skipped) = &mut self.skipped {
-            skipped.push(self.rest.split_off(..size.unwrap_or(0)).ok_or("the code is cut off")?);
-            return Ok(size.map(|_| Code::default()));
+            let start = fit(self.end - self.rest.len())?;
+            let code = self.rest.split_off(..size.unwrap_or(0)).ok_or("the code is cut off")?;
+            skipped.push(Piece { start, size: fit(code.len())?, hash: Piece::hash(code) });
+            return Ok(size.map(|_| Body::default()));
         }
         let Some(size) = size else { return Ok(None) };
         let available = self.rest.len();
         let code = self.code()?;
         let is_exact = available - self.rest.len() == size;
         is_exact
-            .then_some(Some(code))
+            .then_some(Some(code.into()))
             .ok_or_else(|| format!("the code is not {size} bytes long, as it claims"))
     }
 
-    fn code(&mut self) -> Read<Code> {
+    pub fn code(&mut self) -> Read<Code> {
         let locals = self.list(Reader::ty)?;
         let mut lines: Vec<u32> = Vec::new();
         let instructions = self.list(|reader| {
@@ -365,9 +333,7 @@ impl<'b> Reader<'b> {
             OperandMut::Type(ty) => *ty = self.ty()?,
             OperandMut::Class(class) => *class = self.class_id()?,
             OperandMut::Field(field) => *field = self.field_id()?,
-            OperandMut::Method(method) => {
-                *method = MethodId { class: self.class_id()?, index: self.number()? }
-            }
+            OperandMut::Method(method) => *method = self.method_id()?,
             OperandMut::Builtin(builtin) => {
                 let index: usize = self.number()?;
                 *builtin =

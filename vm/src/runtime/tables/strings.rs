@@ -13,7 +13,9 @@ use crate::runtime::shared::Shared;
 
 /// The operand of one `string` instruction.
 pub(crate) struct Literal {
-    pub(in crate::runtime) text: Shared<[u16]>,
+    /// As a string holds it: Latin-1, or UTF-16 if it is wide.
+    pub(in crate::runtime) bytes: Shared<[u8]>,
+    pub(in crate::runtime) is_wide: bool,
     /// The bits of the interned string; null until the instruction first runs.
     pub string: AtomicU32,
 }
@@ -49,12 +51,13 @@ impl Strings {
 
     pub(crate) fn add_literal(&self, text: &[u16]) -> Shared<Literal> {
         let arena = &self.literals.lock().arena;
-        Shared::new(
-            arena.alloc(Literal {
-                text: Shared::new(arena.alloc_slice_copy(text)),
-                string: AtomicU32::new(0),
-            }),
-        )
+        let is_wide = text.iter().any(|&unit| unit > 0xff);
+        let bytes: Vec<u8> = match is_wide {
+            true => text.iter().flat_map(|unit| unit.to_le_bytes()).collect(),
+            false => text.iter().map(|&unit| unit as u8).collect(),
+        };
+        let bytes = Shared::new(arena.alloc_slice_copy(&bytes));
+        Shared::new(arena.alloc(Literal { bytes, is_wide, string: AtomicU32::new(0) }))
     }
 
     pub(crate) fn visit_literals(&self, visit: Visit) {

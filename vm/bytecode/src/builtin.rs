@@ -140,7 +140,7 @@ builtins! {
     FileAvailable file_available(file: int) -> long = "How many bytes can be read without waiting.";
     FileResize file_resize(file: int, size: long) -> int = "Cuts it short or extends it with zeros.";
     FileSync file_sync(file: int) -> int = "Waits until it is on its device.";
-    PathStatus path_status(path: String, follow: boolean, status: [long]) -> int = "Fills six elements: Unix mode, size, times of last change and last access in nanoseconds, device and inode.";
+    PathStatus path_status(path: String, follow: boolean, status: [long]) -> int = "Fills six elements: Unix mode, size, times of last change and last access in nanoseconds, device and inode. An array of ten also gets the links, user, group and time of the last change of status.";
     PathAccess path_access(path: String, mode: int) -> int = "0 if the path may be read (4), written (2) and run (1), as asked.";
     PathList path_list(path: String) -> String = "The names in a directory, each followed by `/`; null on failure.";
     PathResolve path_resolve(path: String) -> String = "The absolute path without links; null on failure.";
@@ -241,6 +241,16 @@ builtins! {
     NoteSlice note_slice(slice: Object, memory: Object) = "Tells `GC.retention` that an object now stands for a slice of a pool's buffer or array; with null, that it has given its slice back.";
     NullMessage null_message(site: long) -> String = "What was null, from the front end's notes; null if they do not say. The VM leaves the site in the field `site: long` of a `NullPointerException`, if that class has one.";
     NoteMessage note_message(message: Object) = "Tells it that the caller has been handed an object, and must give back the slices in it.";
+
+    Gauge gauge(name: String) -> long = "A figure, or -1: `.used` or `.committed` bytes of `eden`, `survivor`, `old` or `code`; `.count` or `.millis` of `young` or `full` collections; `.count` or `.used` of `direct` or `mapped` buffers; or `budget`.";
+    BlockedThreads blocked_threads() -> [long] = "The id of each thread that waits to enter a monitor, followed by that of its owner. It stops the world.";
+    AccountName account_name(id: int, group: boolean) -> String = "The name of a user or a group; null if it has none.";
+    AccountId account_id(name: String, group: boolean) -> long = "The number of a user or a group; -1 if there is none.";
+    PathSetOwner path_set_owner(path: String, user: int, group: int, follow: boolean) -> int = "Sets its user and group; -1 leaves one as it is.";
+    FilePath file_path(file: int) -> String = "A path that leads to an open file, wherever that is moved; null if it is not open.";
+    WatchOpen watch_open() -> int = "A file from which changes to directories are read, as `inotify_init`.";
+    WatchAdd watch_add(file: int, path: String, mask: int) -> int = "As `inotify_add_watch`.";
+    WatchRemove watch_remove(file: int, watch: int) -> int = "As `inotify_rm_watch`.";
 }
 
 #[expect(clippy::derivable_impls, reason = "the enum comes from the table")]

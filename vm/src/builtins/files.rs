@@ -22,7 +22,10 @@ pub(super) fn adopt(call: &Call, file: File) -> usize {
 }
 
 /// Works on the file whose number is the first argument.
-fn with_file<R>(call: &mut Call, work: impl FnOnce(&File) -> os::Result<R>) -> Result<os::Result<R>, Throw> {
+pub(super) fn with_file<R>(
+    call: &mut Call,
+    work: impl FnOnce(&File) -> os::Result<R>,
+) -> Result<os::Result<R>, Throw> {
     let file = call.thread.state().files.get(call.int(0));
     call.thread.block(Status::Running, || work(&file?))
 }
@@ -84,7 +87,8 @@ pub(super) fn status(call: &mut Call) -> Outcome {
     let status = with_path(call, |path| os::status(path, follow_links))?;
     if let Ok(values) = status {
         let (values, array) = (values.map(i64::to_ne_bytes), call.data(2)?);
-        let values = values.as_flattened();
+        let values =
+            values[..if array.len() < size_of_val(&values) { 6 } else { values.len() }].as_flattened();
         if array.len() < values.len() {
             return Err(Throw::illegal_argument("a path's status needs six elements"));
         }

@@ -7,6 +7,7 @@ mod call;
 mod children;
 mod digits;
 mod files;
+mod gauges;
 mod memory;
 #[cfg(target_os = "linux")]
 mod network;
@@ -90,7 +91,7 @@ macro_rules! on_linux {
         #[cfg(target_os = "linux")]
         let work: fn(&mut Call) -> Outcome = $work;
         #[cfg(not(target_os = "linux"))]
-        let work: fn(&mut Call) -> Outcome = |_| Err(Throw::illegal_argument("the network needs Linux"));
+        let work: fn(&mut Call) -> Outcome = |_| Err(Throw::illegal_argument("this built-in needs Linux"));
         Full(work)
     }};
 }
@@ -304,6 +305,28 @@ fn implementation(builtin: Builtin) -> Implementation {
         B::MappingForce => Full(addresses::force),
         B::MappingLoad => Full(addresses::page_in),
         B::MappingIsLoaded => Full(addresses::is_loaded),
+        B::Gauge => Full(gauges::gauge),
+        B::BlockedThreads => Full(gauges::blocked_threads),
+        B::AccountName => Full(surroundings::account_name),
+        B::AccountId => Full(surroundings::account_id),
+        B::PathSetOwner => {
+            Full(|call| files::change_path(call, (call.int(1), call.int(2), call.boolean(3)), os::set_owner))
+        }
+        B::FilePath => on_linux!(|call| {
+            let file = call.thread.state().files.get(call.int(0));
+            call.give_optional_string(
+                file.ok().map(|file| format!("/proc/self/fd/{}", file.raw())).as_deref(),
+            )
+        }),
+        B::WatchOpen => on_linux!(|call| network::give_opened(call, events::open_watcher())),
+        B::WatchAdd => on_linux!(|call| {
+            let (path, mask) = (call.text(1)?.to_string(), call.int(2));
+            files::give_int(files::with_file(call, |file| events::add_watch(file, &path, mask))?)
+        }),
+        B::WatchRemove => on_linux!(|call| {
+            let watch = call.int(1);
+            files::change(call, |file| events::remove_watch(file, watch))
+        }),
         B::NullMessage => Full(|call| {
             let message = exception::null_message(&call.thread.state().program, call.long(0) as u64);
             call.give_optional_string(message.as_deref())

@@ -4,7 +4,7 @@ use bytecode::{Kind, Type};
 
 use super::write::call_static;
 use crate::classfile::descriptor::{self, PRIMITIVES, Primitive};
-use crate::classfile::{Constant, Invoke, Member, Op};
+use crate::classfile::{Body, Constant, Invoke, Member, Op};
 use crate::platform::names;
 use crate::table::ClassTable;
 
@@ -57,5 +57,25 @@ pub(super) fn from_bits(ty: &str) -> &'static [Op<'static>] {
         "F" => &[Op::Convert(Type::INT), Op::Bitcast],
         "D" => &[Op::Bitcast],
         _ => &[],
+    }
+}
+
+impl<'a> Body<'a> {
+    /// Pushes an array of values, each given as the code that pushes it and its type.
+    pub(super) fn add_boxed_array<const N: usize>(
+        &mut self,
+        table: &ClassTable<'a>,
+        values: impl Iterator<Item = ([Op<'a>; N], &'a str)>,
+    ) {
+        let values = Vec::from_iter(values);
+        self.add([Op::int(values.len() as i32), Op::NewArray(descriptor::OBJECTS, 1)]);
+        for (index, (push, ty)) in (0..).zip(values) {
+            self.add([Op::Duplicate { words: 1, under: 0 }, Op::int(index)].into_iter().chain(push));
+            self.add(
+                adapt(table, ty, descriptor::OBJECT)
+                    .into_iter()
+                    .chain([Op::StoreElement(descriptor::OBJECTS)]),
+            );
+        }
     }
 }

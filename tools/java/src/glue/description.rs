@@ -5,12 +5,15 @@
 //! dimensions follows; the bases are the primitives, `void`, and then the classes by key. Annotations are
 //! as in the class file, but refer to a list of constants that ends the description.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 use bytecode::{Base, ClassId, FieldId, INITIALIZER, MethodId};
 
 use super::generated::Glue;
-use crate::classfile::{Attributes, Cursor, Declaration, Layout, Pool, Reference, descriptor};
+use crate::classfile::{Attributes, Cursor, Declaration, Layout, Member, Pool, Reference, descriptor};
 use crate::input::Owner;
+use crate::platform::names;
 use crate::table::ClassTable;
 
 const VOID: usize = descriptor::PRIMITIVES.len();
@@ -26,15 +29,16 @@ pub struct Description<'a> {
     pub methods: Vec<MethodId>,
 }
 
-/// Describes a class with those of its members that are `listed`. A generated class has no description.
+/// Describes a class with those of its members that are `listed`.
 pub fn describe<'a>(
     table: &mut ClassTable<'a>,
     glue: &mut Glue<'a>,
     class: ClassId,
     listed: impl Fn(&Declaration) -> bool,
 ) -> Result<Description<'a>> {
-    let Some(pool) = table.class(class).file.clone() else { return Ok(Description::default()) };
-    let (attributes, declarations) = (pool.class_attributes()?, pool.declarations()?);
+    let Some((pool, attributes, declarations)) = declared(table, class)? else {
+        return Ok(Description::default());
+    };
     let mut writer = Writer {
         table,
         pool: &pool,
@@ -68,6 +72,25 @@ pub fn describe<'a>(
         writer.units(&pool.constant_text(constant)?);
     }
     Ok(writer.done)
+}
+
+type Declared<'a> = (Rc<Pool<'a>>, Attributes<'a>, Vec<Declaration<'a>>);
+
+/// Of the generated classes, only a serialisable lambda shows anything: its methods.
+fn declared<'a>(table: &ClassTable<'a>, id: ClassId) -> Result<Option<Declared<'a>>> {
+    let class = table.class(id);
+    if let Some(pool) = &class.file {
+        return Ok(Some((pool.clone(), pool.class_attributes()?, pool.declarations()?)));
+    }
+    // Only attributes refer to a pool, so any will do.
+    let pool = table.class(ClassTable::OBJECT).file.clone();
+    let pool = pool.filter(|_| class.methods.iter().any(|method| method.name == names::WRITE_REPLACE));
+    let declarations = class.methods.iter().map(|method| Declaration {
+        member: Member::new(class.name, method.name, method.descriptor),
+        flags: method.flags,
+        attributes: Attributes::default(),
+    });
+    Ok(pool.map(|pool| (pool, Attributes::default(), declarations.collect())))
 }
 
 struct Writer<'w, 'a> {

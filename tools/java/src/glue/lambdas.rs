@@ -5,6 +5,7 @@ use noak::reader::cpool::MethodKind as HandleKind;
 
 use super::adapt::adapt;
 use super::generated::Glue;
+use super::strings::string;
 use super::write::{locals, malformed, return_op};
 use crate::classfile::{
     Body, Constant, Definition, Dynamic, Field, Flags, Invoke, Member, Method, Nesting, Op, descriptor,
@@ -39,14 +40,14 @@ pub fn lambda_class<'a>(
         descriptor::class_name(descriptor::result(site.descriptor)).ok_or_else(|| malformed(site))?;
     table.require(interface)?;
 
-    let name = table.text(format!("{}$$Lambda${}", table.class(host).name, site.site.1));
+    let name = table.text(format!("{}{}{}", table.class(host).name, names::LAMBDA_INFIX, site.site.1));
     let mut class = Definition::empty(table.unused_name(name), Flags::FINAL | Flags::SYNTHETIC);
     (class.nesting, class.source) = (Nesting::Lambda, table.class(host).source);
     class.interfaces.push(interface);
     let mut descriptors = vec![erased];
-    if matches!(extras.first(), Some(Constant::Number(Literal::Int(flags))) if flags & SERIALIZABLE != 0) {
-        class.interfaces.push(names::SERIALIZABLE);
-    }
+    let is_serializable =
+        matches!(extras.first(), Some(Constant::Number(Literal::Int(flags))) if flags & SERIALIZABLE != 0);
+    class.interfaces.extend(is_serializable.then_some(names::SERIALIZABLE));
     for extra in extras {
         match *extra {
             Constant::Class(marker) => class.interfaces.extend(descriptor::class_name(marker)),
@@ -82,6 +83,12 @@ pub fn lambda_class<'a>(
         body.lines.fill(line);
         class.methods.push(Method::generated(site.name, descriptor, Flags::PUBLIC, body));
     }
+    if is_serializable {
+        let kind = handle_number(kind).to_string();
+        let parts =
+            [interface, site.name, erased, &kind, target.class, target.name, target.descriptor, exact];
+        class.methods.push(write_replace(table, host, &class, &parts.join("\0")));
+    }
     if class.fields.is_empty() {
         let instance = Member::new(class.name, "INSTANCE", table.text(format!("L{};", class.name)));
         class.fields.push(Field::generated(instance.name, instance.descriptor, Flags::STATIC));
@@ -91,6 +98,33 @@ pub fn lambda_class<'a>(
     let class = table.define(class, table.class(host).owner)?;
     glue.lambdas.insert(site.site, class);
     Ok(class)
+}
+
+fn write_replace<'a>(
+    table: &ClassTable<'a>,
+    host: ClassId,
+    lambda: &Definition<'a>,
+    description: &str,
+) -> Method<'a> {
+    let host = Constant::Class(table.text(format!("L{};", table.class(host).name)));
+    let mut body = Body::of([Op::Push(host), string(table, description)]);
+    let captured = lambda.fields.iter().map(|field| {
+        ([Op::Load(0), Op::Get(Member::new(lambda.name, field.name, field.descriptor))], field.descriptor)
+    });
+    body.add_boxed_array(table, captured);
+    body.add([Op::Invoke(Invoke::Static, names::SERIALIZE_LAMBDA), Op::ReturnValue]);
+    Method::generated(names::WRITE_REPLACE, "()Ljava/lang/Object;", Flags::PRIVATE, body)
+}
+
+/// As class files number the kinds that [`invocation`] knows.
+fn handle_number(kind: HandleKind) -> u8 {
+    match kind {
+        HandleKind::InvokeVirtual => 5,
+        HandleKind::InvokeStatic => 6,
+        HandleKind::InvokeSpecial => 7,
+        HandleKind::NewInvokeSpecial => 8,
+        _ => 9,
+    }
 }
 
 /// The call that a method handle makes, with the types that it takes and gives.

@@ -8,7 +8,7 @@ use super::adapt::adapt;
 use super::generated::{Glue, Purpose, generate};
 use super::strings::string;
 use super::write::{locals, return_op};
-use crate::classfile::descriptor::{self, OBJECT, OBJECTS};
+use crate::classfile::descriptor::{self, OBJECT};
 use crate::classfile::{Body, Constant, Definition, Flags, Invoke, Member, Method, Op};
 use crate::input::Owner;
 use crate::platform::names;
@@ -21,11 +21,7 @@ fn boxed_call<'a>(
     descriptor: &'a str,
     callee: Member<'a>,
 ) -> Body<'a> {
-    body.add([Op::int(descriptor::parameters(descriptor).count() as i32), Op::NewArray(OBJECTS, 1)]);
-    for (index, (local, ty)) in (0..).zip(locals(descriptor, 1)) {
-        body.add([Op::Duplicate { words: 1, under: 0 }, Op::int(index), Op::Load(local)]);
-        body.add(adapt(table, ty, OBJECT).into_iter().chain([Op::StoreElement(OBJECTS)]));
-    }
+    body.add_boxed_array(table, locals(descriptor, 1).map(|(local, ty)| ([Op::Load(local)], ty)));
     let result = descriptor::result(descriptor);
     body.add(
         [Op::Invoke(Invoke::Static, callee)]

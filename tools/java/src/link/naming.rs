@@ -120,10 +120,19 @@ impl<'a> Naming<'a> {
                     && reach.table.is_subclass(class, serializable)
             };
             let classes: BTreeSet<ClassId> = reach.visible.iter().filter(is_serial).copied().collect();
-            classes.into_iter().for_each(|class| self.exposure.add(reach, class, Uses::SERIALIZE));
+            for class in classes {
+                self.exposure.add(reach, class, Uses::SERIALIZE);
+                // A lambda is read back by its host.
+                if let Some((host, _)) = reach.table.class(class).name.split_once(names::LAMBDA_INFIX) {
+                    self.expose(reach, host, Uses::SERIALIZE);
+                }
+            }
             for name in names::SERIAL_HELPERS {
                 self.expose(reach, name, Uses::EVERYTHING);
             }
+        }
+        if reach.signs.has(Feature::PlatformBeans) {
+            self.expose_beans(reach);
         }
         let is_internal =
             |class| names::REFLECTIVE_PACKAGES.iter().any(|it| reach.table.class(class).name.starts_with(it));
@@ -188,6 +197,18 @@ impl<'a> Naming<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The server reads each bean of the platform through its interfaces.
+    fn expose_beans(&mut self, reach: &mut Reach<'a>) {
+        let Some(managed) = existing(reach, names::MANAGED) else { return };
+        let beans = reach.instantiated.keys().filter(|&&class| reach.table.is_subclass(class, managed));
+        let interfaces: BTreeSet<_> = beans.flat_map(|&bean| reach.table.present_interfaces(bean)).collect();
+        let values = names::MANAGED_VALUES.iter().filter(|_| !interfaces.is_empty());
+        let values: Vec<_> = values.filter_map(|name| existing(reach, name)).collect();
+        for class in interfaces.into_iter().chain(values) {
+            self.exposure.add(reach, class, Uses::LIST | Uses::PUBLIC);
+        }
     }
 
     fn expose_visible(&mut self, reach: &mut Reach<'a>) {

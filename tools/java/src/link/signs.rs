@@ -15,7 +15,9 @@ use rustc_hash::FxHashSet;
 use super::locales::Locales;
 use crate::classfile::{Body, Member, Op};
 use crate::input::Owner;
-use crate::platform::features::{CALL_SIGNS, Feature, GATES, OWN_CALL_SIGNS, QUESTIONS, TEXT_SIGNS};
+use crate::platform::features::{
+    CALL_SIGNS, CLASS_SIGNS, Feature, GATES, OWN_CALL_SIGNS, QUESTIONS, TEXT_SIGNS,
+};
 use crate::platform::names;
 use crate::table::ClassTable;
 
@@ -43,6 +45,8 @@ pub struct Signs {
 impl Signs {
     pub fn note(&mut self, table: &ClassTable, holder: ClassId, code: &Code) {
         let owner = table.class(holder).owner;
+        self.needed
+            .extend(CLASS_SIGNS.iter().filter(|sign| sign.0 == table.class(holder).name).map(|sign| sign.1));
         let first_text = self.texts.len();
         let mut list: Option<Vec<ClassId>> = None;
         let (mut interfaces, mut makes_locales) = (Vec::new(), false);

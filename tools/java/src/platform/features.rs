@@ -29,6 +29,8 @@ pub enum Feature {
     RemoteUrls,
     Tls,
     VirtualThreads,
+    /// The platform's management beans, found by name in its server.
+    PlatformBeans,
 }
 
 use Feature::{
@@ -68,6 +70,7 @@ pub const QUESTIONS: &[(&str, Feature)] = &[
     ("remoteUrls", Feature::RemoteUrls),
     ("tls", Feature::Tls),
     ("virtualThreads", Feature::VirtualThreads),
+    ("platformBeans", Feature::PlatformBeans),
     ("proxies", Proxies),
 ];
 
@@ -78,8 +81,14 @@ pub const WEB: &[Feature] =
     &[Feature::RemoteUrls, Feature::Tls, Feature::Cryptography, Feature::Network, DateFormats];
 
 /// The calls that ask for features only in the program's own code. Libraries make URLs to find their resources.
-pub const OWN_CALL_SIGNS: &[(&str, &[&str], &[Feature])] =
-    &[("java/net/URL", &["<init>", "of"], WEB), ("java/net/URI", &["toURL"], WEB)];
+pub const OWN_CALL_SIGNS: &[(&str, &[&str], &[Feature])] = &[
+    ("java/net/URL", &["<init>", "of"], WEB),
+    ("java/net/URI", &["toURL"], WEB),
+    ("javax/management/", &["query"], &[Feature::PlatformBeans, Members]),
+];
+
+/// The classes of the JDK that need a feature as soon as any of their code is linked.
+pub const CLASS_SIGNS: &[(&str, Feature)] = &[("java/util/logging/SimpleFormatter", DateFormats)];
 
 /// The calls that ask for features: how the class's name starts, and parts of the methods' names.
 pub const CALL_SIGNS: &[(&str, &[&str], &[Feature])] = &[
@@ -152,6 +161,7 @@ pub const CALL_SIGNS: &[(&str, &[&str], &[Feature])] = &[
     ("java/io/ObjectStreamClass", &["lookup"], &[Members, Serialization]),
     ("java/beans/", &["getBeanInfo", "findEditor", "<init>"], &[Members]),
     ("javax/management/", &["registerMBean", "<init>"], &[Members]),
+    ("java/lang/management/ManagementFactory", &["Proxy"], &[Feature::PlatformBeans, Members, Proxies]),
     ("javax/management/", &["Proxy"], &[Members, Proxies]),
 ];
 
@@ -164,6 +174,7 @@ pub const TEXT_SIGNS: &[(&str, &str, &[Feature])] = &[
     ("{", r"\\N\{", &[Feature::CharacterNames]),
     ("3/2", r"^(SHA3-[0-9]+|SHA-512/[0-9]+|MD2)$", &[Feature::Cryptography]),
     ("V", "^(ofVirtual|startVirtualThread|newVirtualThreadPerTaskExecutor)$", &[Feature::VirtualThreads]),
+    (":", r"^java\.(lang|nio):", &[Feature::PlatformBeans, Members]),
     (".", r"\.class$", &[Feature::ClassFiles]),
     (
         "012345689",

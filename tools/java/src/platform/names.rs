@@ -84,11 +84,26 @@ pub const LIKELY_CONSTRUCTORS: [&str; 2] = ["()V", "(Ljava/lang/String;)V"];
 pub const LIKELY_FIELD: &str = "TYPE";
 /// The packages whose classes a script may name without saying so.
 pub const IMPORTED_PACKAGES: [&str; 4] = ["java.lang.", "java.util.", "java.io.", "java.math."];
-pub const SERIAL_METHODS: [&str; 5] =
-    ["writeObject", "readObject", "readObjectNoData", "writeReplace", "readResolve"];
+pub const SERIAL_METHODS: [&str; 6] =
+    ["writeObject", "readObject", "readObjectNoData", WRITE_REPLACE, "readResolve", "$deserializeLambda$"];
+pub const WRITE_REPLACE: &str = "writeReplace";
+/// Comes between the name of a lambda's host and its number.
+pub const LAMBDA_INFIX: &str = "$$Lambda$";
 /// The classes, in one JDK or another, to whose methods serialisation makes handles.
 pub const SERIAL_HELPERS: [&str; 2] = ["java/io/Bits", "jdk/internal/util/ByteArray"];
 pub const SERIAL_FIELDS: [&str; 2] = ["serialVersionUID", "serialPersistentFields"];
+
+/// The platform's beans are registered under subtypes of this, and give values of the types below.
+pub const MANAGED: &str = "java/lang/management/PlatformManagedObject";
+pub const MANAGED_VALUES: [&str; 7] = [
+    "java/lang/management/MemoryUsage",
+    "java/lang/management/MemoryType",
+    "java/lang/management/ThreadInfo",
+    "java/lang/management/LockInfo",
+    "java/lang/management/MonitorInfo",
+    "java/lang/Thread$State",
+    "java/lang/StackTraceElement",
+];
 
 /// The endings of the types of the static fields in which a JDK class registers its instances.
 pub const REGISTRY_TYPES: [&str; 3] = ["Map;", "Set;", "List;"];
@@ -119,6 +134,7 @@ members! {
     OPEN_RESOURCE = RESOURCES "open" "(Ljava/lang/String;)Ljava/io/InputStream;";
     FORMAT_MESSAGE = "vm/Messages" "format" "(Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/String;";
 
+    SERIALIZE_LAMBDA = "vm/lowering/Lambdas" "serialized" "(Ljava/lang/Class;Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/Object;";
     CONCATENATE = BUILTINS "stringConcat" "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;";
     STRING_EQUALS = "java/lang/String" "equals" "(Ljava/lang/Object;)Z";
     OBJECT_TEXT = "vm/lowering/Strings" "of" "(Ljava/lang/Object;)Ljava/lang/String;";

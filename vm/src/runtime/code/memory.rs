@@ -26,6 +26,10 @@ impl CodeMemory {
         Ok(CodeMemory { mapping: Mapping::reserve(size.0.min(1 << 30), Tag::CODE)?, used: 0, committed: 0 })
     }
 
+    pub(super) fn usage(&self) -> (Bytes, Bytes) {
+        (Bytes(self.used), Bytes(self.committed))
+    }
+
     pub(super) fn is_mostly_free(&self) -> bool {
         self.used < self.mapping.len() / 4
     }

@@ -73,6 +73,11 @@ impl CodeCache {
         self.memory.lock().allocate(size)
     }
 
+    /// What cells and tables use, and what is committed for them.
+    pub(crate) fn usage(&self) -> (Bytes, Bytes) {
+        self.memory.lock().usage()
+    }
+
     pub(crate) fn is_mostly_free(&self) -> bool {
         self.memory.lock().is_mostly_free()
     }

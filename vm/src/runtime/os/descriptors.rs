@@ -141,7 +141,7 @@ impl File {
         self.0.kind
     }
 
-    pub(super) fn raw(&self) -> libc::c_int {
+    pub(crate) fn raw(&self) -> libc::c_int {
         self.as_fd().as_raw_fd()
     }
 

@@ -1,8 +1,9 @@
-//! Sets of watched files, which are Linux's `epoll`.
+//! Sets of watched files, which are Linux's `epoll`, and of watched directories, which are its `inotify`.
 
 use std::mem::MaybeUninit;
 
 use libc::{c_int, epoll_event};
+use rustix::fs::inotify;
 
 use super::sockets::opened;
 use super::{File, Kind, Result, checked};
@@ -40,4 +41,17 @@ pub(crate) fn wait<'r>(
         room[..count].assume_init_ref()
     };
     Ok(found.iter().map(|event| [event.events, event.u64 as u32]))
+}
+
+pub(crate) fn open_watcher() -> Result<File> {
+    File::new(inotify::init(inotify::CreateFlags::CLOEXEC)?, Kind::Pipe)
+}
+
+pub(crate) fn add_watch(watcher: &File, path: &str, mask: i32) -> Result<usize> {
+    inotify::add_watch(watcher, path, inotify::WatchFlags::from_bits_truncate(mask as u32))
+        .map(|it| it as usize)
+}
+
+pub(crate) fn remove_watch(watcher: &File, watch: i32) -> Result<()> {
+    inotify::remove_watch(watcher, watch)
 }

@@ -1,5 +1,6 @@
 //! The VM's system calls, most of them on a guest's behalf.
 
+mod accounts;
 mod descriptors;
 #[cfg(target_os = "linux")]
 pub(crate) mod events;
@@ -11,12 +12,12 @@ pub(crate) mod sockets;
 use std::io;
 use std::os::fd::AsFd;
 
-use nix::unistd::{User, geteuid};
 use rustix::fs::{self, Access, AtFlags, FileType, Mode, OFlags, SeekFrom, Timespec, Timestamps};
 use rustix::io::retry_on_intr;
 pub(crate) use rustix::io::{Errno, Result};
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
+pub(crate) use accounts::{account_id, account_name, user_id, user_name};
 pub(crate) use descriptors::{File, Files, Kind, READABLE, WRITABLE};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
@@ -168,7 +169,7 @@ fn checked<T: TryInto<usize>>(result: T) -> Result<usize> {
 }
 
 /// As the built-in `path_status` lists them.
-pub(crate) fn status(path: &str, follow_links: bool) -> Result<[i64; 6]> {
+pub(crate) fn status(path: &str, follow_links: bool) -> Result<[i64; 10]> {
     use std::os::unix::fs::MetadataExt;
     let found = if follow_links { std::fs::metadata(path) } else { std::fs::symlink_metadata(path) };
     let found = found.map_err(errno)?;
@@ -180,6 +181,10 @@ pub(crate) fn status(path: &str, follow_links: bool) -> Result<[i64; 6]> {
         nanos(found.atime(), found.atime_nsec()),
         found.dev() as i64,
         found.ino() as i64,
+        found.nlink() as i64,
+        found.uid().into(),
+        found.gid().into(),
+        nanos(found.ctime(), found.ctime_nsec()),
     ])
 }
 
@@ -233,6 +238,12 @@ pub(crate) fn space(path: &str, kind: i32) -> Result<u64> {
 
 pub(crate) fn set_mode(path: &str, mode: i32) -> Result<()> {
     fs::chmod(path, permissions(mode))
+}
+
+pub(crate) fn set_owner(path: &str, (user, group, follow_links): (i32, i32, bool)) -> Result<()> {
+    use std::os::unix::fs::{chown, lchown};
+    let [user, group] = [user, group].map(|id| (id != -1).then_some(id as u32));
+    if follow_links { chown(path, user, group) } else { lchown(path, user, group) }.map_err(errno)
 }
 
 pub(crate) fn set_modified(path: &str, nanos: i64) -> Result<()> {
@@ -329,13 +340,4 @@ pub(crate) fn thread_id() -> u32 {
     return rustix::thread::gettid().as_raw_nonzero().get() as u32;
     #[cfg(not(target_os = "linux"))]
     0
-}
-
-pub(crate) fn user_id() -> u32 {
-    geteuid().as_raw()
-}
-
-/// The number stands in for a user who has no name, as in many containers.
-pub(crate) fn user_name() -> String {
-    User::from_uid(geteuid()).ok().flatten().map_or_else(|| user_id().to_string(), |user| user.name)
 }

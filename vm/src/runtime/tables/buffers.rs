@@ -216,6 +216,17 @@ impl Buffers {
         books.buffer_bytes.amount + books.loose_bytes
     }
 
+    /// How many mappings, or else other buffers, there are, and their size.
+    pub(crate) fn owned_totals(&self, of_mappings: bool) -> (usize, gc::Bytes) {
+        let books = self.books.lock();
+        let mapped =
+            || books.owned.values().flat_map(|owned| &owned.mapping).map(|it| it.bytes().len()).sum();
+        match of_mappings {
+            true => (books.mappings.amount, gc::Bytes(mapped())),
+            false => (books.owned.len() - books.mappings.amount, gc::Bytes(books.buffer_bytes.amount)),
+        }
+    }
+
     /// Of those that no object owns.
     pub(crate) fn loose_bytes(&self) -> usize {
         self.books.lock().loose_bytes

@@ -197,4 +197,14 @@ public final class Builtins {
     public static native String hostAddresses(String name);
     public static native String hostName(byte[] address);
     public static native String hostInterfaces();
+
+    public static native long gauge(String name);
+    public static native long[] blockedThreads();
+    public static native String accountName(int id, boolean group);
+    public static native long accountId(String name, boolean group);
+    public static native int pathSetOwner(String path, int user, int group, boolean follow);
+    public static native String filePath(int file);
+    public static native int watchOpen();
+    public static native int watchAdd(int file, String path, int mask);
+    public static native int watchRemove(int file, int watch);
 }

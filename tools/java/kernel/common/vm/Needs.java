@@ -13,6 +13,7 @@ public final class Needs {
     public static native boolean remoteUrls();
     public static native boolean tls();
     public static native boolean virtualThreads();
+    public static native boolean platformBeans();
     public static native boolean charsets();
     public static native boolean otherLocales();
 }

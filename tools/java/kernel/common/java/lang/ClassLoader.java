@@ -12,7 +12,6 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import vm.Resources;
-import vm.Unsupported;
 import vm.Urls;
 
 /** Finds what was linked. A subclass can delegate and can supply resources, but cannot define a class. */
@@ -101,11 +100,12 @@ public abstract class ClassLoader {
     protected static boolean registerAsParallelCapable() { return true; }
 
     protected final Class<?> defineClass(String name, byte[] bytes, int start, int count) {
-        throw Unsupported.missing("Defining a class from bytes (left out with loading classes while running)");
+        return defineClass(name, bytes, start, count, null);
     }
 
+    /** Refuses as a sandbox would, since libraries that generate code have a slower way for that case. */
     protected final Class<?> defineClass(String name, byte[] bytes, int start, int count, ProtectionDomain domain) {
-        throw Unsupported.missing("Defining a class from bytes (left out with loading classes while running)");
+        throw new SecurityException("Defining a class from bytes is not available on this VM" + (name == null ? "" : ": " + name));
     }
 
     protected URL findResource(String name) { return null; }

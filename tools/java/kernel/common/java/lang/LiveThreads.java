@@ -5,11 +5,14 @@ import java.util.Collections;
 import java.util.List;
 
 /** The started threads that have not ended. The program ends with the last one that is no daemon. */
-final class LiveThreads {
+public final class LiveThreads {
     private static Thread newest;
     /** Threads that keep the program running, less one for the main thread, which is never started. */
     private static int extraUserThreads;
     private static int exitStatus;
+    private static int count;
+    private static int peak;
+    private static long startedCount;
 
     private LiveThreads() {}
 
@@ -19,6 +22,8 @@ final class LiveThreads {
             newest.newer = thread;
         }
         newest = thread;
+        peak = Math.max(peak, ++count);
+        startedCount++;
         if (started && !thread.isDaemon()) {
             extraUserThreads++;
         }
@@ -33,6 +38,7 @@ final class LiveThreads {
         } else {
             newest = thread.older;
         }
+        count--;
         thread.older = null;
         thread.newer = null;
     }
@@ -48,6 +54,20 @@ final class LiveThreads {
             }
         }
         Shutdown.tryExit(exitStatus);
+    }
+
+    public static synchronized int peak(boolean resets) {
+        return peak = resets ? count : peak;
+    }
+
+    public static synchronized long startedCount() {
+        return startedCount;
+    }
+
+    public static List<Thread> all() {
+        // The main thread is listed only once it has its object.
+        Thread.currentThread();
+        return within(ThreadGroup.MAIN.getParent());
     }
 
     /** Oldest first. */

@@ -26,7 +26,7 @@ final class ProcessImpl extends Process {
     /** This side of each of the child's streams that is a pipe. */
     private final OpenFile[] pipes;
     private final OutputStream input;
-    private final InputStream output;
+    private InputStream output;
     private final InputStream error;
     private Integer status;
 
@@ -83,8 +83,8 @@ final class ProcessImpl extends Process {
             int writing = OpenFile.WRITE | OpenFile.CREATE | (redirect.append() ? OpenFile.APPEND : OpenFile.TRUNCATE);
             return OpenFile.forStream(redirect.file().getPath(), stream == INPUT ? OpenFile.READ : writing);
         }
-        if (redirect != Redirect.PIPE) {
-            throw vm.Unsupported.missing("A pipeline of processes");
+        if ((Object) redirect instanceof FromProcess earlier) {
+            return earlier.output;
         }
         long ends = OpenFile.checked(Builtins.filePipe());
         OpenFile reader = OpenFile.adopt((int) ends);
@@ -92,6 +92,14 @@ final class ProcessImpl extends Process {
         reader.endsQuietly = true;
         pipes[stream] = stream == INPUT ? writer : reader;
         return stream == INPUT ? reader : writer;
+    }
+
+    /** Within a pipeline, the output of the process before. */
+    @vm.Patch("java.lang.ProcessBuilder$RedirectPipeImpl")
+    private static final class FromProcess {
+        OpenFile output;
+
+        @vm.Alias FromProcess() {}
     }
 
     private synchronized void ended(int status) {
@@ -103,6 +111,7 @@ final class ProcessImpl extends Process {
     public InputStream getInputStream() { return output; }
     public InputStream getErrorStream() { return error; }
     public long pid() { return pid; }
+    public ProcessHandle toHandle() { return new ProcessHandleImpl(pid); }
     public boolean supportsNormalTermination() { return true; }
     public synchronized boolean isAlive() { return status == null; }
     public void destroy() { stop(false); }
@@ -158,6 +167,32 @@ final class ProcessImpl extends Process {
         @vm.Alias private java.io.File directory;
         @vm.Alias private Map<String, String> environment;
         @vm.Alias private boolean redirectErrorStream;
+
+        @vm.Alias native Redirect[] redirects();
+
+        public static List<Process> startPipeline(List<Builder> builders) throws IOException {
+            List<Process> started = new ArrayList<>();
+            try {
+                for (Builder builder : builders) {
+                    Redirect[] redirects = builder.redirects().clone();
+                    ProcessImpl before = started.isEmpty() ? null : (ProcessImpl) started.get(started.size() - 1);
+                    if (before != null && redirects[INPUT] != Redirect.PIPE || started.size() < builders.size() - 1 && redirects[OUTPUT] != Redirect.PIPE) {
+                        throw new IllegalArgumentException("The streams between the processes of a pipeline must be PIPE");
+                    }
+                    if (before != null) {
+                        FromProcess link = new FromProcess();
+                        link.output = before.pipes[OUTPUT];
+                        redirects[INPUT] = (Redirect) (Object) link;
+                        before.output = ProcessBuilder.NullInputStream.INSTANCE;
+                    }
+                    started.add(builder.start(redirects));
+                }
+                return started;
+            } catch (IOException | RuntimeException failure) {
+                started.forEach(Process::destroyForcibly);
+                throw failure;
+            }
+        }
 
         private Process start(Redirect[] redirects) throws IOException {
             String[] words = command.toArray(new String[0]);

@@ -128,6 +128,10 @@ public final class System {
     }
 
     public static void loadLibrary(String name) {
+        // The kernel stands in for these libraries of the JDK.
+        if (name.equals("prefs") || name.equals("awt")) {
+            return;
+        }
         throw new UnsatisfiedLinkError("no " + name + " in java.library.path: this VM loads no native code");
     }
 

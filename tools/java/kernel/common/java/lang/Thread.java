@@ -459,7 +459,7 @@ public class Thread implements Runnable {
 
     public static java.util.Map<Thread, StackTraceElement[]> getAllStackTraces() {
         java.util.Map<Thread, StackTraceElement[]> traces = new java.util.HashMap<>();
-        for (Thread thread : LiveThreads.within(ThreadGroup.MAIN.getParent())) {
+        for (Thread thread : LiveThreads.all()) {
             traces.put(thread, thread.getStackTrace());
         }
         return traces;

@@ -2,27 +2,26 @@ package vm.files;
 
 import java.io.IOException;
 import java.net.URI;
+import java.nio.channels.AsynchronousFileChannel;
 import java.nio.channels.SeekableByteChannel;
 import java.nio.file.*;
 import java.nio.file.attribute.BasicFileAttributeView;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.FileAttributeView;
+import java.nio.file.attribute.FileOwnerAttributeView;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.spi.FileSystemProvider;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ExecutorService;
 import vm.Builtins;
 import vm.FileStatus;
 import vm.OpenFile;
-import vm.Text;
-import vm.Unsupported;
 
 /** What {@code java.nio.file.Files} does to the host's files. */
 final class HostFileProvider extends FileSystemProvider {
@@ -117,6 +116,12 @@ final class HostFileProvider extends FileSystemProvider {
         return channel;
     }
 
+    @Override
+    public AsynchronousFileChannel newAsynchronousFileChannel(Path path, Set<? extends OpenOption> options, ExecutorService executor,
+            FileAttribute<?>... attributes) throws IOException {
+        return new BackgroundChannel(newFileChannel(path, options, attributes), executor);
+    }
+
     static OpenChannel open(Path path, int flags) throws IOException {
         OpenFile file = OpenFile.open(name(path), flags);
         if (file.result() == IS_DIRECTORY && flags == OpenFile.READ) {
@@ -128,22 +133,7 @@ final class HostFileProvider extends FileSystemProvider {
 
     public DirectoryStream<Path> newDirectoryStream(Path directory, DirectoryStream.Filter<? super Path> filter)
             throws IOException {
-        String names = Builtins.pathList(name(directory));
-        if (names == null) {
-            boolean isDirectory = status(directory, new Object[0]).isDirectory();
-            throw isDirectory ? new AccessDeniedException(directory.toString()) : new NotDirectoryException(directory.toString());
-        }
-        List<Path> entries = new ArrayList<>();
-        for (String name : Text.split(names, '/')) {
-            Path entry = directory.resolve(name);
-            if (filter.accept(entry)) {
-                entries.add(entry);
-            }
-        }
-        return new DirectoryStream<>() {
-            public Iterator<Path> iterator() { return entries.iterator(); }
-            public void close() {}
-        };
+        return new Listing(directory, directory, Objects.requireNonNull(filter));
     }
 
     public void createDirectory(Path directory, FileAttribute<?>... attributes) throws IOException {
@@ -260,7 +250,8 @@ final class HostFileProvider extends FileSystemProvider {
     }
 
     public <V extends FileAttributeView> V getFileAttributeView(Path path, Class<V> type, LinkOption... options) {
-        String name = type == BasicFileAttributeView.class ? "basic" : type == PosixFileAttributeView.class ? "posix" : null;
+        String name = type == BasicFileAttributeView.class ? "basic" : type == PosixFileAttributeView.class ? "posix"
+                : type == FileOwnerAttributeView.class ? "owner" : null;
         return name == null ? null : type.cast(new PosixView(path, name, options));
     }
 
@@ -275,28 +266,10 @@ final class HostFileProvider extends FileSystemProvider {
     }
 
     public Map<String, Object> readAttributes(Path path, String attributes, LinkOption... options) throws IOException {
-        String view = attributes.contains(":") ? attributes.substring(0, attributes.indexOf(':')) : "basic";
-        if (!view.equals("basic") && !view.equals("posix")) {
-            throw new UnsupportedOperationException("View '" + view + "' not available");
-        }
-        PosixFileAttributes found = new PosixView(path, view, options).readAttributes();
-        Map<String, Object> all = new HashMap<>(Map.of("size", found.size(), "creationTime", found.creationTime(),
-                "lastAccessTime", found.lastAccessTime(), "lastModifiedTime", found.lastModifiedTime(), "fileKey", found.fileKey(),
-                "isDirectory", found.isDirectory(), "isRegularFile", found.isRegularFile(), "isSymbolicLink", found.isSymbolicLink(), "isOther", found.isOther()));
-        if (view.equals("posix")) {
-            all.put("permissions", found.permissions());
-        }
-        List<String> wanted = Text.split(attributes.substring(attributes.indexOf(':') + 1), ',');
-        for (String name : wanted) {
-            if (!name.equals("*") && !all.containsKey(name)) {
-                throw new IllegalArgumentException("'" + name + "' not recognized");
-            }
-        }
-        all.keySet().removeIf(name -> !wanted.contains("*") && !wanted.contains(name));
-        return all;
+        return NamedAttributes.read(path, attributes, options);
     }
 
-    public void setAttribute(Path path, String attribute, Object value, LinkOption... options) {
-        throw Unsupported.missing("Setting a file attribute by name");
+    public void setAttribute(Path path, String attribute, Object value, LinkOption... options) throws IOException {
+        NamedAttributes.write(path, attribute, value, options);
     }
 }

@@ -1,5 +1,6 @@
 package vm.files;
 
+import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.FileSystem;
 import java.nio.file.Path;
@@ -10,9 +11,9 @@ import java.nio.file.spi.FileSystemProvider;
 import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
+import sun.nio.fs.DirectoryWatcher;
 import vm.Alias;
 import vm.Patch;
-import vm.Unsupported;
 
 /** The default file system. */
 public final class HostFileSystem extends FileSystem {
@@ -27,11 +28,11 @@ public final class HostFileSystem extends FileSystem {
     public boolean isReadOnly() { return false; }
     public String getSeparator() { return "/"; }
     public Iterable<Path> getRootDirectories() { return List.of(HostPath.of("/")); }
-    public Set<String> supportedFileAttributeViews() { return Set.of("basic"); }
+    public Set<String> supportedFileAttributeViews() { return NamedAttributes.VIEWS; }
     public void close() { throw new UnsupportedOperationException(); }
     public Iterable<FileStore> getFileStores() { return HostStore.all(); }
-    public UserPrincipalLookupService getUserPrincipalLookupService() { throw Unsupported.missing("Looking up users"); }
-    public WatchService newWatchService() { throw Unsupported.missing("Watching a directory"); }
+    public UserPrincipalLookupService getUserPrincipalLookupService() { return new Accounts(); }
+    public WatchService newWatchService() throws IOException { return new DirectoryWatcher(); }
 
     public Path getPath(String first, String... more) {
         String joined = first;

@@ -19,7 +19,6 @@ import vm.Builtins;
 import vm.FileStatus;
 import vm.SystemProperties;
 import vm.Text;
-import vm.Unsupported;
 
 /** A Unix path, kept as text with no doubled or trailing slash. */
 public final class HostPath implements Path {
@@ -165,8 +164,11 @@ public final class HostPath implements Path {
         return real == null ? toAbsolutePath().normalize() : of(real);
     }
 
-    public WatchKey register(WatchService watcher, WatchEvent.Kind<?>[] events, WatchEvent.Modifier... modifiers) {
-        throw Unsupported.missing("Watching a directory");
+    public WatchKey register(WatchService watcher, WatchEvent.Kind<?>[] events, WatchEvent.Modifier... modifiers) throws IOException {
+        if (!(watcher instanceof sun.nio.fs.DirectoryWatcher own)) {
+            throw watcher == null ? new NullPointerException() : new ProviderMismatchException();
+        }
+        return own.register(this, events, modifiers);
     }
 
     public int compareTo(Path other) {

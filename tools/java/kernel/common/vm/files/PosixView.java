@@ -5,14 +5,14 @@ import java.nio.file.FileSystemException;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.*;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import vm.Builtins;
 import vm.FileStatus;
-import vm.Unsupported;
 
-/** A file's times and permissions. Its owner and group are unknown. */
+/** A file's times, permissions and owners. */
 final class PosixView implements PosixFileAttributeView {
     private final Path path;
     private final String name;
@@ -29,15 +29,16 @@ final class PosixView implements PosixFileAttributeView {
         return 0400 >> permission.ordinal();
     }
 
-    private static Error noOwners() {
-        return Unsupported.missing("A file's owner or group");
-    }
-
     public String name() { return name; }
     public PosixFileAttributes readAttributes() throws IOException { return new Attributes(HostFileProvider.status(path, options)); }
-    public UserPrincipal getOwner() { throw noOwners(); }
-    public void setOwner(UserPrincipal owner) { throw noOwners(); }
-    public void setGroup(GroupPrincipal group) { throw noOwners(); }
+    public UserPrincipal getOwner() throws IOException { return readAttributes().owner(); }
+    public void setOwner(UserPrincipal owner) throws IOException { setOwners(Accounts.cast(owner, Accounts.User.class).id(), -1); }
+    public void setGroup(GroupPrincipal group) throws IOException { setOwners(-1, Accounts.cast(group, Accounts.Group.class).id()); }
+
+    private void setOwners(int user, int group) throws IOException {
+        boolean follows = !Arrays.asList(options).contains(LinkOption.NOFOLLOW_LINKS);
+        HostFileProvider.checked(Builtins.pathSetOwner(HostFileProvider.name(path), user, group, follows), path);
+    }
 
     public void setTimes(FileTime modified, FileTime accessed, FileTime created) throws IOException {
         if (modified != null) {
@@ -56,7 +57,7 @@ final class PosixView implements PosixFileAttributeView {
         HostFileProvider.checked(Builtins.pathSetMode(HostFileProvider.name(path), mode), path);
     }
 
-    private static final class Attributes implements PosixFileAttributes {
+    static final class Attributes implements PosixFileAttributes {
         private final FileStatus status;
 
         Attributes(FileStatus status) {
@@ -72,8 +73,8 @@ final class PosixView implements PosixFileAttributeView {
         public FileTime lastAccessTime() { return status.lastAccessTime(); }
         public FileTime creationTime() { return status.creationTime(); }
         public Object fileKey() { return status.fileKey(); }
-        public UserPrincipal owner() { throw noOwners(); }
-        public GroupPrincipal group() { throw noOwners(); }
+        public UserPrincipal owner() { return new Accounts.User(status.user()); }
+        public GroupPrincipal group() { return new Accounts.Group(status.group()); }
 
         public Set<PosixFilePermission> permissions() {
             Set<PosixFilePermission> granted = EnumSet.noneOf(PosixFilePermission.class);

@@ -133,6 +133,12 @@ impl Runtime {
     pub fn diagnostic(&self, command: &str) -> Result<String, String> {
         Tag::SERVICEABILITY.scope(|| self.vm.observer.answer(&self.vm, command))
     }
+
+    /// For a process that is about to end: dropping the runtime still removes its files, but frees little.
+    #[doc(hidden)]
+    pub fn keep_memory(&self) {
+        std::mem::forget(self.vm.state.clone());
+    }
 }
 
 impl Drop for Runtime {

@@ -43,7 +43,7 @@ impl Mutator {
     }
 
     #[inline(always)]
-    fn is_young(&self, object: Ref) -> bool {
+    pub(super) fn is_young(&self, object: Ref) -> bool {
         u64::from(object.to_bits()) >= self.young_start
     }
 

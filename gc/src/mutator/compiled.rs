@@ -67,3 +67,9 @@ pub unsafe extern "C" fn remember(mutator: &Mutator, field: *mut u32) {
     // SAFETY: the field belongs to a current object, and one that is not young is in the old space.
     unsafe { mutator.remember_if_young(field) }
 }
+
+/// Whether stores into an object need no barrier, until the next safepoint.
+#[inline(always)]
+pub fn is_young(mutator: &Mutator, object: crate::object::Ref) -> bool {
+    mutator.is_young(object)
+}

@@ -56,6 +56,7 @@ pub fn main(Args { words }: Args) -> Result<ExitCode> {
     signals.forward_to(&runtime).context("cannot start a thread")?;
     let status = runtime.run(settings.arguments.clone())?;
     print_exit_report(&settings)?;
+    runtime.keep_memory();
     wait_to_be_last_owner(&runtime);
     Ok(ExitCode::from(status as u8))
 }

@@ -36,30 +36,27 @@ pub(super) fn new(call: &mut Call) -> Outcome {
 
 pub(super) fn clone(call: &mut Call) -> Outcome {
     let (program, original) = (&call.thread.state().program, call.object(0)?);
-    if original.is_a(CoreClass::Buffer) {
+    let (ty, length) = (original.type_id(), original.length());
+    if length.is_none() && original.is_a(CoreClass::Buffer) {
         return Err(Throw::illegal_argument("a buffer cannot be cloned"));
     }
-    let (ty, length) = (original.type_id(), original.length());
     let copy = allocation::allocate(call.thread, ty, length.map(|length| length as i32))?;
     // SAFETY: it has just been allocated.
     let (original, copy) = (call.object(0)?, unsafe { call.thread.object(copy) }.ok_or_else(Throw::null)?);
-    if let Some(class) = program.types.get(ty).as_class() {
-        // SAFETY: both have these fields. Whole words are copied, so no reference is torn, and the
-        // barrier then sees each reference field.
-        unsafe {
-            for offset in
-                (FIELDS_OFFSET as u32..program.layout.instance_size(class).0 as u32).step_by(8).map(Offset)
-            {
-                copy.store::<u64>(offset, original.load::<u64>(offset));
-            }
+    let Some(class) = program.types.get(ty).as_class() else {
+        return move_elements(call.thread, original, 0..length.unwrap_or(0), copy, 0).and_then(|()| give(copy));
+    };
+    // SAFETY: both have these fields. Whole words are copied, so no reference is torn, and the
+    // barrier then sees each reference field.
+    unsafe {
+        for word in FIELDS_OFFSET as u32 / 8..program.layout.instance_size(class).0 as u32 / 8 {
+            copy.store::<u64>(Offset(8 * word), original.load::<u64>(Offset(8 * word)));
+        }
+        if !gc::compiled::is_young(&call.thread.mutator, copy.reference()) {
             for Offset(offset) in program.reference_offsets(class) {
-                call.thread
-                    .mutator
-                    .write_barrier(copy.reference(), copy.address().add(offset as usize).cast());
+                call.thread.mutator.write_barrier(copy.reference(), copy.address().add(offset as usize).cast());
             }
         }
-    } else {
-        move_elements(call.thread, original, 0..length.unwrap_or(0), copy, 0)?;
     }
     give(copy)
 }

@@ -1,6 +1,6 @@
 //! Which method a virtual call reaches, by Java's rules.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Program, TypeId};
@@ -25,9 +25,12 @@ pub(crate) struct Selection {
 
 impl Selection {
     pub(super) fn new(module: &Module) -> Selection {
-        let mut selection = Selection { families: Vec::new(), family_of: FxHashMap::default() };
-        let mut known = FxHashMap::default();
-        for (id, method) in module.methods().filter(|(_, method)| method.kind == MethodKind::Virtual) {
+        let virtuals = || module.methods().filter(|(_, method)| method.kind == MethodKind::Virtual);
+        let count = virtuals().count();
+        let family_of = FxHashMap::with_capacity_and_hasher(count, FxBuildHasher);
+        let mut selection = Selection { families: Vec::new(), family_of };
+        let mut known = FxHashMap::with_capacity_and_hasher(count / 2, FxBuildHasher);
+        for (id, method) in virtuals() {
             let family = *known.entry((&method.name, &method.signature)).or_insert_with(|| {
                 selection.families.push(SmallVec::new());
                 selection.families.len() - 1
@@ -86,13 +89,11 @@ impl Program {
             return self.module.method(only).code.is_some().then_some(only);
         }
         let bound = self.types.of_class(bound);
-        let candidates: Vec<TypeId> = match self.types.subtype_range(bound) {
-            Some(range) => range.map(TypeId).take(RECEIVER_LIMIT + 1).collect(),
-            None => self.types.subtypes(bound).ids().take(RECEIVER_LIMIT + 1).collect(),
+        let candidates: SmallVec<[TypeId; 16]> = match self.types.subtype_range(bound) {
+            Some(range) if range.len() <= RECEIVER_LIMIT => range.map(TypeId).collect(),
+            None if self.types.subtypes(bound).len() <= RECEIVER_LIMIT => self.types.subtypes(bound).ids().collect(),
+            _ => return None,
         };
-        if candidates.len() > RECEIVER_LIMIT {
-            return None;
-        }
         let receivers = candidates.into_iter().filter(|&id| self.can_have_instances(id));
         let mut targets = receivers.map(|id| self.select(id, declared));
         let first = targets.next()?.ok()?;

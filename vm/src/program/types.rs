@@ -52,8 +52,14 @@ impl TypeSet {
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = TypeId> {
-        let occupied = (0..).step_by(64).zip(&self.0).filter(|(_, word)| **word != 0);
-        occupied.flat_map(|(first, _)| first..first + 64).map(TypeId).filter(|&id| self.contains(id))
+        self.0.iter().zip((0..).step_by(64)).flat_map(|(&word, first)| {
+            let remaining = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
+            remaining.take_while(|&word| word != 0).map(move |word| TypeId(first + word.trailing_zeros()))
+        })
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
     pub(crate) fn words(&self) -> &[u64] {
@@ -61,8 +67,19 @@ impl TypeSet {
     }
 }
 
+/// What running code asks of a type most.
+#[derive(Clone, Copy)]
+struct Kin {
+    /// Just past its subtypes, or 0 unless they are consecutive.
+    end: u32,
+    element: Option<TypeId>,
+    array: Option<TypeId>,
+}
+
 pub(crate) struct Types {
     by_id: Vec<Type>,
+    /// By id.
+    kin: Vec<Kin>,
     /// By class.
     subtrees: Vec<Range<u32>>,
     /// By class: for an interface, the classes and interfaces that name it; `None` for other classes.
@@ -103,7 +120,8 @@ impl Types {
             by_id.extend((1..=deepest).map(|dimensions| Type { base, dimensions }));
             first..by_id.len() as u32
         });
-        Ok(Types {
+        let mut types = Types {
+            kin: Vec::new(),
             arrays: arrays.collect(),
             subtypes: (0..count).map(|_| OnceLock::new()).collect(),
             storable: (0..count).map(|_| AtomicPtr::default()).collect(),
@@ -115,7 +133,20 @@ impl Types {
             by_id,
             subtrees,
             implementers,
-        })
+        };
+        types.kin = types.ids().map(|id| types.find_kin(id)).collect();
+        Ok(types)
+    }
+
+    fn find_kin(&self, id: TypeId) -> Kin {
+        let ty = self.get(id);
+        let end = match ty.as_class() {
+            Some(class) if id != TypeId::OBJECT && self.implementers[class.index()].is_none() => {
+                self.subtrees[class.index()].end
+            }
+            _ => 0,
+        };
+        Kin { end, element: ty.element().map(|it| self.id(it)), array: ty.array().and_then(|it| self.find(it)) }
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -157,20 +188,23 @@ impl Types {
         self.find(ty).expect("every type that code mentions has an id")
     }
 
+    #[inline]
     pub(crate) fn element(&self, array: TypeId) -> Option<TypeId> {
-        self.get(array).element().map(|element| self.id(element))
+        self.kin[array.index()].element
     }
 
+    #[inline]
     pub(crate) fn array_of(&self, element: TypeId) -> Option<TypeId> {
-        self.find(self.get(element).array()?)
+        self.kin[element.index()].array
     }
 
     /// The subtypes of `id`, if they are consecutive. They are for every class but `Object`.
+    #[inline]
     pub(crate) fn subtype_range(&self, id: TypeId) -> Option<Range<u32>> {
-        let class = self.get(id).as_class().filter(|_| id != TypeId::OBJECT)?;
-        self.implementers[class.index()].is_none().then(|| self.subtrees[class.index()].clone())
+        Some(id.0..self.kin[id.index()].end).filter(|range| range.end != 0)
     }
 
+    #[inline]
     pub(crate) fn is_subtype(&self, id: TypeId, of: TypeId) -> bool {
         id == of
             || self
@@ -199,9 +233,7 @@ impl Types {
         let mut set = TypeSet(vec![0; self.count().div_ceil(64)].into());
         let arrays = self.ids().skip(self.class_count() + Base::PRIMITIVES.len());
         if let Some(target) = self.element(of) {
-            let covariant =
-                |&id: &TypeId| self.element(id).is_some_and(|element| self.is_subtype(element, target));
-            arrays.filter(covariant).for_each(|id| set.insert(id));
+            self.subtypes(target).ids().filter_map(|id| self.array_of(id)).for_each(|id| set.insert(id));
         } else if let Some(class) = self.get(of).as_class() {
             let mut pending = vec![class];
             while let Some(class) = pending.pop() {

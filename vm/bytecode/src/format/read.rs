@@ -1,6 +1,7 @@
 //! Bytes to module. This checks syntax only; whether the module makes sense is the verifier's job.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::hash::BuildHasher;
 
 use nmt::Tag;
@@ -77,8 +78,13 @@ pub(super) struct Reader<'b> {
     instruction: Option<usize>,
 }
 
-fn fit<T: TryFrom<N>, N: Copy + std::fmt::Display>(value: N) -> Read<T> {
-    T::try_from(value).map_err(|_| format!("the number {value} is out of range"))
+#[inline(always)]
+fn fit<T: TryFrom<N>, N: Copy + Display>(value: N) -> Read<T> {
+    #[cold]
+    fn misfit(value: impl Display) -> String {
+        format!("the number {value} is out of range")
+    }
+    T::try_from(value).map_err(|_| misfit(value))
 }
 
 fn unzigzag(value: u64) -> i64 {
@@ -99,14 +105,23 @@ impl<'b> Reader<'b> {
         }
     }
 
+    #[inline(always)]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Read<T> {
         match *self.rest {
             [byte @ ..0x80, ref rest @ ..] => {
                 self.rest = rest;
                 fit(u64::from(byte))
             }
-            _ => fit(leb128::read::unsigned(&mut self.rest).map_err(|_| "a number is cut off or too long")?),
+            [low, high @ ..0x80, ref rest @ ..] => {
+                self.rest = rest;
+                fit(u64::from(low & 0x7f) | u64::from(high) << 7)
+            }
+            _ => self.long_number().and_then(fit),
         }
+    }
+
+    fn long_number(&mut self) -> Read<u64> {
+        Ok(leb128::read::unsigned(&mut self.rest).map_err(|_| "a number is cut off or too long")?)
     }
 
     fn signed<T: TryFrom<i64>>(&mut self) -> Read<T> {
@@ -272,7 +287,7 @@ impl<'b> Reader<'b> {
 
     pub fn code(&mut self) -> Read<Code> {
         let locals = self.list(Reader::ty)?;
-        let mut lines: Vec<u32> = Vec::new();
+        let mut lines: Vec<u32> = Vec::with_capacity((self.rest.len() / 4).min(256));
         let instructions = self.list(|reader| {
             reader.instruction = Some(lines.len());
             let byte = *reader.rest.split_off_first().ok_or("an instruction is cut off")?;

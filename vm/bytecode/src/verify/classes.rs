@@ -1,6 +1,6 @@
 //! Rules for classes, their members and the entry point.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Check, Place, VerifyError, limits, require, within};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
 };
 
 pub(super) fn check(module: &Module, hierarchy: &Hierarchy) -> Result<(), VerifyError> {
-    let mut names = FxHashSet::default();
+    let mut names = FxHashSet::with_capacity_and_hasher(module.classes.len(), FxBuildHasher);
     for id in module.class_ids() {
         let unique = names.insert(&module.class(id).name);
         module.at(Place::Class(id), require(unique, || "it is declared twice".to_owned()))?;
@@ -24,7 +24,7 @@ pub(super) fn check(module: &Module, hierarchy: &Hierarchy) -> Result<(), Verify
         let inherited: usize = module.ancestors(id).map(|class| weak_fields[class.index()]).sum();
         let single = require(inherited <= 1, || "an object can have only one weak or soft field".to_owned());
         module.at(Place::Class(id), single.and_then(|()| fields(module, hierarchy, id)))?;
-        let mut selectors = FxHashSet::default();
+        let mut selectors = FxHashSet::with_capacity_and_hasher(module.class(id).methods.len(), FxBuildHasher);
         for (method_id, method) in module.methods_of(id) {
             let unique = selectors.insert((&method.name, &method.signature));
             let unique = require(unique, || "it is declared twice with one signature".to_owned());
@@ -65,7 +65,7 @@ fn supertypes(module: &Module, hierarchy: &Hierarchy, id: ClassId) -> Check {
 fn fields(module: &Module, hierarchy: &Hierarchy, id: ClassId) -> Check {
     // Arrays are objects too, and have no room for fields of `Object`.
     let has_instances = !hierarchy.is_interface(id) && id != hierarchy.core(CoreClass::Object);
-    let mut names = FxHashSet::default();
+    let mut names = FxHashSet::with_capacity_and_hasher(module.class(id).fields.len(), FxBuildHasher);
     module.class(id).fields.iter().try_for_each(|Field { name, ty, is_static, strength, .. }| {
         require(names.insert(name), || format!("the field `{name}` is declared twice"))?;
         require(*is_static || has_instances, || format!("the field `{name}` must be static here"))?;

@@ -60,7 +60,7 @@ impl<'g> Emitter<'g> {
             frame_slots: frame_slots as u16,
             first_scratch: first_scratch as u16,
             next_scratch: first_scratch as u16,
-            sites: Vec::new(),
+            sites: Vec::with_capacity(graph.values.len()),
             state,
             graph,
             assumptions,

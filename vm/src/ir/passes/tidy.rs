@@ -84,7 +84,8 @@ fn remove_unused(graph: &mut Graph, cfg: &Cfg, aliases: &Aliases) {
     }
     graph.apply(aliases);
     let mut makers = vec![Maker::Nothing; graph.values.len()];
-    let mut pending: Vec<Value> = graph[BlockId::ENTRY].parameters.to_vec();
+    let mut pending: Vec<Value> = Vec::with_capacity(3 * graph.values.len());
+    pending.extend_from_slice(&graph[BlockId::ENTRY].parameters);
     for &index in &cfg.order {
         let block = &graph.blocks[index];
         (0..)

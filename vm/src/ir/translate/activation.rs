@@ -42,7 +42,7 @@ pub(in crate::ir) fn translate_unit(context: &mut Context, unit: Unit, with_loca
     let mut graph = Graph::new(unit);
     graph.is_draft = context.purpose == Purpose::Draft;
     let entry = graph.add_block(1.0, None);
-    let (start, registers): (_, Vec<Reg>) = match unit.span {
+    let (start, registers): (_, SmallVec<[Reg; 8]>) = match unit.span {
         Span::Whole => {
             (0, (0..).map(Reg).take(context.program.module.argument_types(unit.method).count()).collect())
         }
@@ -50,7 +50,7 @@ pub(in crate::ir) fn translate_unit(context: &mut Context, unit: Unit, with_loca
             (flow.run_at(label), flow.live_at(flow.run_at(label)).collect())
         }
     };
-    let arguments: Vec<_> =
+    let arguments: SmallVec<[_; 8]> =
         registers.iter().map(|it| graph.add_parameter(entry, flow.types[it.index()])).collect();
     let mut builder = builder(context, &mut graph, &flow, unit.method, Source::OUTSIDE, entry);
     builder.source.line = flow.code.lines[flow.label(start).index()];
@@ -145,7 +145,7 @@ impl<'b, 'k> Activation<'b, 'k> {
     fn new(builder: Builder<'b, 'k>, start: usize, is_loop: bool, continuation: Option<BlockId>) -> Self {
         let flow = builder.flow;
         let starts = builder.observed.count(start);
-        let mut is_inside = vec![!is_loop; flow.nodes.len()];
+        let mut is_inside = SmallVec::<[bool; 64]>::from_elem(!is_loop, flow.nodes.len());
         if is_loop {
             let members = flow.cfg.loop_of(start).unwrap_or_else(|| (0..flow.nodes.len()).collect());
             members.into_iter().for_each(|node| is_inside[node] = true);
@@ -163,7 +163,7 @@ impl<'b, 'k> Activation<'b, 'k> {
                 Some(Instruction::Throw { .. }) => 0.0,
                 _ => GUESSED_FREQUENCY,
             };
-            let can_leave = node < flow.run_count && flow.live_at(node).count() <= limits::ARGUMENTS;
+            let can_leave = (is_loop || is_telling) && node < flow.run_count && flow.live_at(node).count() <= limits::ARGUMENTS;
             let is_slight = || instructions.len() <= SLIGHT_LENGTH && !instructions.iter().any(is_costly);
             let fate = match can_leave {
                 true if !is_inside[node] => Fate::Outside,

@@ -9,6 +9,9 @@ use crate::ir::graph::{BlockId, Edge, End, Graph, Operation, Source, Transfer, V
 use crate::ir::op::{Op, Place};
 use crate::ir::profile::Observed;
 
+/// Operations that most blocks stay within.
+const USUAL_LENGTH: usize = 8;
+
 /// An edge whose target has not been written yet. Its arguments are the registers that are live there.
 #[derive(Clone, Copy)]
 pub(super) struct Arrival {
@@ -54,7 +57,9 @@ pub(super) struct Builder<'b, 'k> {
 impl Builder<'_, '_> {
     pub(super) fn push(&mut self, op: Op, operands: &[Value], result: Option<Type>) -> Option<Value> {
         let (result, operands) = (result.map(|ty| self.graph.add_value(ty)), Values::from_slice(operands));
-        self.graph[self.block].operations.push(Operation { op, result, operands, source: self.source });
+        let operations = &mut self.graph[self.block].operations;
+        operations.reserve(if operations.is_empty() { USUAL_LENGTH } else { 1 });
+        operations.push(Operation { op, result, operands, source: self.source });
         result
     }
 

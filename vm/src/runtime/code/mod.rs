@@ -155,6 +155,7 @@ impl Translations<'_> {
 
     pub(crate) fn containing(&self, ip: Ip) -> Option<&Translation> {
         self.0.iter().find_map(|list| {
+            list.last().filter(|last| list[0].start <= ip && ip < last.start.offset(last.size as i32))?;
             let nearest = list[..list.partition_point(|translation| translation.start <= ip)].last()?;
             (ip < nearest.start.offset(nearest.size as i32)).then_some(nearest)
         })

@@ -40,6 +40,16 @@ pub(crate) struct Definition {
     pub constant: Option<u64>,
     /// For a sum of `int`s: it has been shown not to overflow.
     pub never_wraps: bool,
+    pub evident: Evident,
+}
+
+/// What a reference is known to be from its definition alone. It spares a draft, which is never simplified, most checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Evident {
+    Nothing,
+    NotNull,
+    /// Of just the value's type, and of this length.
+    Array(u32),
 }
 
 /// The unit's own method, or one inlined copy of a callee.
@@ -216,7 +226,7 @@ impl Graph {
     }
 
     pub(super) fn add_value(&mut self, ty: Type) -> Value {
-        self.values.push(Definition { ty, constant: None, never_wraps: false });
+        self.values.push(Definition { ty, constant: None, never_wraps: false, evident: Evident::Nothing });
         Value(self.values.len() as u32 - 1)
     }
 
@@ -248,7 +258,7 @@ impl Graph {
             Kind::Reference => (Type::class(ClassId(0)), 0),
         };
         *self.constants.entry((kind, bits)).or_insert_with(|| {
-            self.values.push(Definition { ty, constant: Some(bits), never_wraps: false });
+            self.values.push(Definition { ty, constant: Some(bits), never_wraps: false, evident: Evident::Nothing });
             Value(self.values.len() as u32 - 1)
         })
     }

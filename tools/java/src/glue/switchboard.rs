@@ -13,9 +13,12 @@ use super::write::{call_static, locals, return_op};
 use crate::classfile::{Body, Flags, Member, Method, Op, descriptor};
 use crate::table::ClassTable;
 
-/// Each level of the tree looks at this many bits of the number.
+/// Each level of the tree looks at this many bits of the number; fewer where the cases are long texts, since a
+/// leaf's texts all take memory once one is asked for.
 const BITS: u32 = 5;
-const TOP_SHIFT: u32 = 2 * BITS;
+const TEXT_BITS: u32 = 3;
+/// The root looks at about this bit and all above it.
+const TOP_SHIFT: u32 = 10;
 
 /// A number, and a version that changes whenever its case does.
 pub type Case = (i32, u32);
@@ -29,6 +32,7 @@ pub struct Switchboard {
 struct Tree<'w, 'a> {
     root: Member<'a>,
     default: Member<'a>,
+    bits: u32,
     write: &'w mut dyn FnMut(&mut ClassTable<'a>, i32) -> Result<Body<'a>>,
     changed: Vec<MethodId>,
 }
@@ -53,8 +57,9 @@ impl Switchboard {
             (method.marks.table, method.marks.hidden) = (false, true);
             table.set_method(root.class, method)?;
         }
-        let mut tree = Tree { root: member, default, write, changed: Vec::new() };
-        self.node(table, &mut tree, member.name, &cases, TOP_SHIFT)?;
+        let bits = if descriptor::result(member.descriptor) == descriptor::STRING { TEXT_BITS } else { BITS };
+        let mut tree = Tree { root: member, default, bits, write, changed: Vec::new() };
+        self.node(table, &mut tree, member.name, &cases, TOP_SHIFT / bits * bits)?;
         Ok(tree.changed)
     }
 
@@ -85,7 +90,7 @@ impl Switchboard {
         let number = locals(descriptor, 0).find(|&(_, ty)| ty == "I").map_or(0, |(local, _)| local);
         let mut body = Body::of([Op::Load(number)]);
         let mut branches = Vec::new();
-        if cases.len() <= 1 << BITS {
+        if cases.len() <= 1 << tree.bits {
             for &(number, _) in cases {
                 branches.push((number, (tree.write)(table, number)?));
             }
@@ -94,7 +99,7 @@ impl Switchboard {
             for group in cases.chunk_by(|left, right| left.0 >> shift == right.0 >> shift) {
                 let prefix = group[0].0 >> shift;
                 let child = table.text(format!("{}${shift}${}", tree.root.name, prefix as u32));
-                self.node(table, tree, child, group, shift - BITS)?;
+                self.node(table, tree, child, group, shift - tree.bits)?;
                 branches.push((prefix, forward(child)));
             }
         }

@@ -9,7 +9,7 @@ use bytecode::{
 
 use super::builder::Builder;
 use super::context::Purpose;
-use crate::ir::graph::{BlockId, Transfer, Value, Values};
+use crate::ir::graph::{BlockId, Evident, Transfer, Value, Values};
 use crate::ir::op::{Callee, Op, Outcomes, Place, Unit, narrowing};
 
 type Operand = bytecode::Value;
@@ -18,7 +18,11 @@ impl Builder<'_, '_> {
     /// What comes before a method's first instruction, once its arguments are in their registers.
     pub(super) fn enter(&mut self) {
         self.perform(Op::Enter, &[]);
-        let program = &self.context.program;
+        let program = self.context.program;
+        if program.module.method(self.method).kind != MethodKind::Static && self.graph.is_draft {
+            let receiver = self.read(Reg(0));
+            self.note(receiver, Evident::NotNull);
+        }
         if program.may_receive_slices(self.method) {
             let last = program.module.argument_types(self.method).count() - 1;
             let message = self.read(Reg(last as _));
@@ -87,8 +91,21 @@ impl Builder<'_, '_> {
 
     fn dereference(&mut self, register: Reg) -> Value {
         let object = self.read(register);
-        self.perform(Op::CheckNull, &[object]);
+        self.check_null(object);
         object
+    }
+
+    fn check_null(&mut self, object: Value) {
+        if self.graph[object].evident == Evident::Nothing {
+            self.perform(Op::CheckNull, &[object]);
+        }
+    }
+
+    fn note(&mut self, value: Value, evident: Evident) -> Value {
+        if self.graph.is_draft && !self.has_locals {
+            self.graph.values[value.index()].evident = evident;
+        }
+        value
     }
 
     /// For one that does not end its run. Gives its result.
@@ -149,11 +166,14 @@ impl Builder<'_, '_> {
             I::NullCheck { object } => self.dereference(object),
             I::New { class, .. } => {
                 self.initialize(class);
-                self.compute(Op::New(class), &[], Type::class(class))
+                let object = self.compute(Op::New(class), &[], Type::class(class));
+                self.note(object, Evident::NotNull)
             }
             I::NewArray { element, length, .. } => {
                 let (ty, length) = (element.array()?, self.operand(length, Type::INT));
-                self.compute(Op::NewArray(program.types.id(ty)), &[length], ty)
+                let array = self.compute(Op::NewArray(program.types.id(ty)), &[length], ty);
+                let length = self.graph.integer(length).and_then(|length| length.try_into().ok());
+                self.note(array, length.map_or(Evident::NotNull, Evident::Array))
             }
             I::Call { dispatch, method, ref arguments, .. } => {
                 return self.call(dispatch, method, arguments, at);
@@ -255,20 +275,32 @@ impl Builder<'_, '_> {
         let mut operands = Values::from_slice(&[self.read(array), self.operand(index, Type::INT)]);
         operands.extend(values.iter().map(|&value| self.operand(value, element)));
         let (array, index) = (operands[0], operands[1]);
-        self.perform(Op::CheckNull, &[array]);
-        let limit = match self.context.purpose {
-            Purpose::Compile => self.compute(Op::Length, &[array], Type::INT),
-            // The interpreter checks an index in the step that uses it.
-            Purpose::Interpret | Purpose::Draft | Purpose::Profile => array,
-        };
-        self.perform(Op::CheckIndex, &[index, limit]);
+        self.check_null(array);
+        let is_evident = matches!(
+            (self.graph[array].evident, self.graph.integer(index)),
+            (Evident::Array(length), Some(index)) if (0..length.into()).contains(&index)
+        );
+        if !is_evident {
+            let limit = match self.context.purpose {
+                Purpose::Compile => self.compute(Op::Length, &[array], Type::INT),
+                // The interpreter checks an index in the step that uses it.
+                Purpose::Interpret | Purpose::Draft | Purpose::Profile => array,
+            };
+            self.perform(Op::CheckIndex, &[index, limit]);
+        }
         if !element.is_reference() {
             return self.access(Place::Element(element), &operands, element);
         }
+        let hierarchy = &self.context.program.hierarchy;
+        let object = Type::class(hierarchy.core(CoreClass::Object));
         if let [_, _, .., stored] = operands[..] {
-            self.perform(Op::CheckStore, &[array, stored]);
+            // A value of a class's type is one, which does not hold for an interface's.
+            let held = self.graph[array].ty.element().and_then(Type::as_class).filter(|&it| !hierarchy.is_interface(it));
+            let fits = |held| hierarchy.is_assignable(self.graph[stored].ty, Type::class(held));
+            if !(is_evident && held.is_some_and(fits)) {
+                self.perform(Op::CheckStore, &[array, stored]);
+            }
         }
-        let object = Type::class(self.context.program.hierarchy.core(CoreClass::Object));
         self.access(Place::Element(object), &operands, element)
     }
 
@@ -287,7 +319,7 @@ impl Builder<'_, '_> {
         let arguments = self.arguments(operands, program.module.argument_types(method));
         match program.module.method(method).kind {
             MethodKind::Static => self.initialize(method.class),
-            _ => self.perform(Op::CheckNull, &arguments[..1]),
+            _ => self.check_null(arguments[0]),
         }
         let callee = match (dispatch, operands) {
             (Dispatch::Virtual, &[Operand::Reg(receiver), ..]) => {

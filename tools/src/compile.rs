@@ -66,7 +66,7 @@ pub fn main(args: Args) -> Result<ExitCode> {
         if let Some(output) = &args.output {
             let summary =
                 if args.quiet || args.unsupported { String::new() } else { linked.unsupported(false) };
-            let bytes = linked.into_module()?.encode();
+            let bytes = linked.into_bytes()?;
             nmt::output::write_file(output, |file| file.write_all(&bytes))?;
             if !summary.is_empty() {
                 let _ = writeln!(

@@ -24,11 +24,11 @@ mod platform;
 mod sets;
 mod table;
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use bumpalo::Bump;
-use bytecode::Module;
 use input::{Jdk, Kernel, Program};
 use link::Explored;
 use table::ClassTable;
@@ -76,11 +76,20 @@ impl Linked<'_> {
         link::unsupported(&self.0, in_full)
     }
 
-    /// The verified module, unless the program's own code needs something that is missing.
-    pub fn into_module(mut self) -> Result<Module> {
-        link::refuse_gaps(&self.0.reach)?;
-        let mut module = link::emit(&mut self.0.reach)?;
-        module.verify().context("the linked program is not valid")?;
-        Ok(module)
+    /// The verified module's file, unless the program's own code needs something that is missing. This is for a process
+    /// that is about to end: its memory is not freed, which would take a tenth of a large link's time.
+    pub fn into_bytes(self) -> Result<Vec<u8>> {
+        let mut linked = ManuallyDrop::new(self);
+        let reach = &mut linked.0.reach;
+        link::refuse_gaps(reach)?;
+        let mut module = ManuallyDrop::new(link::emit(reach)?);
+        let invalid = "the linked program is not valid";
+        let (hierarchy, module) = (module.verify_declarations().context(invalid)?, &*module);
+        std::thread::scope(|scope| {
+            let encoder = scope.spawn(|| module.encode());
+            let verdict = module.verify_bodies(&hierarchy).context(invalid);
+            let bytes = encoder.join();
+            verdict.map(|()| bytes.expect("a valid module can be encoded"))
+        })
     }
 }

@@ -118,6 +118,14 @@ macro_rules! instruction_set {
                 }
             }
 
+            /// The same without a list. Inlined, it comes down to the operands that `visit` cares for.
+            #[inline(always)]
+            pub fn for_each_operand<'a>(&'a self, mut visit: impl FnMut(Operand<'a>)) {
+                match self {
+                    $(Instruction::$variant { $($field,)* .. } => { $(visit(Operand::$kind($field));)* })*
+                }
+            }
+
             pub fn operands_mut(&mut self) -> SmallVec<[OperandMut<'_>; 5]> {
                 match self {
                     $(Instruction::$variant { $($field,)* .. } => smallvec![$(OperandMut::$kind($field)),*],)*
@@ -233,27 +241,32 @@ instruction_set! {
 impl Instruction {
     /// The register that this instruction writes. One that throws writes nothing.
     pub fn written(&self) -> Option<Reg> {
-        match self.operands().first()? {
-            Operand::Dst(dst) => Some(**dst),
-            Operand::MaybeDst(dst) => **dst,
-            _ => None,
-        }
+        let mut written = None;
+        self.for_each_operand(|operand| match operand {
+            Operand::Dst(&dst) => written = Some(dst),
+            Operand::MaybeDst(&dst) => written = dst,
+            _ => {}
+        });
+        written
     }
 
     pub fn for_each_read(&self, mut visit: impl FnMut(Reg)) {
-        for operand in self.operands() {
-            let values = match operand {
-                Operand::Src(&register) => &[Value::Reg(register)],
-                Operand::Value(value) => std::slice::from_ref(value),
-                Operand::Arguments(values) => values,
-                _ => continue,
-            };
-            for value in values {
-                if let Value::Reg(register) = value {
-                    visit(*register);
+        self.for_each_operand(
+            #[inline(always)]
+            |operand| {
+                let values = match operand {
+                    Operand::Src(&register) => &[Value::Reg(register)],
+                    Operand::Value(value) => std::slice::from_ref(value),
+                    Operand::Arguments(values) => values,
+                    _ => return,
+                };
+                for value in values {
+                    if let Value::Reg(register) = value {
+                        visit(*register);
+                    }
                 }
-            }
-        }
+            },
+        );
     }
 
     pub fn for_each_target(&self, mut visit: impl FnMut(Label)) {

@@ -26,14 +26,14 @@ impl Survey {
                 self.changing_statics.insert(field);
             }
             let extra = 1 + u8::from(matches!(instruction, Instruction::NewArray { .. }));
-            for operand in instruction.operands() {
+            instruction.for_each_operand(|operand| {
                 if let Operand::Type(ty) = operand
                     && let depth @ 2.. = ty.dimensions.saturating_add(extra)
                 {
                     let known = self.deepest_arrays.entry(ty.base.index()).or_default();
                     *known = depth.max(*known);
                 }
-            }
+            });
         }
     }
 

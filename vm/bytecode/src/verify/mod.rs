@@ -71,6 +71,13 @@ impl Module {
         self.verify_classes()
     }
 
+    /// [`Module::verify_code`] for every method of a module that declares all its classes.
+    pub fn verify_bodies(&self, hierarchy: &Hierarchy) -> Result<(), VerifyError> {
+        let arena = Arena::new(Tag::CLASS);
+        let mut scratch = Scratch::new(&arena);
+        self.bodies().try_for_each(|(id, body)| self.verify_code(self.classes.len(), hierarchy, id, body, &mut scratch))
+    }
+
     /// `declared` is the number of classes before [`Module::verify_declarations`] added any.
     pub fn verify_code(
         &self,

@@ -27,7 +27,7 @@
 use super::attachment::Mutator;
 use crate::bytes::WORD;
 use crate::heap::Heap;
-pub use crate::object::{ARRAY_LENGTH_OFFSET, FIELDS_OFFSET};
+pub use crate::object::{ARRAY_LENGTH_OFFSET, FIELDS_OFFSET, prefetch};
 use crate::object::{Header, ShapeId};
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;

@@ -200,7 +200,7 @@ impl HeapBase {
 
 /// Hints that an address will be read soon. It need not be valid.
 #[inline(always)]
-pub(crate) fn prefetch<T>(_address: *const T) {
+pub fn prefetch<T>(_address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, and every x86-64 has the instruction.
     unsafe {

@@ -9,7 +9,7 @@ mod reference;
 mod shape;
 
 pub use base::HeapBase;
-pub(crate) use base::prefetch;
+pub use base::prefetch;
 pub(crate) use header::Header;
 pub use header::{ARRAY_LENGTH_OFFSET, CONTENDED, FIELDS_OFFSET, LOCKED};
 pub(crate) use layout::{Layout, Objects, layouts};

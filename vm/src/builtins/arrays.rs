@@ -44,7 +44,8 @@ pub(super) fn clone(call: &mut Call) -> Outcome {
     // SAFETY: it has just been allocated.
     let (original, copy) = (call.object(0)?, unsafe { call.thread.object(copy) }.ok_or_else(Throw::null)?);
     let Some(class) = program.types.get(ty).as_class() else {
-        return move_elements(call.thread, original, 0..length.unwrap_or(0), copy, 0).and_then(|()| give(copy));
+        return move_elements(call.thread, original, 0..length.unwrap_or(0), copy, 0)
+            .and_then(|()| give(copy));
     };
     // SAFETY: both have these fields. Whole words are copied, so no reference is torn, and the
     // barrier then sees each reference field.
@@ -54,7 +55,9 @@ pub(super) fn clone(call: &mut Call) -> Outcome {
         }
         if !gc::compiled::is_young(&call.thread.mutator, copy.reference()) {
             for Offset(offset) in program.reference_offsets(class) {
-                call.thread.mutator.write_barrier(copy.reference(), copy.address().add(offset as usize).cast());
+                call.thread
+                    .mutator
+                    .write_barrier(copy.reference(), copy.address().add(offset as usize).cast());
             }
         }
     }

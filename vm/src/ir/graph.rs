@@ -258,7 +258,12 @@ impl Graph {
             Kind::Reference => (Type::class(ClassId(0)), 0),
         };
         *self.constants.entry((kind, bits)).or_insert_with(|| {
-            self.values.push(Definition { ty, constant: Some(bits), never_wraps: false, evident: Evident::Nothing });
+            self.values.push(Definition {
+                ty,
+                constant: Some(bits),
+                never_wraps: false,
+                evident: Evident::Nothing,
+            });
             Value(self.values.len() as u32 - 1)
         })
     }

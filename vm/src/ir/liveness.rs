@@ -47,7 +47,8 @@ impl Liveness {
             }
         }
 
-        let (mut deaths, mut deaths_of) = (Vec::with_capacity(2 * graph.values.len()), vec![0..0; graph.blocks.len()]);
+        let (mut deaths, mut deaths_of) =
+            (Vec::with_capacity(2 * graph.values.len()), vec![0..0; graph.blocks.len()]);
         // By value, the last block in which a later use of it was seen.
         let mut needed_in = vec![usize::MAX; graph.values.len()];
         for (index, block) in blocks() {

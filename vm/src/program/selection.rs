@@ -91,7 +91,9 @@ impl Program {
         let bound = self.types.of_class(bound);
         let candidates: SmallVec<[TypeId; 16]> = match self.types.subtype_range(bound) {
             Some(range) if range.len() <= RECEIVER_LIMIT => range.map(TypeId).collect(),
-            None if self.types.subtypes(bound).len() <= RECEIVER_LIMIT => self.types.subtypes(bound).ids().collect(),
+            None if self.types.subtypes(bound).len() <= RECEIVER_LIMIT => {
+                self.types.subtypes(bound).ids().collect()
+            }
             _ => return None,
         };
         let receivers = candidates.into_iter().filter(|&id| self.can_have_instances(id));

@@ -146,7 +146,11 @@ impl Types {
             }
             _ => 0,
         };
-        Kin { end, element: ty.element().map(|it| self.id(it)), array: ty.array().and_then(|it| self.find(it)) }
+        Kin {
+            end,
+            element: ty.element().map(|it| self.id(it)),
+            array: ty.array().and_then(|it| self.find(it)),
+        }
     }
 
     pub(crate) fn count(&self) -> usize {

@@ -24,7 +24,8 @@ pub(super) fn check(module: &Module, hierarchy: &Hierarchy) -> Result<(), Verify
         let inherited: usize = module.ancestors(id).map(|class| weak_fields[class.index()]).sum();
         let single = require(inherited <= 1, || "an object can have only one weak or soft field".to_owned());
         module.at(Place::Class(id), single.and_then(|()| fields(module, hierarchy, id)))?;
-        let mut selectors = FxHashSet::with_capacity_and_hasher(module.class(id).methods.len(), FxBuildHasher);
+        let mut selectors =
+            FxHashSet::with_capacity_and_hasher(module.class(id).methods.len(), FxBuildHasher);
         for (method_id, method) in module.methods_of(id) {
             let unique = selectors.insert((&method.name, &method.signature));
             let unique = require(unique, || "it is declared twice with one signature".to_owned());

@@ -75,7 +75,9 @@ impl Module {
     pub fn verify_bodies(&self, hierarchy: &Hierarchy) -> Result<(), VerifyError> {
         let arena = Arena::new(Tag::CLASS);
         let mut scratch = Scratch::new(&arena);
-        self.bodies().try_for_each(|(id, body)| self.verify_code(self.classes.len(), hierarchy, id, body, &mut scratch))
+        self.bodies().try_for_each(|(id, body)| {
+            self.verify_code(self.classes.len(), hierarchy, id, body, &mut scratch)
+        })
     }
 
     /// `declared` is the number of classes before [`Module::verify_declarations`] added any.

@@ -163,7 +163,9 @@ impl<'b, 'k> Activation<'b, 'k> {
                 Some(Instruction::Throw { .. }) => 0.0,
                 _ => GUESSED_FREQUENCY,
             };
-            let can_leave = (is_loop || is_telling) && node < flow.run_count && flow.live_at(node).count() <= limits::ARGUMENTS;
+            let can_leave = (is_loop || is_telling)
+                && node < flow.run_count
+                && flow.live_at(node).count() <= limits::ARGUMENTS;
             let is_slight = || instructions.len() <= SLIGHT_LENGTH && !instructions.iter().any(is_costly);
             let fate = match can_leave {
                 true if !is_inside[node] => Fate::Outside,

@@ -196,7 +196,8 @@ impl Flow {
 /// Also gives each instruction's run.
 fn find_nodes(code: &Code) -> (Vec<Node>, Vec<u32>) {
     let count = code.instructions.len();
-    let [mut starts_run, mut starts_range] = [(); 2].map(|()| SmallVec::<[bool; 128]>::from_elem(false, count + 1));
+    let [mut starts_run, mut starts_range] =
+        [(); 2].map(|()| SmallVec::<[bool; 128]>::from_elem(false, count + 1));
     for (at, instruction) in code.instructions.iter().enumerate() {
         instruction.for_each_target(|target| (starts_run[target.index()], starts_run[at + 1]) = (true, true));
         starts_run[at + 1] |= !instruction.falls_through();
@@ -205,7 +206,8 @@ fn find_nodes(code: &Code) -> (Vec<Node>, Vec<u32>) {
         [start, end, target].into_iter().for_each(|label| starts_run[label.index()] = true);
         [start, end].into_iter().for_each(|label| starts_range[label.index()] = true);
     }
-    let starts: SmallVec<[usize; 32]> = (0..=count).filter(|&at| at == 0 || at == count || starts_run[at]).collect();
+    let starts: SmallVec<[usize; 32]> =
+        (0..=count).filter(|&at| at == 0 || at == count || starts_run[at]).collect();
     let mut runs = Vec::with_capacity(count);
     (0..).zip(&starts[1..]).for_each(|(run, &end)| runs.resize(end, run));
 

@@ -295,7 +295,11 @@ impl Builder<'_, '_> {
         let object = Type::class(hierarchy.core(CoreClass::Object));
         if let [_, _, .., stored] = operands[..] {
             // A value of a class's type is one, which does not hold for an interface's.
-            let held = self.graph[array].ty.element().and_then(Type::as_class).filter(|&it| !hierarchy.is_interface(it));
+            let held = self.graph[array]
+                .ty
+                .element()
+                .and_then(Type::as_class)
+                .filter(|&it| !hierarchy.is_interface(it));
             let fits = |held| hierarchy.is_assignable(self.graph[stored].ty, Type::class(held));
             if !(is_evident && held.is_some_and(fits)) {
                 self.perform(Op::CheckStore, &[array, stored]);

@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 use std::ops::{Add, AddAssign, SubAssign};
 
+use gc::compiled::prefetch;
 use gc::raw::{HeapBase, Ref, World};
 use gc::{Element, Shape};
 
+use super::marks::Marks;
 use crate::program::{Offset, Program};
 use crate::runtime::{Object, Stored, Word};
 
@@ -13,6 +15,9 @@ use crate::runtime::{Object, Stored, Word};
 const QUEUE_LIMIT: usize = 1 << 16;
 /// From then on it goes this deep before it lets another one wait.
 const MAX_DEPTH: u32 = 64;
+
+/// A reference is followed this many later than it is found, by when its object is in the processor's cache.
+const LOOKAHEAD: usize = 16;
 
 /// How one object, or a root, refers to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -143,40 +148,61 @@ pub(super) trait Visitor<'w> {
     /// What an object passes on to those that it refers to.
     type Note: Copy;
 
+    fn marks(&self) -> &Marks;
+
     /// Gives a note if the walk should go on from `object`.
     fn arrive(&mut self, from: Self::Note, link: Link, object: Object<'w>) -> Option<Self::Note>;
 }
 
 pub(super) struct Walk<'g, 'w, V: Visitor<'w>> {
     graph: &'g Graph<'w>,
+    found: VecDeque<(V::Note, Link, Object<'w>)>,
     waiting: VecDeque<(Ref, V::Note)>,
     pub visitor: V,
 }
 
 impl<'g, 'w, V: Visitor<'w>> Walk<'g, 'w, V> {
     pub(super) fn new(graph: &'g Graph<'w>, visitor: V) -> Self {
-        Walk { graph, waiting: VecDeque::new(), visitor }
+        Walk { graph, found: VecDeque::new(), waiting: VecDeque::new(), visitor }
     }
 
-    /// Arrives at an object, and leaves the rest to [`Walk::finish`].
+    /// Adds an object to those that [`Walk::finish`] walks from.
     pub(super) fn start(&mut self, from: V::Note, link: Link, object: Object<'w>) {
-        self.follow(from, link, object, MAX_DEPTH);
+        self.find(from, link, object, MAX_DEPTH);
     }
 
     pub(super) fn finish(&mut self) {
-        while let Some((object, note)) = self.waiting.pop_front() {
-            // SAFETY: it was an object when it began to wait.
-            unsafe { self.graph.object(object) }.into_iter().for_each(|object| self.scan(object, note, 0));
+        loop {
+            if let Some((object, note)) = self.waiting.pop_front() {
+                self.waiting.get(LOOKAHEAD).inspect(|&&(later, _)| prefetch(self.graph.base.address(later)));
+                // SAFETY: it was an object when it began to wait.
+                unsafe { self.graph.object(object) }
+                    .into_iter()
+                    .for_each(|object| self.scan(object, note, 0));
+            } else if !self.follow_oldest(0) {
+                return;
+            }
         }
     }
 
     pub(super) fn scan(&mut self, object: Object<'w>, note: V::Note, depth: u32) {
         let graph = self.graph;
-        graph.for_each_referent(object, |link, referent| self.follow(note, link, referent, depth));
+        graph.for_each_referent(object, |link, referent| self.find(note, link, referent, depth));
     }
 
     #[inline]
-    fn follow(&mut self, from: V::Note, link: Link, object: Object<'w>, depth: u32) {
+    fn find(&mut self, from: V::Note, link: Link, object: Object<'w>, depth: u32) {
+        prefetch(object.address());
+        self.visitor.marks().prefetch(object.reference());
+        self.found.push_back((from, link, object));
+        if self.found.len() > LOOKAHEAD {
+            self.follow_oldest(depth);
+        }
+    }
+
+    /// Gives whether there was one.
+    fn follow_oldest(&mut self, depth: u32) -> bool {
+        let Some((from, link, object)) = self.found.pop_front() else { return false };
         match self.visitor.arrive(from, link, object).filter(|_| !self.graph.is_leaf(object)) {
             Some(note) if self.waiting.len() < QUEUE_LIMIT || depth == MAX_DEPTH => {
                 self.waiting.push_back((object.reference(), note));
@@ -184,5 +210,6 @@ impl<'g, 'w, V: Visitor<'w>> Walk<'g, 'w, V> {
             Some(note) => self.scan(object, note, depth + 1),
             None => {}
         }
+        true
     }
 }

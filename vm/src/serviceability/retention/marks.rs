@@ -33,6 +33,11 @@ impl Marks {
     }
 
     #[inline]
+    pub(super) fn prefetch(&self, object: Ref) {
+        gc::compiled::prefetch(self.0.as_ptr().wrapping_add(object.to_bits() as usize / 2));
+    }
+
+    #[inline]
     pub(super) fn get(&mut self, object: Ref) -> u8 {
         let (byte, shift) = self.place(object);
         *byte >> shift & Marks::MAX

@@ -35,6 +35,10 @@ pub(super) struct Retained<'g, 'w> {
 impl<'w> Visitor<'w> for Retained<'_, 'w> {
     type Note = u8;
 
+    fn marks(&self) -> &Marks {
+        &self.marks
+    }
+
     #[inline]
     fn arrive(&mut self, from: u8, _: Link, object: Object<'w>) -> Option<u8> {
         let mark = match self.marks.get(object.reference()) {

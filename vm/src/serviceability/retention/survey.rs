@@ -46,6 +46,10 @@ struct Pathfinder<'g, 'w> {
 impl<'w> Visitor<'w> for Pathfinder<'_, 'w> {
     type Note = StepId;
 
+    fn marks(&self) -> &Marks {
+        &self.marks
+    }
+
     #[inline]
     fn arrive(&mut self, from: StepId, link: Link, object: Object<'w>) -> Option<StepId> {
         let mark = Some(self.marks.get(object.reference())).filter(|&mark| mark != REACHED)?;

@@ -6,12 +6,12 @@ mod table;
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::thread;
 use std::time::Instant;
-use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use tests::{Jdk, Running, finish, vm};
+use tests::{Running, finish, link_source, vm};
 
 /// Each with its argument.
 const TIMED: [(&str, &str); 7] = [
@@ -38,13 +38,8 @@ struct Args {
     bench: bool,
 }
 
-fn link(folder: &Path, jdk: &Jdk, name: &str) -> PathBuf {
-    let (source, program) =
-        (format!("benches/programs/{name}.java"), folder.join(name.replace('/', "-") + ".bc"));
-    if !program.exists() {
-        finish(vm(["compile", &source, "-o"]).arg(&program).env("JAVA_HOME", &jdk.home)).success();
-    }
-    program
+fn link(name: &str) -> Result<PathBuf> {
+    link_source(&format!("benches/programs/{name}.java"), 21, &[]).context("this needs JDK 21 or later")
 }
 
 /// Milliseconds with tracking and without. They take turns, so that a busy moment hits them alike.
@@ -62,21 +57,16 @@ fn race(program: &Path, argument: &str, rounds: u32) -> Result<[f64; 2]> {
     Ok(least)
 }
 
-fn resident_megabytes(pid: &str) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    Some(status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse::<u64>().ok()? >> 10)
-}
-
 fn walk(program: &Path, shape: &str) -> Result<Vec<String>> {
     let holder = Running::start(vm(["run", "-Xmx3g"]).arg(program).args(["--", shape]).stdin(Stdio::piped()));
     let pid = holder.pid();
-    let before = resident_megabytes(&pid).context("the program has ended")?;
+    let before = holder.status_bytes("VmRSS") >> 20;
     let mut peak = before;
     let reply = thread::scope(|scope| {
         let asker =
             scope.spawn(|| finish(&mut vm(["jcmd", "--timeout", "5m", &pid, "GC.retention", "format=json"])));
         while !asker.is_finished() {
-            peak = peak.max(resident_megabytes(&pid).unwrap_or(0));
+            peak = peak.max(holder.status_bytes("VmRSS") >> 20);
             thread::sleep(std::time::Duration::from_millis(5));
         }
         asker.join().expect("it does not panic").success()
@@ -97,16 +87,13 @@ fn main() -> Result<()> {
     if !args.bench {
         return Ok(());
     }
-    let jdk =
-        Jdk::all().pop().filter(|jdk| jdk.version >= 21).context("this benchmark needs JDK 21 or later")?;
-    let folder = tempfile::tempdir()?;
     let mut rows = Vec::new();
     for (name, argument) in TIMED.into_iter().filter(|_| args.rounds > 0) {
-        let [on, off] = race(&link(folder.path(), &jdk, name), argument, args.rounds)?;
+        let [on, off] = race(&link(name)?, argument, args.rounds)?;
         rows.push(vec![format!("{name} {argument}"), format!("{on:.1} / {off:.1}"), table::ratio(on / off)]);
     }
     table::print(&["Program", "Time, ms: default / -XX:-TrackOrigins", "Ratio"], rows.into_iter())?;
-    let holder = link(folder.path(), &jdk, "origins/Holding");
+    let holder = link("origins/Holding")?;
     let rows = args.shapes.iter().map(|shape| walk(&holder, shape)).collect::<Result<Vec<_>>>()?;
     Ok(table::print(
         &["Held", "Heap, MB", "Objects, millions", "Pause, s", "More RSS, MB"],

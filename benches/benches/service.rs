@@ -91,14 +91,13 @@ fn measure(mut command: Command, args: &Args) -> Result<[f64; 4]> {
 
     load(&address, args.warm_up, args.connections)?;
     let report = load(&address, args.seconds, args.connections)?;
-    let memory = std::fs::read_to_string(format!("/proc/{}/status", running.pid()))?;
     let latency = word_after(&report, "  99%")?;
     let (number, unit) = latency.split_at(latency.find(char::is_alphabetic).unwrap_or(0));
     let to_millis = [("us", 0.001), ("ms", 1.0), ("s", 1000.0)].into_iter().find(|(name, _)| *name == unit);
     Ok([
         word_after(&report, "Requests/sec:")?.parse()?,
         number.parse::<f64>()? * to_millis.context("wrk gave an unknown unit")?.1,
-        word_after(&memory, "VmHWM:")?.parse::<f64>()? / 1024.0,
+        running.status_bytes("VmHWM") as f64 / f64::from(1 << 20),
         first_reply.as_secs_f64() * 1000.0,
     ])
 }

@@ -100,12 +100,17 @@ impl Running {
         line
     }
 
-    /// Its highest RSS in bytes, less the pages of files that it has now. It needs Linux.
-    pub fn anonymous_peak(&self) -> u64 {
+    /// A size in its `/proc/PID/status`, such as `VmRSS`, in bytes. It needs Linux.
+    pub fn status_bytes(&self, name: &str) -> u64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid())).expect("it is running");
-        let bytes =
-            |name| Some(status.split_once(name)?.1.split_whitespace().next()?.parse::<u64>().ok()? << 10);
-        bytes("VmHWM:").zip(bytes("RssFile:")).map(|(peak, files)| peak - files).expect("the status has both")
+        let kilobytes =
+            status.split_once(name).and_then(|(_, rest)| rest.split_whitespace().nth(1)?.parse::<u64>().ok());
+        kilobytes.expect("the status has it") << 10
+    }
+
+    /// Its highest RSS in bytes, less the pages of files that it has now.
+    pub fn anonymous_peak(&self) -> u64 {
+        self.status_bytes("VmHWM") - self.status_bytes("RssFile")
     }
 
     /// Sends a signal, such as `TERM`.

@@ -67,9 +67,15 @@ public class Monitoring {
 
         var system = (com.sun.management.UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
         long open = system.getOpenFileDescriptorCount();
-        try (var file = new java.io.FileInputStream("/dev/null")) {
-            System.out.println((system.getOpenFileDescriptorCount() > open) + " " + (system.getMaxFileDescriptorCount() > open) + " "
-                    + (system.getTotalMemorySize() > system.getFreeMemorySize()) + " " + (system.getSystemLoadAverage() >= 0));
+        List<java.io.InputStream> files = new ArrayList<>();
+        while (files.size() < 20) {
+            files.add(new java.io.FileInputStream("/dev/null"));
+        }
+        // A VM's own threads open a file now and then.
+        System.out.println((Math.abs(system.getOpenFileDescriptorCount() - open - files.size()) < 5) + " " + (system.getMaxFileDescriptorCount() > open) + " "
+                + (system.getTotalMemorySize() > system.getFreeMemorySize()) + " " + (system.getSystemLoadAverage() >= 0));
+        for (var file : files) {
+            file.close();
         }
 
         var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();

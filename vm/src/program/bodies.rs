@@ -32,8 +32,7 @@ impl Bodies {
         file: &[u8],
     ) -> Result<Bodies, Refusal> {
         if let Some(mut survey) = claimed {
-            let size = (0..module.methods().count()).map(|method| packed.size_of(method)).sum();
-            survey.weight = survey.weight.min(size);
+            survey.weight = survey.weight.min(packed.size());
             let is_unverified = module.methods().map(|_| AtomicBool::new(true)).collect();
             return Ok(Bodies { packed, survey, declared, is_unverified });
         }

@@ -113,7 +113,12 @@ fn write_replace<'a>(
     });
     body.add_boxed_array(table, captured);
     body.add([Op::Invoke(Invoke::Static, names::SERIALIZE_LAMBDA), Op::ReturnValue]);
-    Method::generated(names::WRITE_REPLACE, "()Ljava/lang/Object;", Flags::PRIVATE, body)
+    Method::generated(
+        names::WRITE_REPLACE,
+        table.text(format!("(){}", descriptor::OBJECT)),
+        Flags::PRIVATE,
+        body,
+    )
 }
 
 /// As class files number the kinds that [`invocation`] knows.

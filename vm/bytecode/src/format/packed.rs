@@ -57,6 +57,11 @@ impl PackedCode {
         self.pieces[method].size as usize
     }
 
+    /// Of all methods together.
+    pub fn size(&self) -> usize {
+        self.pieces.iter().map(|piece| piece.size as usize).sum()
+    }
+
     /// How many instructions it claims to have, without unpacking them.
     pub fn length_of(&self, method: usize) -> Option<usize> {
         self.read(method, |reader| reader.list(|it| it.ty().map(drop)).and_then(|_| reader.number()).ok())

@@ -62,7 +62,7 @@ final class HostStore extends FileStore {
     public long getTotalSpace() throws IOException { return OpenFile.checked(Builtins.pathSpace(place, TOTAL)); }
     public long getUnallocatedSpace() throws IOException { return OpenFile.checked(Builtins.pathSpace(place, FREE)); }
     public long getUsableSpace() throws IOException { return OpenFile.checked(Builtins.pathSpace(place, USABLE)); }
-    public boolean supportsFileAttributeView(String name) { return name.equals("basic") || name.equals("posix"); }
+    public boolean supportsFileAttributeView(String name) { return NamedAttributes.VIEWS.contains(name); }
     public boolean supportsFileAttributeView(Class<? extends FileAttributeView> type) { return type.isAssignableFrom(PosixView.class); }
     public <V extends FileStoreAttributeView> V getFileStoreAttributeView(Class<V> type) { return null; }
     public Object getAttribute(String name) { throw new UnsupportedOperationException("'" + name + "' not recognized"); }

@@ -124,6 +124,7 @@ pub const CALL_SIGNS: &[(&str, &[&str], &[Feature])] = &[
     ("java/lang/FailedInitializer", &[""], &[Feature::Initializers]),
     ("javax/crypto/", &["getInstance"], &[Feature::Cryptography]),
     ("java/security/Security", &["Provider", "Algorithms"], &[Feature::Cryptography]),
+    ("java/security/SecureRandom", &["getProvider"], &[Feature::Cryptography]),
     ("java/security/Key", &["getInstance"], &[Feature::Cryptography]),
     ("java/security/Signature", &["getInstance"], &[Feature::Cryptography]),
     ("java/net/HttpURLConnection", &[""], WEB),

@@ -140,10 +140,14 @@ public abstract class ClassLoader {
     public static InputStream getSystemResourceAsStream(String name) { return APPLICATION.getResourceAsStream(name); }
 
     public final Package getDefinedPackage(String name) { return this == APPLICATION ? Package.getPackage(name) : null; }
+    protected Package[] getPackages() { return Package.getPackages(); }
     protected Package getPackage(String name) { return Package.getPackage(name); }
 
     /** Assertions are chosen when the program starts. */
     public void setDefaultAssertionStatus(boolean enabled) {}
+    public void setClassAssertionStatus(String name, boolean enabled) {}
+    public void setPackageAssertionStatus(String name, boolean enabled) {}
+    public void clearAssertionStatus() {}
 
     synchronized ConcurrentHashMap<?, ?> classLoaderValues() {
         return values != null ? values : (values = new ConcurrentHashMap<>());

@@ -27,11 +27,21 @@ public class Package implements AnnotatedElement {
         return KNOWN.get(member.getPackageName());
     }
 
-    public static Package getPackage(String name) {
+    public static Package[] getPackages() {
+        Map<String, Package> found = new HashMap<>();
         for (int id = 0; id < vm.Builtins.typeCount(); id++) {
             Class<?> type = Class.of(id);
-            if (!type.isArray() && !type.isPrimitive() && !type.isMissing() && type.getPackageName().equals(name)) {
-                return of(type);
+            if (!type.isArray() && !type.isPrimitive() && !type.isMissing()) {
+                found.putIfAbsent(type.getPackageName(), of(type));
+            }
+        }
+        return found.values().toArray(new Package[0]);
+    }
+
+    public static Package getPackage(String name) {
+        for (Package known : getPackages()) {
+            if (known.getName().equals(name)) {
+                return known;
             }
         }
         return null;

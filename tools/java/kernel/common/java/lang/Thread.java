@@ -431,7 +431,7 @@ public class Thread implements Runnable {
         if (priority < MIN_PRIORITY || priority > MAX_PRIORITY) {
             throw new IllegalArgumentException();
         }
-        this.priority = isVirtual() ? NORM_PRIORITY : priority;
+        this.priority = isVirtual() ? NORM_PRIORITY : Math.min(priority, group.getMaxPriority());
     }
 
     public final ThreadGroup getThreadGroup() {

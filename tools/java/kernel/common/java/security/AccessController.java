@@ -42,4 +42,17 @@ public final class AccessController {
             throws PrivilegedActionException {
         return doPrivileged(action);
     }
+
+    public static <T> T doPrivilegedWithCombiner(PrivilegedAction<T> action) {
+        return action.run();
+    }
+
+    public static <T> T doPrivilegedWithCombiner(PrivilegedExceptionAction<T> action) throws PrivilegedActionException {
+        return doPrivileged(action);
+    }
+
+    public static <T> T doPrivilegedWithCombiner(PrivilegedExceptionAction<T> action, AccessControlContext context, Permission... limits)
+            throws PrivilegedActionException {
+        return doPrivileged(action);
+    }
 }

@@ -9,8 +9,9 @@ public class SecureRandom extends Random {
     private static OpenFile source;
 
     private String algorithm = "NativePRNG";
-    /** The one algorithm whose numbers follow from a seed; null for the others. */
+    /** A subclass's own, or the one algorithm whose numbers follow from a seed; null for the others. */
     private SecureRandomSpi seeded;
+    private Provider provider;
 
     public static SecureRandom getInstance(String algorithm) throws NoSuchAlgorithmException {
         SecureRandom random = new SecureRandom();
@@ -59,6 +60,23 @@ public class SecureRandom extends Random {
 
     public SecureRandom() {
         super(0);
+    }
+
+    protected SecureRandom(SecureRandomSpi engine, Provider provider) {
+        this();
+        seeded = engine;
+        this.provider = provider;
+    }
+
+    public final Provider getProvider() {
+        return provider != null ? provider : Security.getProvider("SUN");
+    }
+
+    public void reseed() {}
+
+    @Override
+    public String toString() {
+        return algorithm;
     }
 
     /** A seed could only add to the system's entropy, which needs none. */

@@ -14,7 +14,12 @@ public final class BufferPlace {
     }
 
     public static long offset(ByteBuffer buffer) {
-        return Memory.within(((Fields) (Object) buffer).hb, ((Fields) (Object) buffer).address) + buffer.position();
+        return start(buffer) + buffer.position();
+    }
+
+    /** The offset of its first byte. */
+    public static long start(ByteBuffer buffer) {
+        return Memory.within(((Fields) (Object) buffer).hb, ((Fields) (Object) buffer).address);
     }
 
     /** Moves the position past bytes that were transferred, which also keeps the buffer alive until then. */

@@ -28,6 +28,10 @@ public final class MethodHandles {
     public static native VarHandle arrayElementVarHandle(Class<?> array);
     public static native VarHandle byteArrayViewVarHandle(Class<?> view, ByteOrder order);
 
+    public static VarHandle byteBufferViewVarHandle(Class<?> view, ByteOrder order) {
+        return VarHandle.ofBufferView(view, order);
+    }
+
     static Lookup lookupIn(Class<?> type) {
         return new Lookup(type, Lookup.ALL);
     }
@@ -303,6 +307,26 @@ public final class MethodHandles {
         require(target.type == fallback.type, target, fallback);
         return new MethodHandle(target.type,
                 arguments -> ((Boolean) test.body.call(Arrays.copyOf(arguments, test.type.parameterCount())) ? target : fallback).body.call(arguments));
+    }
+
+    public static MethodHandle tryFinally(MethodHandle target, MethodHandle cleanup) {
+        require(target.type.result == cleanup.type.result, target, cleanup);
+        return new MethodHandle(target.type, arguments -> {
+            Throwable thrown = null;
+            Object result;
+            try {
+                result = target.body.call(arguments.clone());
+            } catch (Throwable caught) {
+                thrown = caught;
+                result = zero(target.type.result).body.call(new Object[0]);
+            }
+            Object[] given = target.type.result == void.class ? arguments : splice(arguments, 0, 0, result);
+            result = cleanup.body.call(Arrays.copyOf(splice(given, 0, 0, thrown), cleanup.type.parameterCount()));
+            if (thrown != null) {
+                throw thrown;
+            }
+            return result;
+        });
     }
 
     public static MethodHandle catchException(MethodHandle target, Class<? extends Throwable> caught, MethodHandle handler) {

@@ -1,10 +1,12 @@
 package java.lang.invoke;
 
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Objects;
 import vm.Intrinsics;
 import vm.Memory;
+import vm.files.BufferPlace;
 import vm.lowering.Places;
 
 /**
@@ -24,10 +26,10 @@ public final class VarHandle {
 
     private final Class<?> type;
     private final int width;
-    /** The type of the array, or null for a field. */
+    /** The type of the array or buffer, or null for a field. */
     private final Class<?> array;
     private final int token;
-    /** Set for a view of a byte array as wider values. */
+    /** Set for a view of bytes as wider values. */
     private final ByteOrder order;
 
     private VarHandle(Class<?> type, Class<?> array, int token, ByteOrder order) {
@@ -50,6 +52,10 @@ public final class VarHandle {
         return new VarHandle(elementOf(view), byte[].class, 0, Objects.requireNonNull(order));
     }
 
+    static VarHandle ofBufferView(Class<?> view, ByteOrder order) {
+        return new VarHandle(elementOf(view), ByteBuffer.class, 0, Objects.requireNonNull(order));
+    }
+
     private static Class<?> elementOf(Class<?> array) {
         if (!array.isArray()) {
             throw new IllegalArgumentException("not an array class: " + array);
@@ -70,6 +76,9 @@ public final class VarHandle {
     }
 
     Object access(int mode, Object holder, int index, Object first, Object second) {
+        if (array == ByteBuffer.class) {
+            return accessBuffer(mode, (ByteBuffer) holder, index, first, second);
+        }
         long offset = array == null ? token : offsetOf(array.cast(holder), index);
         if (type.isPrimitive()) {
             long bits = mode == GET ? 0 : Places.unbox(type, first);
@@ -97,6 +106,18 @@ public final class VarHandle {
                 return old;
             default:
                 throw new UnsupportedOperationException();
+        }
+    }
+
+    private Object accessBuffer(int mode, ByteBuffer buffer, int index, Object first, Object second) {
+        if (mode != GET && buffer.isReadOnly()) {
+            throw new java.nio.ReadOnlyBufferException();
+        }
+        long offset = BufferPlace.start(buffer) + Objects.checkIndex(index, buffer.limit() - (width - 1));
+        try {
+            return accessBits(mode, BufferPlace.holder(buffer), offset, mode == GET ? 0 : Places.unbox(type, first), second == null ? 0 : Places.unbox(type, second));
+        } finally {
+            java.lang.ref.Reference.reachabilityFence(buffer);
         }
     }
 

@@ -14,6 +14,10 @@ public final class VM {
         return true;
     }
 
+    public static boolean isSetUID() {
+        return false;
+    }
+
     public static int initLevel() {
         return 4;
     }

@@ -15,6 +15,14 @@ public final class StaticProperty {
         return SystemProperties.initial("user.dir");
     }
 
+    public static String userHome() {
+        return SystemProperties.initial("user.home");
+    }
+
+    public static String userName() {
+        return SystemProperties.initial("user.name");
+    }
+
     public static String javaIoTmpDir() {
         return SystemProperties.initial("java.io.tmpdir");
     }

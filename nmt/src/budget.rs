@@ -4,7 +4,7 @@
 //! at any tracking level. Only memory that has been granted and is not yet resident needs bookkeeping: it is
 //! a [`Promise`] until its taker has [`touch`]ed it.
 //!
-//! [`AddressSpace`] does the same for the limit of `ulimit -v`.
+//! [`AddressSpace`] does the same for the limits of `ulimit -v` and `-d`.
 
 use crate::os::{self, Gauge};
 use std::io;
@@ -180,21 +180,36 @@ impl Drop for Promise {
     }
 }
 
-/// What `ulimit -v` leaves. Most allocations abort the process if they fail, so those that can be refused must
-/// leave them a reserve.
+/// What `ulimit -v` or `-d` leaves. Most allocations abort the process if they fail, so those that can be refused
+/// must leave them a reserve.
 #[derive(Debug)]
 pub struct AddressSpace {
     limit: usize,
+    is_of_data: bool,
     gauge: Gauge,
     credit: AtomicUsize,
 }
 
 impl AddressSpace {
-    /// `None` if there is no limit, or no way to measure.
+    /// Under the lower of the two. `None` if there is no limit, or no way to measure.
     pub fn limited() -> Option<AddressSpace> {
-        let limit = address_space_limit()?;
-        os::limit_arenas(1 + limit / (1024 * MB));
-        Some(AddressSpace { limit, gauge: Gauge::open().ok()?, credit: AtomicUsize::new(0) })
+        let whole = address_space_limit().and_then(|limit| AddressSpace::under(limit, false));
+        whole.iter().for_each(|space| os::limit_arenas(1 + space.limit / (1024 * MB)));
+        whole.into_iter().chain(AddressSpace::of_data()).min_by_key(AddressSpace::limit)
+    }
+
+    /// Under `ulimit -d`, which counts what is private and writable: a reservation only as it is committed.
+    pub fn of_data() -> Option<AddressSpace> {
+        AddressSpace::under(os::data_limit()?, true)
+    }
+
+    fn under(limit: usize, is_of_data: bool) -> Option<AddressSpace> {
+        Some(AddressSpace { limit, is_of_data, gauge: Gauge::open().ok()?, credit: AtomicUsize::new(0) })
+    }
+
+    /// Whether the limit is that of `ulimit -d`.
+    pub fn is_of_data(&self) -> bool {
+        self.is_of_data
     }
 
     /// In bytes.
@@ -216,7 +231,8 @@ impl AddressSpace {
 
     fn spare(&self) -> isize {
         let reserve = self.limit / 64 + (self.limit / 8).min(24 * MB);
-        self.limit as isize - (reserve + self.gauge.mapped().unwrap_or(0)) as isize
+        let used = if self.is_of_data { self.gauge.data() } else { self.gauge.mapped() };
+        self.limit as isize - (reserve + used.unwrap_or(0)) as isize
     }
 
     fn grant_out_of(&self, spare: isize, bytes: usize) -> bool {

@@ -97,16 +97,33 @@ fn commands_answer_when_the_budget_is_used_up() {
     assert!(running.anonymous_peak() <= 96 << 20);
 }
 
+/// The lines of a run under a `ulimit`.
+fn fill_within(limit: &str, mixes: &str) -> Option<Vec<Filled>> {
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-c", &format!("ulimit {limit}; exec \"$@\""), "sh"])
+        .arg(vm_binary())
+        .arg("run")
+        .arg(FILL.as_ref()?);
+    let output = finish(shell.arg("--").args(mixes.split(' '))).success();
+    Some(output.lines().map(|line| Filled(line.to_owned())).collect())
+}
+
+#[test]
+fn a_limit_on_data_is_an_error_that_can_be_caught() {
+    for mix in ["unsafe", "direct", "zlib", "threads"] {
+        let Some(lines) = fill_within("-d 200000", mix) else { return };
+        assert!(lines[0].0.contains("195M of data that ulimit -d allows"), "{}", lines[0].0);
+    }
+}
+
 #[test]
 fn hundreds_of_threads_start_in_a_gigabyte_of_address_space() {
-    let Some(program) = &*FILL else { return };
-    let mut shell = Command::new("sh");
-    shell.args(["-c", "ulimit -v 1048576; exec \"$@\"", "sh"]).arg(vm_binary()).arg("run").arg(program);
-    let output = finish(shell.args(["--", "threads", "unsafe"])).success();
-    let lines = Vec::from_iter(output.lines().map(|line| Filled(line.to_owned())));
+    let Some(lines) = fill_within("-v 1048576", "threads unsafe") else { return };
+    let [Filled(threads), Filled(blocks)] = &lines[..] else { panic!("two lines are due") };
     assert!(
-        lines[0].figure("pieces") >= 200 && lines[0].0.contains("unable to create native thread"),
-        "{output}"
+        lines[0].figure("pieces") >= 200 && threads.contains("unable to create native thread"),
+        "{threads}"
     );
-    assert!(lines[1].0.contains("ulimit -v"), "{output}");
+    assert!(blocks.contains("ulimit -v"), "{blocks}");
 }

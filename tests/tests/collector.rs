@@ -64,8 +64,9 @@ fn a_refused_reservation_is_an_error_and_a_refused_commit_can_be_caught() {
     let Some(finished) = run("exhaust", "-v 1000000", &["-Xmx2g"]) else { return };
     assert!(finished.failure().contains("Could not reserve enough space for 2097152KB object heap"));
     assert_eq!(run("exhaust", "-v 1000000", &[]).unwrap().success(), "Java heap space\n");
-    for limit in ["-d 60000", "-d 100000", "-d 130000"] {
-        let log = run("exhaust", limit, &["-Xmx2g", "-Xlog:gc"]).unwrap().success();
+    // At some of these the heap could take the last byte, and malloc would then end the process.
+    for limit in (56..136).step_by(4).map(|megabytes| format!("-d {megabytes}000")) {
+        let log = run("exhaust", &limit, &["-Xmx2g", "-Xlog:gc"]).unwrap().success();
         assert!(log.ends_with("Java heap space\n") && log.matches("Pause Full").count() < 30, "{log}");
     }
 }

@@ -6,7 +6,7 @@ use super::remembered::RememberedSet;
 use super::share::{Share, heap_beside};
 use crate::bytes::{MB, round_down};
 use crate::object::HeapBase;
-use nmt::budget::{self, Budget};
+use nmt::budget::{self, AddressSpace, Budget};
 use nmt::{Mapping, Tag, page_size};
 use std::io;
 use std::ops::Range;
@@ -22,6 +22,7 @@ pub(crate) struct Memory {
     marks: Region,
     destinations: Region,
     share: Option<Share>,
+    data_limit: Option<AddressSpace>,
     /// Whether the last refusal was the budget's, and not the system's.
     pub(crate) was_over_budget: bool,
     /// The committed ranges of the heap that have been made resident, with their parts of the tables.
@@ -37,6 +38,7 @@ impl Memory {
             marks: Region::reserve(size, MarkBitmap::HEAP_PER_MARK_BYTE, Tag::GC)?,
             destinations: Region::reserve(size, MarkBitmap::HEAP_PER_DESTINATION_BYTE, Tag::GC)?,
             share: budget.map(Share::new),
+            data_limit: AddressSpace::of_data(),
             was_over_budget: false,
             touched: Vec::new(),
         })
@@ -69,6 +71,11 @@ impl Memory {
     pub(crate) fn commit_exactly(&mut self, wanted: &[Range<usize>]) -> io::Result<()> {
         let before = self.heap.committed.clone();
         let more = total(&self.heap.pages_for(wanted)).saturating_sub(total(&before));
+        // The tables take less than a sixteenth.
+        if more > 0 && self.data_limit.as_ref().is_some_and(|space| !space.can_map(more + more / 16)) {
+            self.was_over_budget = false;
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
         if !self.ask_budget(more) {
             self.settle(true);
             if !self.ask_budget(more) {

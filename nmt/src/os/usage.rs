@@ -23,19 +23,24 @@ impl Gauge {
 
     /// The resident memory that no file backs.
     pub(crate) fn anonymous(&self) -> Option<usize> {
-        self.read().map(|[_, resident, of_files]| resident.saturating_sub(of_files))
+        self.read().map(|[_, resident, of_files, ..]| resident.saturating_sub(of_files))
     }
 
     pub(crate) fn mapped(&self) -> Option<usize> {
         self.read().map(|[mapped, ..]| mapped)
     }
 
-    fn read(&self) -> Option<[usize; 3]> {
+    /// What is private and writable.
+    pub(crate) fn data(&self) -> Option<usize> {
+        self.read().map(|[.., data]| data)
+    }
+
+    fn read(&self) -> Option<[usize; 6]> {
         let mut text = [0; 160];
         let length = self.0.read_at(&mut text, 0).ok()?;
         let mut pages = str::from_utf8(&text[..length]).ok()?.split(' ');
         let mut next = || Some(pages.next()?.parse::<usize>().ok()? * super::memory::page_size());
-        Some([next()?, next()?, next()?])
+        Some([next()?, next()?, next()?, next()?, next()?, next()?])
     }
 }
 
@@ -55,9 +60,18 @@ pub(crate) fn memory_limit() -> Option<u64> {
 
 /// The limit that `ulimit -v` sets.
 pub fn address_space_limit() -> Option<usize> {
+    soft_limit(libc::RLIMIT_AS as _)
+}
+
+/// The limit that `ulimit -d` sets.
+pub(crate) fn data_limit() -> Option<usize> {
+    soft_limit(libc::RLIMIT_DATA as _)
+}
+
+fn soft_limit(resource: libc::c_int) -> Option<usize> {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: the pointer is to a live `rlimit`, which a failure leaves as it is.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    unsafe { libc::getrlimit(resource as _, &mut limit) };
     usize::try_from(limit.rlim_cur).ok().filter(|_| limit.rlim_cur != libc::RLIM_INFINITY)
 }
 

@@ -129,7 +129,9 @@ pub(crate) fn new_mapping(
     let budget = state.budget.as_ref().filter(|_| mode.takes_memory(file));
     let leave = budget.map(|_| budget::ask(thread, purpose, length)).transpose()?;
     let map = |thread: &mut Thread| {
-        if state.address_space.as_ref().is_some_and(|space| !space.can_map(length)) {
+        if state.address_space.as_ref().is_some_and(|space| {
+            (!space.is_of_data() || matches!(mode, MapMode::Private)) && !space.can_map(length)
+        }) {
             return Ok(Err(Errno::NOMEM));
         }
         let map = || FileMapping::new(file, position - before, length, mode);

@@ -47,7 +47,8 @@ pub(super) fn of_addresses(space: &AddressSpace, purpose: Purpose, bytes: usize)
 
 pub(super) fn within(space: &AddressSpace) -> String {
     let limit = space.limit() / MB;
-    format!("within the {limit}M of address space that ulimit -v allows. A lower -Xmx or -Xss leaves more.")
+    let (kind, flag) = if space.is_of_data() { ("data", "-d") } else { ("address space", "-v") };
+    format!("within the {limit}M of {kind} that ulimit {flag} allows. A lower -Xmx or -Xss leaves more.")
 }
 
 pub(super) fn describe(vm: &Vm, wanted: Wanted, bytes: usize) -> String {

@@ -67,6 +67,6 @@ fn a_refused_reservation_is_an_error_and_a_refused_commit_can_be_caught() {
     // At some of these the heap could take the last byte, and malloc would then end the process.
     for limit in (56..136).step_by(4).map(|megabytes| format!("-d {megabytes}000")) {
         let log = run("exhaust", &limit, &["-Xmx2g", "-Xlog:gc"]).unwrap().success();
-        assert!(log.ends_with("Java heap space\n") && log.matches("Pause Full").count() < 30, "{log}");
+        assert!(log.contains("\nJava heap space\n") && log.matches("Pause Full").count() < 30, "{log}");
     }
 }

@@ -16,6 +16,8 @@ const LEAST_ROUNDS: usize = 4 * STRIDE;
 const PAUSE: Duration = Duration::from_millis(400);
 const COMMANDS: [&str; 4] = ["Thread.print", "GC.class_histogram", "GC.heap_info", "VM.native_memory detail"];
 const SLACK_KB: i64 = 2048;
+/// The server may be some connections behind. A leak of those that vanish would be over 200.
+const DESCRIPTOR_SLACK: i64 = 30;
 /// A short run would end while code is still being compiled and eden is still finding its size.
 const WITHOUT_WARM_UP: [&str; 2] = ["-Xint", "-Xmn2m"];
 
@@ -103,7 +105,7 @@ fn soak(name: &str, service: &Service, length: Duration) {
         "{name}, {} rounds: RSS {rss:?} KB, descriptors {descriptors:?}, unexplained {unnamed:?} KB",
         rounds.len()
     );
-    assert!(rss[1] < rss[0] + SLACK_KB && descriptors[1] <= descriptors[0] + 2, "{rounds:?}");
+    assert!(rss[1] < rss[0] + SLACK_KB && descriptors[1] <= descriptors[0] + DESCRIPTOR_SLACK, "{rounds:?}");
     assert!(rss[1] > 0 && unnamed[1] * 50 < rss[1], "{}", jcmd("VM.native_memory resident"));
 
     running.signal("TERM");

@@ -124,7 +124,7 @@ fn ask_slowly(thread: &mut Thread, budget: &Budget, purpose: Purpose, bytes: usi
     let (asked, asker) = (Instant::now(), thread.id().0);
     let futile = budget.futile.lock().filter(|futile| futile.by != asker);
     // Thousands of virtual threads can be on their way to this point, and they cannot have a collection each.
-    let is_lull = futile.is_some_and(|futile| futile.ended.elapsed() < futile.took * futile.streak);
+    let is_lull = futile.is_some_and(Futile::is_lull);
     if is_lull && purpose == Purpose::Stack && thread.handover.is_some() {
         return Err(shortage_error(thread, Wanted::Native(purpose), bytes));
     }

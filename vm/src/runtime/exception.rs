@@ -1,5 +1,7 @@
 //! How a [`Throw`] becomes an object with a stack trace, even when the heap is full.
 
+use std::time::Instant;
+
 use bytecode::{CoreClass, Type};
 use gc::raw::Ref;
 
@@ -145,8 +147,14 @@ pub(crate) fn make_spare_errors(thread: &mut Thread) -> Result<(), Throw> {
 #[cold]
 fn raise_shortage(thread: &mut Thread, message: &str) -> Result<(), Throw> {
     let state = thread.state();
-    let last_message = &state.budget.as_ref().expect("only a budget refuses").last_message;
-    let fresh = new_string(thread, message).and_then(|message| {
+    let budget = state.budget.as_ref().expect("only a budget refuses");
+    let (last_message, asker, began) = (&budget.last_message, thread.id().0, Instant::now());
+    // A new error can take collections of its own, which thousands of virtual threads cannot each have.
+    let is_in_crowd = thread.handover.is_some()
+        && budget.futile.lock().is_some_and(|futile| futile.by != asker && futile.is_lull())
+        && !last_message.lock().is_null();
+    let message = if is_in_crowd { Err(Throw::HeapFull) } else { new_string(thread, message) };
+    let fresh = message.and_then(|message| {
         *last_message.lock() = message;
         allocate(thread, state.program.core_type(CoreClass::OutOfMemoryError), None)
     });
@@ -157,6 +165,10 @@ fn raise_shortage(thread: &mut Thread, message: &str) -> Result<(), Throw> {
         }
         Err(_) if take_spare_error(thread) => {}
         Err(_) => take_last_error(thread)?,
+    }
+    // The time of those collections must not use up a lull, nor part one futile collection from the next.
+    if let Some(futile) = budget.futile.lock().as_mut().filter(|_| !is_in_crowd) {
+        futile.ended = Instant::now().min(futile.ended + began.elapsed());
     }
     let message = *last_message.lock();
     if !message.is_null() {

@@ -39,6 +39,13 @@ pub(in crate::runtime) struct Futile {
     pub(in crate::runtime) streak: u32,
 }
 
+impl Futile {
+    /// Whether it is too soon for another.
+    pub(in crate::runtime) fn is_lull(self) -> bool {
+        self.ended.elapsed() < self.took * self.streak
+    }
+}
+
 pub(crate) struct Budget {
     pub process: Arc<budget::Budget>,
     pub(in crate::runtime) is_from_cgroup: bool,

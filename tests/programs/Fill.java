@@ -156,10 +156,13 @@ public class Fill {
             }
             case "virtual", "deep" -> {
                 int depth = kind.equals("deep") ? 2000 : 0;
-                for (int i = 0; i < (depth == 0 ? 256 : 4); i++) {
+                int batch = depth == 0 ? 256 : 4;
+                for (int i = 0; i < batch; i++) {
                     Thread.startVirtualThread(() -> descend(depth));
                     waiting++;
                 }
+                // Threads that had yet to run would go on taking memory after the error, and leave none to report it.
+                arrived.acquire(batch);
                 await(0);
                 return 0;
             }

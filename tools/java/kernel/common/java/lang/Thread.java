@@ -206,8 +206,10 @@ public class Thread implements Runnable {
         @Override
         public void run() {
             Builtins.threadLocalSet(Thread.this);
-            synchronized (lifecycle) {
-                if (interruptedOffline) {
+            // Waiting for the starter's lock would take memory, and a refusal here would reach no handler of the task's.
+            vmId = Builtins.threadId();
+            if (interruptedOffline) {
+                synchronized (lifecycle) {
                     Builtins.interrupt(vmId);
                     interruptedOffline = false;
                 }

@@ -8,8 +8,7 @@ mod layout;
 mod reference;
 mod shape;
 
-pub use base::HeapBase;
-pub use base::prefetch;
+pub use base::{HeapBase, prefetch};
 pub(crate) use header::Header;
 pub use header::{ARRAY_LENGTH_OFFSET, CONTENDED, FIELDS_OFFSET, LOCKED};
 pub(crate) use layout::{Layout, Objects, layouts};

@@ -69,10 +69,11 @@ pub struct Program {
 impl Program {
     /// Reads and verifies the contents of a `.bc` file. In a large one, each method is verified at its first use.
     pub fn load(bytes: &[u8]) -> Result<Program, LoadError> {
-        let decoded = Tag::CLASS.scope(|| Module::decode_declarations(bytes).map_err(Refusal::Format));
-        let link =
-            |(module, packed, survey)| Tag::CLASS.scope(|| Program::link(module, (packed, survey), bytes));
-        decoded.and_then(link).map_err(LoadError)
+        let loaded = Tag::CLASS.scope(|| {
+            let (module, packed, survey) = Module::decode_declarations(bytes).map_err(Refusal::Format)?;
+            Program::link(module, (packed, survey), bytes)
+        });
+        loaded.map_err(LoadError)
     }
 
     /// Loads a large `.bc` file and keeps it open, to read each method at its first use. `None` for a small file or

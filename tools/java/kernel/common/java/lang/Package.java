@@ -27,11 +27,13 @@ public class Package implements AnnotatedElement {
         return KNOWN.get(member.getPackageName());
     }
 
+    private static boolean isInPackage(Class<?> type) { return !type.isArray() && !type.isPrimitive() && !type.isMissing(); }
+
     public static Package[] getPackages() {
         Map<String, Package> found = new HashMap<>();
         for (int id = 0; id < vm.Builtins.typeCount(); id++) {
             Class<?> type = Class.of(id);
-            if (!type.isArray() && !type.isPrimitive() && !type.isMissing()) {
+            if (isInPackage(type)) {
                 found.putIfAbsent(type.getPackageName(), of(type));
             }
         }
@@ -39,9 +41,10 @@ public class Package implements AnnotatedElement {
     }
 
     public static Package getPackage(String name) {
-        for (Package known : getPackages()) {
-            if (known.getName().equals(name)) {
-                return known;
+        for (int id = 0; id < vm.Builtins.typeCount(); id++) {
+            Class<?> type = Class.of(id);
+            if (isInPackage(type) && type.getPackageName().equals(name)) {
+                return of(type);
             }
         }
         return null;
